@@ -1,0 +1,2 @@
+// Package vec holds the float32 matrix type and the vector kernels.
+package vec
