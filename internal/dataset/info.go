@@ -1,0 +1,116 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Info is what a reader understood of a file. The counts cover the rows read so far.
+type Info struct {
+	Name, Format string
+	Rows, Bad    int
+	Width        int
+	Image        [2]int         // height and width, if the points are grey images
+	IDs, Labels  string         // where they are, in words; "" if there are none
+	Classes      map[string]int // rows of each class
+	Notes        []string       // whatever else was decided or left out
+}
+
+// String describes the file in a few lines.
+func (in Info) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s, %s", in.Name, in.Format, Count(in.Rows, "row"))
+	if in.Width > 0 {
+		fmt.Fprintf(&b, " of width %d", in.Width)
+	}
+	if in.Bad > 0 {
+		fmt.Fprintf(&b, ", and %s left out", Count(in.Bad, "bad row"))
+	}
+	fmt.Fprintf(&b, "\n  ids: %s\n  labels: %s", cmp.Or(in.IDs, "none, so rows are numbered from 0"), cmp.Or(in.Labels, "none"))
+	if in.Labels != "" {
+		labelled := 0
+		for _, n := range in.Classes {
+			labelled += n
+		}
+		fmt.Fprintf(&b, "; %d in %s", labelled, Count(len(in.Classes), "class"))
+	}
+	classes := slices.SortedFunc(maps.Keys(in.Classes), CompareClasses)
+	if len(classes) > 0 {
+		fmt.Fprintf(&b, ": %s", list(classes))
+	}
+	for _, note := range slices.Concat(in.Notes, classNotes(classes)) {
+		fmt.Fprintf(&b, "\n  %s", note)
+	}
+	return b.String()
+}
+
+func (in *Info) note(format string, args ...any) {
+	in.Notes = append(in.Notes, fmt.Sprintf(format, args...))
+}
+
+// classNotes points out classes that may not be meant as such.
+func classNotes(classes []string) (notes []string) {
+	if slices.Contains(classes, "-1") {
+		notes = append(notes, "-1 is a class here; if it marks unlabelled rows, pass --minus-one unlabelled")
+	}
+	seen := map[string]string{}
+	for _, class := range classes {
+		if other, ok := seen[strings.ToLower(class)]; ok {
+			return append(notes, fmt.Sprintf("%q and %q differ only in letter case and are two classes; --fold-case makes them one", other, class))
+		}
+		seen[strings.ToLower(class)] = class
+	}
+	return notes
+}
+
+// CompareClasses orders class names for display: numbers by value, then the rest by spelling.
+func CompareClasses(a, b string) int {
+	x, errA := strconv.ParseFloat(a, 64)
+	y, errB := strconv.ParseFloat(b, 64)
+	switch {
+	case errA == nil && errB == nil:
+		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
+	case errA == nil:
+		return -1
+	case errB == nil:
+		return 1
+	}
+	return cmp.Compare(a, b)
+}
+
+// Count returns n and a noun, in the plural unless n is 1.
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// list quotes the first few names.
+func list(names []string) string {
+	const shown = 12
+	quoted := make([]string, min(len(names), shown))
+	for i := range quoted {
+		quoted[i] = quote(names[i])
+	}
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// quote makes a file's text safe and short enough for a message.
+func quote(text string) string {
+	if short := fmt.Sprintf("%.40s", text); short != text {
+		text = short + "…"
+	}
+	return strconv.Quote(text)
+}

@@ -1,0 +1,127 @@
+package dataset
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/edsrzf/mmap-go"
+	"github.com/klauspost/compress/gzip"
+)
+
+// input is a stream of bytes, which may also lie in a file as they are.
+type input struct {
+	*bufio.Reader
+	file   *os.File // nil for a pipe, and for bytes that had to be unpacked
+	offset int64    // of the stream's start in file
+	size   int64    // of the stream, if it is in file
+}
+
+// resources is what a reader must release.
+type resources []func() error
+
+func (rs *resources) add(release func() error) { *rs = append(*rs, release) }
+
+func (rs *resources) release() (err error) {
+	for _, release := range slices.Backward(*rs) {
+		err = errors.Join(err, release())
+	}
+	*rs = nil
+	return err
+}
+
+func (rs *resources) open(path string) (*input, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	rs.add(f.Close)
+	stat, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	in := newInput(f)
+	if stat.Mode().IsRegular() {
+		in.file, in.size = f, stat.Size()
+	}
+	return in.unpacked()
+}
+
+func newInput(r io.Reader) *input { return &input{Reader: bufio.NewReader(r)} }
+
+// unpacked gunzips in if its contents call for that.
+func (in *input) unpacked() (*input, error) {
+	if !in.startsWith("\x1f\x8b") {
+		return in, nil
+	}
+	unpacked, err := gzip.NewReader(in)
+	if err != nil {
+		return nil, fmt.Errorf("damaged gzip data: %w", err)
+	}
+	return newInput(unpacked), nil
+}
+
+// startsWith looks no further than it must, so that a short line on a pipe is not held up.
+func (in *input) startsWith(magic string) bool {
+	for n := 1; n <= len(magic); n++ {
+		if head, _ := in.Peek(n); !bytes.Equal(head, []byte(magic[:n])) {
+			return false
+		}
+	}
+	return true
+}
+
+// consumed records that the stream's first n bytes have been read.
+func (in *input) consumed(n int) {
+	in.offset += int64(n)
+	in.size -= int64(n)
+}
+
+// spool makes sure that the rest of in lies in a file, for formats that are not read from start to end.
+func (rs *resources) spool(in *input) error {
+	if in.file != nil {
+		return nil
+	}
+	f, err := os.CreateTemp("", "wick-*")
+	if err != nil {
+		return err
+	}
+	if os.Remove(f.Name()) != nil { // Windows keeps an open file
+		rs.add(func() error { return os.Remove(f.Name()) })
+	}
+	rs.add(f.Close)
+	in.file, in.offset = f, 0
+	in.size, err = io.Copy(f, in)
+	return err
+}
+
+// mapped returns the rest of in, which lies in a file, without copying it.
+func (rs *resources) mapped(in *input) ([]byte, error) {
+	if in.size <= 0 {
+		return nil, nil
+	}
+	whole, err := mmap.Map(in.file, mmap.RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	rs.add(whole.Unmap)
+	if in.offset < 0 || in.size > int64(len(whole))-in.offset {
+		return nil, errCutShort
+	}
+	return whole[in.offset:][:in.size], nil
+}
+
+var errCutShort = errors.New("the file is cut short")
+
+// readFull fills dst.
+func readFull(r io.Reader, dst []byte) error {
+	_, err := io.ReadFull(r, dst)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errCutShort
+	}
+	return err
+}
