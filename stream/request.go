@@ -1,0 +1,167 @@
+package stream
+
+import (
+	"bytes"
+	"cmp"
+	"time"
+)
+
+// Failure is the reply to a request that could not be served.
+type Failure struct {
+	Message string `json:"error"`
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// The number of entries that a request gets if it names none, and the most it can get.
+const (
+	DefaultLimit = 20
+	MaxLimit     = 10000
+)
+
+// Request holds the arguments of suspects, queries, lookup and export. A reply
+// may have fewer entries than Limit, so as to fit in one message.
+type Request struct {
+	Limit int    `json:"limit,omitempty"`
+	ID    string `json:"id,omitempty"`    // lookup: the point
+	After string `json:"after,omitempty"` // export: the Next of the page before
+}
+
+// DecodeRequest reads a request, which may be empty, and brings Limit into 1 to [MaxLimit].
+func DecodeRequest(body []byte) (q Request, err error) {
+	if len(bytes.TrimSpace(body)) > 0 {
+		err = decodeObject(body, func(r *reader, object token) {
+			for r.more(&object) {
+				switch key, value := r.key(), r.next(); key {
+				case "limit":
+					q.Limit = int(min(r.count(key, value), MaxLimit))
+				case "id":
+					q.ID = r.text(key, value)
+				case "after":
+					q.After = r.text(key, value)
+				default:
+					r.ignore(value)
+				}
+			}
+		})
+	}
+	q.Limit = cmp.Or(q.Limit, DefaultLimit)
+	return q, err
+}
+
+func (q Request) encode() []byte {
+	w := newWriter(nil, MsgPack)
+	w.object(1 + present(q.ID != "", q.After != ""))
+	w.key("limit").count(uint64(max(q.Limit, 0)))
+	w.optional("id", q.ID)
+	w.optional("after", q.After)
+	return w.finish()
+}
+
+// Neighbor is a labelled point near another point.
+type Neighbor struct {
+	ID       string  `json:"id"`
+	Label    string  `json:"label"`
+	Note     string  `json:"note,omitempty"`
+	Distance float32 `json:"distance"`
+}
+
+// Diagnosis is a label and what the model thinks of it.
+type Diagnosis struct {
+	ID        string     `json:"id"`
+	Label     string     `json:"label"`
+	Source    string     `json:"source,omitempty"`
+	Note      string     `json:"note,omitempty"`
+	Suggested string     `json:"suggested"` // the class that the other labels point to
+	Score     float32    `json:"score"`     // higher is more suspect
+	Flagged   bool       `json:"flagged"`   // the model judges the label wrong
+	Verdict   string     `json:"verdict,omitempty"`
+	Neighbors []Neighbor `json:"neighbors,omitempty"`
+}
+
+// SuspectsReply answers suspects, the most suspect first.
+type SuspectsReply struct {
+	Suspects []Diagnosis `json:"suspects"`
+}
+
+// ExportReply is a page of the live labels, in order of id.
+type ExportReply struct {
+	Labels []Diagnosis `json:"labels"`
+	Next   string      `json:"next,omitempty"` // the After that gets the next page; empty on the last
+}
+
+// Query is a point worth labelling.
+type Query struct {
+	ID         string  `json:"id"`
+	Note       string  `json:"note,omitempty"`
+	Guess      string  `json:"guess,omitempty"` // the model's answer now
+	Confidence float32 `json:"confidence"`
+	Why        string  `json:"why"`
+}
+
+// QueriesReply answers queries, the most useful first.
+type QueriesReply struct {
+	Queries []Query `json:"queries"`
+}
+
+// Explanation answers explain.
+type Explanation struct {
+	Prediction Prediction `json:"prediction"`
+	Neighbors  []Neighbor `json:"neighbors"` // nearest first
+}
+
+// Record answers lookup.
+type Record struct {
+	ID    string     `json:"id"`
+	Note  string     `json:"note,omitempty"`
+	Label string     `json:"label,omitempty"`
+	X     []float32  `json:"x,omitempty"` // as the model keeps it, which may be rounded
+	Then  Prediction `json:"then"`        // the answer when the point came
+	Now   Prediction `json:"now"`
+}
+
+// Snapshot describes the stored result of a batch job.
+type Snapshot struct {
+	Version uint64    `json:"version"`
+	Created time.Time `json:"created"`
+	Bytes   uint64    `json:"bytes"`
+	InUse   bool      `json:"in_use"`
+
+	Points  uint64  `json:"points"`  // learned when its sample was drawn
+	Sampled int     `json:"sampled"` // in that sample
+	Labels  int     `json:"labels"`
+	Classes int     `json:"classes"`
+	Anchors int     `json:"anchors"`
+	Flagged int     `json:"flagged"`
+	Error   float64 `json:"label_error"` // leave-one-out, on the labels
+	Metric  string  `json:"metric"`
+	Dims    int     `json:"dims"`
+}
+
+// SnapshotsReply answers snapshots, the newest first.
+type SnapshotsReply struct {
+	Snapshots []Snapshot `json:"snapshots"`
+}
+
+// RebuildReply answers rebuild.
+type RebuildReply struct {
+	Snapshot uint64 `json:"snapshot"` // the version that the job made
+	Adopted  bool   `json:"adopted"`
+	Reason   string `json:"reason,omitempty"` // why it was declined
+}
+
+// Map is the summary graph, laid out in two dimensions.
+type Map struct {
+	Nodes []MapNode  `json:"nodes"`
+	Edges [][2]int32 `json:"edges"` // pairs of indexes into Nodes
+}
+
+// MapNode is a node of a [Map].
+type MapNode struct {
+	X          float32 `json:"x"`
+	Y          float32 `json:"y"`
+	Class      string  `json:"class,omitempty"` // empty where no label reaches
+	Confidence float32 `json:"confidence"`
+	Size       float32 `json:"size"`               // about how many points it stands for
+	Labelled   bool    `json:"labelled,omitempty"` // a labelled point lies in it
+}

@@ -1,0 +1,59 @@
+package stream
+
+// Status is the state of a model. A figure that is not defined yet is nil.
+type Status struct {
+	Model    string   `json:"model"`
+	Points   uint64   `json:"points"`   // learned from
+	Labels   int      `json:"labels"`   // now live
+	Classes  []string `json:"classes"`  // never null on the wire
+	Seq      uint64   `json:"seq"`      // the last input message learned
+	Snapshot uint64   `json:"snapshot"` // the version in use; 0 before the first
+
+	Lag      uint64 `json:"lag"`     // input messages not yet learned
+	Waiting  int    `json:"waiting"` // labels whose point has not come
+	Rejected uint64 `json:"rejected"`
+	Nodes    int    `json:"nodes"`
+	Width    int    `json:"width"`
+	Embedder string `json:"embedder,omitempty"`
+	Role     string `json:"role,omitempty"`   // of the process that answered
+	Digest   string `json:"digest,omitempty"` // equal for equal states
+
+	// Live is scored as labels arrive, against the answers given at the time.
+	Live     Accuracy      `json:"live"`
+	PerClass []ClassStatus `json:"per_class,omitempty"`
+
+	// Chosen names the model's settings, those it chose itself among them.
+	Chosen []Setting `json:"chosen,omitempty"`
+	Limits []Limit   `json:"limits,omitempty"`
+}
+
+// Accuracy compares the model with the nearest labelled point. An abstention is an error.
+type Accuracy struct {
+	Scored        uint64   `json:"scored"` // the labels behind these figures
+	Error         *float64 `json:"error_rate"`
+	BaselineError *float64 `json:"baseline_error_rate"`
+	Coverage      *float64 `json:"coverage"` // the share of points that got a class
+}
+
+// ClassStatus is the state of one class.
+type ClassStatus struct {
+	Name           string   `json:"name"`
+	Labels         int      `json:"labels"`
+	Scored         uint64   `json:"scored"`
+	Recall         *float64 `json:"recall"`
+	BaselineRecall *float64 `json:"baseline_recall"`
+}
+
+// Setting is a choice and its value, for people to read.
+type Setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Limit is the cap on something that grows.
+type Limit struct {
+	Name    string `json:"name"`
+	Used    int    `json:"used"`
+	Cap     int    `json:"cap"`
+	Dropped uint64 `json:"dropped"` // evicted or refused because it was full
+}

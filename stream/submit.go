@@ -1,0 +1,90 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// ErrPending means that a message is stored, and will take effect, but that no
+// learner had reached it when the wait ended.
+var ErrPending = errors.New("it is stored, but no learner has applied it yet")
+
+// Receipt is what the feed says of one input message, predictions aside.
+type Receipt struct {
+	Seq      uint64           `json:"seq"` // the message's place in the input stream
+	Labels   []LabelOutcome   `json:"labels,omitempty"`
+	Rejected []Rejection      `json:"rejected,omitempty"`
+	Controls []ControlOutcome `json:"controls,omitempty"`
+}
+
+// Submit publishes one encoded message of points, labels or controls, and waits
+// until the model has applied it: for 30 seconds, unless ctx has a deadline.
+// With [ErrPending], the receipt has only Seq.
+func (c *Client) Submit(ctx context.Context, topic Topic, body []byte) (Receipt, error) {
+	ctx, cancel := withDefaultTimeout(ctx, requestTimeout)
+	defer cancel()
+	// The stored feed, unlike a plain subscription, misses nothing across a reconnect.
+	feed, err := c.SubscribeStored(ctx, FromNow)
+	if err != nil {
+		return Receipt{}, err
+	}
+	defer feed.Close()
+
+	pipe := c.newPipeline(PublishOptions{})
+	if err := pipe.send(ctx, topic, body, 1, false); err != nil {
+		return Receipt{}, err
+	}
+	if err := pipe.drain(ctx); err != nil {
+		return Receipt{}, err
+	}
+	receipt := Receipt{Seq: pipe.seq}
+	for record := new(Feed); record.Seq < receipt.Seq; {
+		if err := feed.Next(ctx, record); err != nil {
+			return Receipt{Seq: pipe.seq}, fmt.Errorf("input message %d: %w (%w)", pipe.seq, ErrPending, err)
+		}
+		receipt.collect(record)
+	}
+	return receipt, nil
+}
+
+func (r *Receipt) collect(f *Feed) {
+	r.Labels = appendIf(r.Labels, f.Labels, func(o LabelOutcome) bool { return o.Seq == r.Seq })
+	r.Rejected = appendIf(r.Rejected, f.Rejected, func(j Rejection) bool { return j.Seq == r.Seq })
+	r.Controls = appendIf(r.Controls, f.Controls, func(o ControlOutcome) bool { return o.Seq == r.Seq })
+}
+
+func appendIf[T any](dst, items []T, keep func(T) bool) []T {
+	for _, item := range items {
+		if keep(item) {
+			dst = append(dst, item)
+		}
+	}
+	return dst
+}
+
+// Label sends a few labels and waits for their outcomes. A [Publisher] is the
+// way to send many.
+func (c *Client) Label(ctx context.Context, labels ...Label) (Receipt, error) {
+	return c.Submit(ctx, TopicLabels, AppendLabels(nil, MsgPack, labels))
+}
+
+// Control changes the model and waits for the outcome. A refusal is a [Failure].
+func (c *Client) Control(ctx context.Context, control Control) (ControlOutcome, error) {
+	body, err := Marshal(MsgPack, control)
+	if err != nil {
+		return ControlOutcome{}, err
+	}
+	receipt, err := c.Submit(ctx, TopicControl, body)
+	switch {
+	case err != nil:
+		return ControlOutcome{Seq: receipt.Seq, Op: control.Op}, err
+	case len(receipt.Rejected) > 0:
+		return ControlOutcome{Seq: receipt.Seq, Op: control.Op}, &Failure{receipt.Rejected[0].Error}
+	case len(receipt.Controls) == 0:
+		return ControlOutcome{}, fmt.Errorf("the feed has no outcome for input message %d", receipt.Seq)
+	case receipt.Controls[0].Error != "":
+		return receipt.Controls[0], &Failure{receipt.Controls[0].Error}
+	}
+	return receipt.Controls[0], nil
+}

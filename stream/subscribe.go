@@ -1,0 +1,141 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// ErrMissed means that a subscriber fell so far behind that records were
+// dropped. The subscription can go on from the next record that there is.
+var ErrMissed = errors.New("feed records were missed")
+
+// Places to start reading the stored feed, besides the number of a record.
+const (
+	FromStart uint64 = 0              // the oldest record still stored
+	FromNow   uint64 = math.MaxUint64 // the next record to be written
+)
+
+// Subscription reads a model's feed. It is for one goroutine.
+type Subscription struct {
+	live   *nats.Subscription
+	stored jetstream.MessagesContext
+	forget func() // removes the stored subscription's consumer from the server
+
+	want uint64 // the stored record expected next; 0 if any will do
+	held []byte // a body that came after a gap
+}
+
+// Subscribe follows the feed from now on by a plain subscription. That is the
+// cheapest way, but records sent while the connection is down are not seen.
+func (c *Client) Subscribe(ctx context.Context) (*Subscription, error) {
+	sub, err := c.conn.SubscribeSync(c.model.Subject(TopicPredictions))
+	if err != nil {
+		return nil, err
+	}
+	s := &Subscription{live: sub}
+	ctx, cancel := withDefaultTimeout(ctx, requestTimeout)
+	defer cancel()
+	if err := c.conn.FlushWithContext(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// SubscribeStored reads the stored feed, in order and across reconnects, from
+// [FromStart], [FromNow] or a record's number, and then follows it.
+func (c *Client) SubscribeStored(ctx context.Context, from uint64) (*Subscription, error) {
+	out, err := c.js.Stream(ctx, c.model.OutputStream())
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	if from == FromNow {
+		from = out.CachedInfo().State.LastSeq + 1
+	}
+	consumer, err := out.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy,
+		OptStartSeq:   max(from, 1),
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Counting bytes keeps a pull of large records inside the connection's buffers.
+	records, err := consumer.Messages(jetstream.PullMaxBytes(max(16<<20, 2*c.MaxBody())))
+	if err != nil {
+		return nil, err
+	}
+	forget := func() {
+		if info := consumer.CachedInfo(); info != nil && c.conn.IsConnected() {
+			_ = out.DeleteConsumer(context.WithoutCancel(ctx), info.Name) // it expires anyway
+		}
+	}
+	return &Subscription{stored: records, forget: forget, want: from}, nil
+}
+
+// Next waits for a record and reads it into f, reusing f's lists. The strings
+// in it stay valid.
+func (s *Subscription) Next(ctx context.Context, f *Feed) error {
+	for {
+		body, err := s.nextBody(ctx)
+		if err != nil {
+			return err
+		}
+		if len(body) > 0 {
+			return DecodeFeed(f, body)
+		}
+	}
+}
+
+func (s *Subscription) nextBody(ctx context.Context) ([]byte, error) {
+	if s.live != nil {
+		msg, err := s.live.NextMsgWithContext(ctx)
+		if errors.Is(err, nats.ErrSlowConsumer) {
+			return nil, fmt.Errorf("%w: %w", ErrMissed, err)
+		} else if err != nil {
+			return nil, err
+		}
+		return msg.Data, nil
+	}
+	if body := s.held; body != nil {
+		s.held = nil
+		return body, nil
+	}
+	msg, err := s.stored.Next(jetstream.NextContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	meta, err := msg.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	want, got := s.want, meta.Sequence.Stream
+	if s.want = got + 1; want != 0 && got > want {
+		s.held = msg.Data()
+		return nil, fmt.Errorf("%w: %d to %d are no longer stored", ErrMissed, want, got-1)
+	}
+	return msg.Data(), nil
+}
+
+// Resume returns the number to give [Client.SubscribeStored] to go on after the
+// last record that Next returned. It is 0 for a plain subscription.
+func (s *Subscription) Resume() uint64 {
+	if s.held != nil {
+		return s.want - 1
+	}
+	return s.want
+}
+
+// Close ends the subscription.
+func (s *Subscription) Close() {
+	if s.live != nil {
+		_ = s.live.Unsubscribe() // fails only if it has ended already
+		return
+	}
+	s.stored.Stop()
+	s.forget()
+}
