@@ -1,0 +1,43 @@
+// Learner runs a wick model on NATS, and talks to one that is running.
+package main
+
+import "github.com/wickml/wick/internal/cli"
+
+const description = `Run a model that learns from a stream of points and a few labels, or talk to one that is running.
+
+Examples:
+
+	learner --data ./wick-data
+	learner --nats nats://bus:4222 --model tickets
+	learner status
+	learner queries --limit 5
+	learner label 8812 billing`
+
+// commands is the command line. A Run method reaches the bus flags through it.
+type commands struct {
+	Bus cli.Bus `embed:""`
+
+	Status  statusCommand  `cmd:"" group:"Ask" help:"Show the state of the model."`
+	Watch   watchCommand   `cmd:"" group:"Ask" help:"Print the feed of answers."`
+	Explain explainCommand `cmd:"" group:"Ask" help:"Show the labelled neighbours behind an answer."`
+	Lookup  lookupCommand  `cmd:"" group:"Ask" help:"Show a point's answer then and now."`
+
+	Queries  queriesCommand  `cmd:"" group:"Label" help:"List the points most worth labelling."`
+	Suspects suspectsCommand `cmd:"" group:"Label" help:"List the labels most likely wrong."`
+	Label    labelCommand    `cmd:"" group:"Label" help:"Label a point, or retract its label."`
+	Confirm  confirmCommand  `cmd:"" group:"Label" help:"Say that a doubted label is right."`
+	Withdraw withdrawCommand `cmd:"" group:"Label" help:"Retract every label from one source."`
+	Rename   renameCommand   `cmd:"" group:"Label" help:"Rename a class, or merge it into another."`
+	Export   exportCommand   `cmd:"" group:"Label" help:"Write every label with its diagnosis."`
+
+	Rebuild   rebuildCommand   `cmd:"" group:"Maintain" help:"Run a batch job now."`
+	Snapshots snapshotsCommand `cmd:"" group:"Maintain" help:"List the stored snapshots."`
+	Rollback  rollbackCommand  `cmd:"" group:"Maintain" help:"Return to a snapshot."`
+	Erase     eraseCommand     `cmd:"" group:"Maintain" help:"Forget a point, its note and its label."`
+}
+
+func app() cli.App {
+	return cli.App{Name: "learner", Description: description, Grammar: new(commands)}
+}
+
+func main() { app().Main() }

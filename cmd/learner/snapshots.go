@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/wickml/wick/internal/cli"
+	"github.com/wickml/wick/stream"
+)
+
+type rebuildCommand struct{ jsonFlag }
+
+func (rebuildCommand) Help() string {
+	return "Returns once the new snapshot is in use, or is declined as worse than the model that it would replace.\n\n\tlearner rebuild"
+}
+
+func (c *rebuildCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	reply, err := call(ctx, root, (*stream.Client).Rebuild)
+	if err != nil {
+		return err
+	}
+	verdict := "is in use"
+	if !reply.Adopted {
+		verdict = "was declined: " + reply.Reason
+	}
+	return report(std.Out, c.jsonFlag, reply, fmt.Sprintf("snapshot %d %s", reply.Snapshot, verdict))
+}
+
+type snapshotsCommand struct{ listFlags }
+
+func (snapshotsCommand) Help() string {
+	return "The newest comes first. Its error is the leave-one-out error on the labels that it was built from.\n\n\tlearner snapshots"
+}
+
+func (c *snapshotsCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	snapshots, err := call(ctx, root, (*stream.Client).Snapshots)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(std.Out, stream.SnapshotsReply{Snapshots: snapshots})
+	}
+	t := cli.NewTable(std.Out, c.CSV, "version", "in_use", "created", "points", "labels", "classes", "flagged", "error", "anchors", "metric", "dims")
+	for _, s := range snapshots {
+		t.Row(number(s.Version), strconv.FormatBool(s.InUse), s.Created.Local().Format(time.DateTime), number(s.Points), number(s.Labels),
+			number(s.Classes), number(s.Flagged), percent(&s.Error), number(s.Anchors), s.Metric, number(s.Dims))
+	}
+	return t.Flush()
+}
+
+type rollbackCommand struct {
+	jsonFlag
+	Snapshot uint64 `arg:"" help:"A version that learner snapshots lists."`
+}
+
+func (rollbackCommand) Help() string {
+	return "The model keeps today's labels, and goes on learning from the older graph.\n\n\tlearner rollback 3"
+}
+
+func (c *rollbackCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	return c.change(ctx, root, std, stream.Control{Op: stream.OpRollback, Snapshot: c.Snapshot}, fmt.Sprintf("snapshot %d is in use", c.Snapshot))
+}
