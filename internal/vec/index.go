@@ -1,6 +1,6 @@
 package vec
 
-import "math"
+import "sync"
 
 // Neighbor is a row of an Index and its squared Euclidean distance from a query.
 type Neighbor struct {
@@ -8,8 +8,23 @@ type Neighbor struct {
 	Dist  float32
 }
 
-// Index finds the nearest rows of a matrix.
-type Index struct{ rows Matrix }
+// Index finds the nearest rows of a matrix. The zero value has no rows.
+//
+// It scans an 8-bit copy of all rows, and measures exactly those that rounding
+// leaves in doubt. A query that leaves too many in doubt, as among tight clusters
+// or far from all rows, is scanned again in float32. A true neighbour is missed
+// only if rounding moves it by over three standard deviations, and then in favour
+// of a row that is very nearly as close.
+type Index struct {
+	rows Matrix
+
+	coded bool // whether grid and codes are in use
+	grid  grid
+	codes tiled[int32]
+
+	tileFloats sync.Once // most indexes with codes never need floats
+	floats     tiled[float32]
+}
 
 // NewIndex returns an index of a copy of rows.
 func NewIndex(rows Matrix) *Index {
@@ -19,27 +34,71 @@ func NewIndex(rows Matrix) *Index {
 }
 
 // Reset makes ix an index of a copy of rows, reusing its memory.
+// It must not run at the same time as Nearest.
 func (ix *Index) Reset(rows Matrix) {
-	ix.rows.Resize(rows.Rows, rows.Cols)
-	copy(ix.rows.Data, rows.Data)
-}
+	// With few columns or rows, scanning floats costs little more than scanning codes.
+	const minCols, minRows = 9, 129
 
-// Nearest writes the k rows nearest to query q to dst[q*k:(q+1)*k], nearest first.
-func (ix *Index) Nearest(dst []Neighbor, queries Matrix, k int) {
-	for q := range queries.Rows {
-		best := dst[q*k : (q+1)*k]
-		for i := range best {
-			best[i] = Neighbor{-1, float32(math.Inf(1))}
+	ix.rows.Resize(rows.Rows, rows.Cols)
+	ix.tileFloats = sync.Once{}
+	ix.coded = rows.Cols >= minCols && rows.Rows >= minRows && ix.grid.fit(rows)
+	if !ix.coded {
+		copy(ix.rows.Data, rows.Data)
+		return
+	}
+	ix.codes.reset(rows.Rows, (rows.Cols+3)/4)
+	room := codeRoom(rows.Cols)
+	words := make([]int32, lanes*room)
+	for from := 0; from < rows.Rows; from += lanes {
+		tile := rows.Slice(from, min(from+lanes, rows.Rows))
+		copy(ix.rows.Data[from*rows.Cols:], tile.Data)
+		var shares [lanes]int32
+		for i := range tile.Rows {
+			shares[i] = ix.grid.encodeRow(words[i*room:], tile.Row(i))
 		}
-		for r := range ix.rows.Rows {
-			d := SqDist(queries.Row(q), ix.rows.Row(r))
-			i := k
-			for ; i > 0 && (d < best[i-1].Dist || best[i-1].Index < 0); i-- {
-			}
-			if i < k {
-				copy(best[i+1:], best[i:])
-				best[i] = Neighbor{int32(r), d}
-			}
+		for i := range tile.Rows {
+			ix.codes.set(from+i, words[i*room:], shares[i])
 		}
 	}
+}
+
+func (ix *Index) floatTiles() *tiled[float32] {
+	ix.tileFloats.Do(func() {
+		ix.floats.reset(ix.rows.Rows, ix.rows.Cols)
+		for i := range ix.rows.Rows {
+			ix.floats.set(i, ix.rows.Row(i), 0)
+		}
+	})
+	return &ix.floats
+}
+
+// Nearest writes the k rows nearest to query q to dst[q*k:(q+1)*k], nearest first,
+// with the distances that SqDist gives. Places beyond the number of rows get Index
+// -1 and Dist +Inf. The answer to a query depends only on it, k and the rows.
+// Nearest is safe for concurrent use.
+func (ix *Index) Nearest(dst []Neighbor, queries Matrix, k int) {
+	dst = dst[:queries.Rows*k]
+	if len(dst) == 0 {
+		return
+	}
+	if ix.rows.Rows > 0 {
+		mustMatch(queries.Cols, ix.rows.Cols)
+	}
+	if len(ix.rows.Data) == 0 { // no rows, or no columns to tell them apart
+		for i := range dst {
+			dst[i] = Neighbor{-1, inf}
+			if i%k < ix.rows.Rows {
+				dst[i] = Neighbor{int32(i % k), 0}
+			}
+		}
+		return
+	}
+	s := searchPool.Get().(*search)
+	s.start(ix, k)
+	for from := 0; from < queries.Rows; from += searchBatch {
+		to := min(from+searchBatch, queries.Rows)
+		s.answer(dst[from*k:to*k], queries.Slice(from, to))
+	}
+	s.ix = nil
+	searchPool.Put(s)
 }

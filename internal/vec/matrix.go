@@ -30,17 +30,8 @@ func (m Matrix) Clone() Matrix {
 
 // T returns a transposed copy of m.
 func (m Matrix) T() Matrix {
-	const band = 16 // rows read together, so that each write fills a cache line
 	t := NewMatrix(m.Cols, m.Rows)
-	for from := 0; from < m.Rows; from += band {
-		to := min(from+band, m.Rows)
-		for j := range m.Cols {
-			dst, src := t.Row(j)[from:to], m.Data[from*m.Cols+j:]
-			for i := range dst {
-				dst[i] = src[i*m.Cols]
-			}
-		}
-	}
+	t.View().Copy(m.View().T())
 	return t
 }
 
@@ -72,7 +63,7 @@ func (v Vector) Len() int { return len(v.Floats) + len(v.Bytes) }
 // CopyTo writes v's values to the start of dst.
 func (v Vector) CopyTo(dst []float32) {
 	copy(dst[:len(v.Floats)], v.Floats)
-	widen(dst[:len(v.Bytes)], v.Bytes)
+	widenAll(dst, v.Bytes)
 }
 
 // resize returns a slice of n undefined values, in s's memory if there is enough.

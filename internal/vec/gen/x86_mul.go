@@ -1,0 +1,72 @@
+package main
+
+// A panelShape is a width of panel, and the heights of tile that cover its rows.
+// The first height fills the registers; the others finish the last rows.
+type panelShape struct {
+	cols    int
+	heights []int
+}
+
+func (g *x86) mulPanel() {
+	shapes := []panelShape{{16, []int{6, 4, 1}}}
+	if g.wide() {
+		shapes = []panelShape{{64, []int{6, 2, 1}}, {48, []int{8, 1}}, {32, []int{8, 1}}, {16, []int{12, 4, 1}}}
+	}
+	m := mulRegisters{
+		dst: g.pointer("dst"), a: g.pointer("a"),
+		aRowStride: g.stride("aRowStride"), aColStride: g.stride("aColStride"), bStride: g.stride("bStride"),
+	}
+	rows := g.integer("rows")
+	for _, shape := range shapes {
+		g.unless(g.JNE, g.argument("cols"), shape.cols, func() {
+			for _, height := range shape.heights {
+				g.while(rows, height, func() { g.mulTile(m, height, shape.cols/g.lanes) })
+			}
+		})
+	}
+}
+
+type mulRegisters struct{ dst, a, aRowStride, aColStride, bStride scalar }
+
+// mulTile computes height rows of width vectors, and moves m.dst and m.a past them.
+func (g *x86) mulTile(m mulRegisters, height, width int) {
+	acc := g.zeros(height * width)
+	eachOutput := func(row scalar, f func(vector, mem)) {
+		stride := g.stride("dstStride")
+		for i := range height {
+			for j := range width {
+				f(acc[i*width+j], g.nth(mem{Base: row}, j))
+			}
+			g.ADDQ(stride, row)
+		}
+	}
+	g.unless(g.JE, g.integer("add"), 0, func() {
+		eachOutput(g.copyOf(m.dst), func(v vector, at mem) { g.VMOVUPS(at, v) })
+	})
+
+	rows, cursors := g.rowsAt(m.a, m.aRowStride, height)
+	g.LEAQ(rows[height-1], m.a)
+	g.ADDQ(m.aRowStride, m.a)
+	b := g.pointer("b")
+	g.repeat(g.integer("depth"), 1, func() {
+		right := g.loadRun(mem{Base: b}, width)
+		for i, row := range rows {
+			left := g.broadcast(row)
+			for j := range width {
+				g.VFMADD231PS(right[j], left, acc[i*width+j])
+			}
+		}
+		g.ADDQ(m.bStride, b)
+		g.advance(cursors, m.aColStride)
+	})
+	eachOutput(m.dst, func(v vector, at mem) { g.VMOVUPS(v, at) })
+}
+
+// loadRun loads n consecutive vectors.
+func (g *x86) loadRun(at mem, n int) []vector {
+	vs := make([]vector, n)
+	for i := range vs {
+		vs[i] = g.apply(g.VMOVUPS, g.nth(at, i))
+	}
+	return vs
+}

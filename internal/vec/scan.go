@@ -1,0 +1,153 @@
+package vec
+
+import (
+	"math"
+	"slices"
+)
+
+// A scan compares queries with rows that are stored in tiles: the first word of
+// 16 rows, then their second word, and so on. A word is one float or four codes.
+//
+// It makes a key of each distance: an int32 that grows with the distance, and
+// whose low bits, the tag, say which tile the row is in. One call covers a run of
+// up to 32 tiles. The rows that share a lane in that run are a cell, and the scan
+// keeps only the two smallest keys of each cell.
+const (
+	tagBits   = 5
+	tagMask   = 1<<tagBits - 1
+	noKey     = math.MaxInt32 // the key and tag of a row that only pads a tile
+	minRun    = 4             // tiles; every run is a multiple of it
+	maxRun    = 1 << tagBits
+	scanWidth = 4 // queries that one call can take
+)
+
+// tiled is a set of rows laid out for a scan.
+type tiled[T int32 | float32] struct {
+	words int // in a row
+	data  []T
+	tags  []int32 // of each row, with padding
+}
+
+// reset makes room for rows, and pads them to a whole run.
+func (t *tiled[T]) reset(rows, words int) {
+	padded := roundUp(rows, minRun*lanes)
+	t.words, t.data, t.tags = words, resize(t.data, padded*words), resize(t.tags, padded)
+	clear(t.data[wholeVectors(rows)*words:])
+	for i := rows; i < padded; i++ {
+		t.tags[i] = noKey
+	}
+}
+
+// set stores row i. A scan of codes adds base to its distances.
+func (t *tiled[T]) set(i int, row []T, base int32) {
+	tile := t.data[wholeVectors(i)*t.words+i&(lanes-1):]
+	for w, v := range row[:t.words] {
+		tile[w*lanes] = v
+	}
+	t.tags[i] = base<<tagBits | int32(i/lanes&tagMask)
+}
+
+type scanKernel[T int32 | float32] func(keys []int32, cells int, queries, tiles []T, tags []int32)
+
+// scan fills 2*cells keys for each query: every cell's smallest, and then every
+// cell's second smallest. Each run of tiles meets all queries while it is in cache.
+func (t *tiled[T]) scan(keys []int32, cells, run int, queries []T, one, four scanKernel[T]) {
+	count := len(queries) / t.words
+	for cell := 0; cell < cells; cell += lanes {
+		from, to := cell*run, min((cell+lanes)*run, len(t.tags))
+		tiles, tags := t.data[from*t.words:to*t.words], t.tags[from:to]
+		q := 0
+		for ; q+scanWidth <= count; q += scanWidth {
+			four(keys[2*q*cells+cell:], cells, queries[q*t.words:(q+scanWidth)*t.words], tiles, tags)
+		}
+		for ; q < count; q++ {
+			one(keys[2*q*cells+cell:], cells, queries[q*t.words:(q+1)*t.words], tiles, tags)
+		}
+	}
+}
+
+// scanGo scans one run for count queries. key gets a query, a row's words (which
+// are lanes apart) and the row's tag.
+func scanGo[T int32 | float32](keys []int32, cells, count int, queries, tiles []T, tags []int32, key func(query, row []T, tag int32) int32) {
+	words := len(queries) / count
+	for q := range count {
+		for lane := range lanes {
+			var first, second int32 = noKey, noKey
+			for i := lane; i < len(tags); i += lanes {
+				k := key(queries[q*words:][:words], tiles[(i-lane)*words+lane:], tags[i])
+				first, second = min(first, k), min(second, max(first, k))
+			}
+			keys[2*q*cells+lane], keys[(2*q+1)*cells+lane] = first, second
+		}
+	}
+}
+
+// codeKey is the row's tag, less twice the dot product above the tag's bits.
+func codeKey(query, row []int32, tag int32) int32 {
+	var dot int32
+	for w, q := range query {
+		r := row[w*lanes]
+		for shift := 0; shift < 32; shift += 8 {
+			dot += int32(int8(q>>shift)) * (int32(int8(r>>shift-codeOffset)) + codeOffset)
+		}
+	}
+	return tag - 2*dot<<tagBits
+}
+
+// floatKey is the squared distance's bits, with the tag in place of the lowest.
+func floatKey(query, row []float32, tag int32) int32 {
+	var sum float32
+	for w, q := range query {
+		d := row[w*lanes] - q
+		sum = fma(d, d, sum)
+	}
+	return int32(math.Float32bits(sum))&(math.MaxInt32&^tagMask) | tag
+}
+
+func scanCodes1Go(keys []int32, cells int, queries, tiles, tags []int32) {
+	scanGo(keys, cells, 1, queries, tiles, tags, codeKey)
+}
+
+func scanCodes4Go(keys []int32, cells int, queries, tiles, tags []int32) {
+	scanGo(keys, cells, scanWidth, queries, tiles, tags, codeKey)
+}
+
+func scanFloats1Go(keys []int32, cells int, queries, tiles []float32, tags []int32) {
+	scanGo(keys, cells, 1, queries, tiles, tags, floatKey)
+}
+
+func scanFloats4Go(keys []int32, cells int, queries, tiles []float32, tags []int32) {
+	scanGo(keys, cells, scanWidth, queries, tiles, tags, floatKey)
+}
+
+// laneBoundGo returns the kth smallest of the 16 lanes' smallest keys, so that at
+// least k keys are no larger. keys is whole vectors, and k is in 1..16.
+func laneBoundGo(keys []int32, k int) int32 {
+	least := [lanes]int32(keys)
+	for i, key := range keys {
+		least[i%lanes] = min(least[i%lanes], key)
+	}
+	slices.Sort(least[:])
+	return least[k-1]
+}
+
+// collectGo writes the positions of the keys up to limit to dst, and returns their
+// number. keys is whole vectors. dst is as long, and the rest of it is undefined.
+func collectGo(dst, keys []int32, limit int32) (n int) {
+	for i, key := range keys {
+		if key <= limit {
+			dst[n] = int32(i)
+			n++
+		}
+	}
+	return n
+}
+
+// measureGo takes candidates with a row number in their low half, and puts the bits
+// of that row's squared distance in the high half, so that they sort by distance.
+func measureGo(candidates []uint64, query, rows []float32) {
+	for i, c := range candidates {
+		row := rows[int(uint32(c))*len(query):][:len(query)]
+		candidates[i] = uint64(math.Float32bits(sqDist(query, row)))<<32 | uint64(uint32(c))
+	}
+}

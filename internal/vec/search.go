@@ -1,0 +1,179 @@
+package vec
+
+import (
+	"math"
+	"slices"
+	"sync"
+)
+
+// searchBatch is the number of queries that share a pass over the rows.
+const searchBatch = 32
+
+// search is the state of one call of Nearest.
+type search struct {
+	ix    *Index
+	k     int // neighbours to find: no more than the rows
+	run   int // tiles in a run, and so rows in a cell
+	cells int
+
+	keys       []int32 // 2*cells for each query of a batch
+	codes      []int32 // of the batch's queries
+	unanswered Matrix  // the batch's queries that need a scan of floats
+	hits       []int32
+	candidates []uint64 // distance bits above a row number
+}
+
+var searchPool = sync.Pool{New: func() any { return new(search) }}
+
+func (s *search) start(ix *Index, k int) {
+	rows := ix.rows.Rows
+	s.ix, s.k = ix, min(k, rows)
+	// Two neighbours in one cell mean measuring all of it, so cells should far
+	// outnumber neighbours. Short runs also keep calls on wide rows short.
+	s.run = maxRun
+	for s.run > minRun && (s.run*s.k*lanes > rows || s.run*ix.rows.Cols > pieceLen) {
+		s.run /= 2
+	}
+	s.cells = roundUp(rows, s.run*lanes) / s.run
+	s.hits = resize(s.hits, 2*s.cells)
+}
+
+// answer finds the neighbours of a batch of queries.
+func (s *search) answer(dst []Neighbor, queries Matrix) {
+	ix, k := s.ix, len(dst)/queries.Rows
+	s.keys = resize(s.keys, queries.Rows*2*s.cells)
+	s.unanswered.Resize(0, queries.Cols)
+	pending := make([]int, 0, searchBatch)
+
+	var shares [searchBatch]int32
+	if ix.coded {
+		words := ix.codes.words
+		s.codes = resize(s.codes, queries.Rows*words+lanes)
+		for q := range queries.Rows {
+			shares[q] = ix.grid.encodeQuery(s.codes[q*words:], queries.Row(q))
+		}
+		ix.codes.scan(s.keys, s.cells, s.run, s.codes[:queries.Rows*words], scanCodes1, scanCodes4)
+	}
+	for q := range queries.Rows {
+		if ix.coded && s.settle(s.keysOf(q), queries.Row(q), shares[q]) {
+			s.report(dst[q*k : (q+1)*k])
+			continue
+		}
+		pending = append(pending, q)
+		s.unanswered.Append(queries.Row(q))
+	}
+	if len(pending) == 0 {
+		return
+	}
+	ix.floatTiles().scan(s.keys, s.cells, s.run, s.unanswered.Data, scanFloats1, scanFloats4)
+	for i, q := range pending {
+		keys := s.keysOf(i)
+		s.gather(keys, s.bound(keys), math.MaxInt)
+		s.rank(queries.Row(q))
+		s.report(dst[q*k : (q+1)*k])
+	}
+}
+
+func (s *search) keysOf(q int) []int32 { return s.keys[2*q*s.cells:][:2*s.cells] }
+
+// settle ranks the rows that a scan of codes leaves in doubt. It gives up if a scan
+// of floats would be quicker. share is the query's part of every squared distance.
+func (s *search) settle(keys []int32, query []float32, share int32) bool {
+	g, budget := &s.ix.grid, s.ix.rows.Rows/16+4*s.k+2*s.run
+	limitFor := func(steps float64) int32 {
+		if reach := g.reach(steps); reach < noKey>>tagBits/2 {
+			return (int32(reach)-share)<<tagBits | tagMask
+		}
+		return noKey
+	}
+	// Guess the kth distance from its key, and try again if it proves longer.
+	const allowance = 0.5
+	limit := limitFor(math.Sqrt(float64(s.bound(keys)>>tagBits+share)) + allowance)
+	for s.gather(keys, limit, budget) {
+		s.rank(query)
+		kth := math.Float32frombits(uint32(s.candidates[s.k-1] >> 32))
+		needed := limitFor(float64(math.Sqrt(float64(kth)) * float64(g.scale)))
+		if needed <= limit {
+			return true
+		}
+		limit = needed
+	}
+	return false
+}
+
+// bound returns a key that at least k rows, and seldom many more, do not exceed.
+func (s *search) bound(keys []int32) int32 {
+	if s.k <= lanes*3/4 {
+		return laneBound(keys[:s.cells], s.k)
+	}
+	low, high := int64(math.MinInt32), int64(noKey)
+	for low < high {
+		middle := (low + high) >> 1
+		switch n := collect(s.hits, keys, int32(middle)); {
+		case n == s.k:
+			return int32(middle)
+		case n < s.k:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return int32(high)
+}
+
+// gather makes candidates of all rows whose keys may be up to limit, unless there
+// are more than budget.
+func (s *search) gather(keys []int32, limit int32, budget int) bool {
+	first, second := keys[:s.cells], keys[s.cells:]
+	found, rows := s.candidates[:0], s.ix.rows.Rows
+	for _, hit := range s.hits[:collect(s.hits, first, limit)] {
+		cell := int(hit)
+		lane, tile := cell&(lanes-1), cell/lanes*s.run
+		if second[cell] > limit {
+			tile = tile&^tagMask | int(first[cell]&tagMask)
+			found = append(found, uint64(tile*lanes+lane))
+			continue
+		}
+		// The scan kept only two keys, and the cell may hide more.
+		for row := tile*lanes + lane; row < min((tile+s.run)*lanes, rows); row += lanes {
+			found = append(found, uint64(row))
+		}
+		if len(found) > budget {
+			break
+		}
+	}
+	s.candidates = found
+	return len(found) <= budget
+}
+
+// rank measures the candidates, and moves the nearest k to the front, in order.
+func (s *search) rank(query []float32) {
+	found := s.candidates
+	for i, step := 0, pieceLen/len(query)+1; i < len(found); i += step {
+		measure(found[i:min(i+step, len(found))], query, s.ix.rows.Data)
+	}
+	if s.k > 2*lanes {
+		slices.Sort(found)
+		return
+	}
+	// An insertion sort without branches: they would mostly be mispredicted.
+	for i, c := range found {
+		best := found[:min(i, s.k)]
+		if i >= 2*s.k && c > best[s.k-1] {
+			continue
+		}
+		for j, b := range best {
+			best[j], c = min(b, c), max(b, c)
+		}
+		found[i] = c
+	}
+}
+
+func (s *search) report(dst []Neighbor) {
+	for i, c := range s.candidates[:s.k] {
+		dst[i] = Neighbor{int32(c), math.Float32frombits(uint32(c >> 32))}
+	}
+	for i := s.k; i < len(dst); i++ {
+		dst[i] = Neighbor{-1, inf}
+	}
+}

@@ -1,0 +1,57 @@
+package vec
+
+// View is a rectangle of a Matrix, perhaps transposed, that shares its memory.
+type View struct {
+	Rows, Cols           int
+	rowStride, colStride int
+	data                 []float32
+}
+
+// View returns a view of all of m.
+func (m Matrix) View() View { return View{m.Rows, m.Cols, m.Cols, 1, m.Data[:m.Rows*m.Cols]} }
+
+// T returns v transposed.
+func (v View) T() View { return View{v.Cols, v.Rows, v.colStride, v.rowStride, v.data} }
+
+// RowRange returns the rows in [from, to).
+func (v View) RowRange(from, to int) View {
+	if from < 0 || from > to || to > v.Rows {
+		panic("vec: range out of bounds")
+	}
+	v.Rows, v.data = to-from, v.data[min(from*v.rowStride, len(v.data)):]
+	return v
+}
+
+// ColRange returns the columns in [from, to).
+func (v View) ColRange(from, to int) View { return v.T().RowRange(from, to).T() }
+
+// Row returns row i of a view that is not transposed.
+func (v View) Row(i int) []float32 {
+	mustMatch(v.colStride, 1)
+	return v.data[i*v.rowStride:][:v.Cols]
+}
+
+// Copy sets v, which must not be transposed, to src.
+func (v View) Copy(src View) {
+	mustMatch(v.Rows, src.Rows)
+	mustMatch(v.Cols, src.Cols)
+	if v.Cols == 0 {
+		return
+	}
+	if src.colStride == 1 {
+		for i := range v.Rows {
+			copy(v.Row(i), src.Row(i))
+		}
+		return
+	}
+	// A band of columns at a time, so that both sides use whole cache lines.
+	for from := 0; from < v.Cols; from += lanes {
+		to := min(from+lanes, v.Cols)
+		for i := range v.Rows {
+			dst, column := v.Row(i)[from:to], src.data[i*src.rowStride+from*src.colStride:]
+			for j := range dst {
+				dst[j] = column[j*src.colStride]
+			}
+		}
+	}
+}
