@@ -1,0 +1,152 @@
+package batch
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/wickml/wick/internal/vec"
+)
+
+// Matrix is a dense, row-major float32 matrix.
+type Matrix = vec.Matrix
+
+// ErrNoLabels is returned by a method that is given no labels.
+var ErrNoLabels = errors.New("no labels")
+
+// Labels gives the classes of some nodes of a graph, or of some rows of a matrix.
+type Labels struct {
+	Classes int       // the number of classes; some may have no label
+	Rows    []int     // the labelled rows, each at most once
+	Class   []int     // the class of each of Rows, from 0
+	Weights []float32 // the trust in each label, from 0 to 1; nil means 1
+	Prior   []float32 // each class's share of all rows; nil means equal shares
+}
+
+// Add appends a label of full weight, and makes room for its class.
+func (l *Labels) Add(row, class int) {
+	l.Rows, l.Class, l.Classes = append(l.Rows, row), append(l.Class, class), max(l.Classes, class+1)
+	if l.Weights != nil {
+		l.Weights = append(l.Weights, 1)
+	}
+}
+
+// EstimatePrior returns the classes' shares of the labels, pulled towards equal shares as far as chance
+// can explain their differences (a James-Stein estimate). A few labels say little about class sizes.
+func (l Labels) EstimatePrior() []float32 {
+	counts := l.counts()
+	total := vec.Sum(counts)
+	var seen, chiSquare float32
+	for _, count := range counts {
+		if count > 0 {
+			seen++
+			chiSquare += count * count
+		}
+	}
+	chiSquare = chiSquare*seen/total - total
+	trust := max(0, 1-(seen+1)/max(chiSquare, 1))
+	for j, count := range counts {
+		if count > 0 {
+			counts[j] = trust*count/total + (1-trust)/seen
+		}
+	}
+	return counts
+}
+
+func (l Labels) check(rows int) error {
+	switch {
+	case len(l.Class) != len(l.Rows), l.Weights != nil && len(l.Weights) != len(l.Rows):
+		return fmt.Errorf("%d labelled rows have %d classes and %d weights", len(l.Rows), len(l.Class), len(l.Weights))
+	case l.Prior != nil && len(l.Prior) != l.Classes:
+		return fmt.Errorf("the prior has %d shares for %d classes", len(l.Prior), l.Classes)
+	}
+	for i, class := range l.Class {
+		if class < 0 || class >= l.Classes {
+			return fmt.Errorf("label %d has class %d of %d", i, class, l.Classes)
+		}
+	}
+	return checkRows(l.Rows, rows)
+}
+
+func checkRows(labelled []int, rows int) error {
+	if len(labelled) == 0 {
+		return ErrNoLabels
+	}
+	seen := make([]bool, rows)
+	for _, row := range labelled {
+		if row < 0 || row >= rows {
+			return fmt.Errorf("a label is on row %d of %d", row, rows)
+		}
+		if seen[row] {
+			return fmt.Errorf("row %d has two labels", row)
+		}
+		seen[row] = true
+	}
+	return nil
+}
+
+func (l Labels) weight(i int) float32 {
+	if l.Weights == nil {
+		return 1
+	}
+	return l.Weights[i]
+}
+
+func (l Labels) prior(class int) float32 {
+	if l.Prior == nil {
+		return 1 / float32(l.Classes)
+	}
+	return l.Prior[class]
+}
+
+// counts returns the total weight of each class's labels.
+func (l Labels) counts() []float32 {
+	counts := make([]float32, l.Classes)
+	for i, class := range l.Class {
+		counts[class] += l.weight(i)
+	}
+	return counts
+}
+
+// normalizeMass applies class-mass normalisation to scores: it scales column j so that its sum, with
+// size[i] points behind row i, is the prior's share of all points.
+func (l Labels) normalizeMass(scores Matrix, size []float32) {
+	scale, total := make([]float32, l.Classes), vec.Sum(size)
+	for i, points := range size {
+		vec.Axpy(scale, points, scores.Row(i))
+	}
+	for j, mass := range scale {
+		scale[j] = 0
+		if mass > 1e-20 {
+			scale[j] = l.prior(j) * total / mass
+		}
+	}
+	scaleColumns(scores, scale)
+}
+
+func scaleColumns(m Matrix, scale []float32) {
+	for i := range m.Rows {
+		vec.MulElems(m.Row(i), scale)
+	}
+}
+
+// Decide returns the class with the highest score, and that score's share of the positive scores.
+// The share orders answers by certainty but is no probability. If every score is zero, as on
+// a node that no label reaches, the class is -1.
+func Decide(scores []float32) (class int, share float32) {
+	var positive float32
+	reached := false
+	for j, score := range scores {
+		positive += max(score, 0)
+		reached = reached || score != 0
+		if score > scores[class] {
+			class = j
+		}
+	}
+	switch {
+	case !reached:
+		return -1, 0
+	case positive == 0:
+		return class, 0
+	}
+	return class, scores[class] / positive
+}

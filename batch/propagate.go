@@ -1,0 +1,61 @@
+package batch
+
+import (
+	"math"
+
+	"github.com/wickml/wick/batch/graph"
+	"github.com/wickml/wick/internal/sparse"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// propagator applies P = (L/μ + I)⁻¹, with L the normalised Laplacian, in the form
+//
+//	P = self I + gain Z M⁻¹ Z',   M = (1 + μ) D - W.
+//
+// On most graphs Z is D^½. On an anchor graph Z holds the anchor weights and M belongs to the
+// reduced graph, so each solve has one unknown for each anchor, however many points there are.
+type propagator struct {
+	z          *graph.Sparse
+	system     sparse.System
+	self, gain float32
+	tolerance  float32
+}
+
+func newPropagator(g *graph.Graph, mu, tolerance float32) *propagator {
+	if g.Z != nil {
+		return &propagator{g.Z, g.Reduced.Laplacian(mu), mu / (1 + mu), mu / (1 + mu), tolerance}
+	}
+	roots := make([]float32, g.Len())
+	for i, degree := range g.Degree {
+		roots[i] = sqrt(degree)
+	}
+	return &propagator{sparse.Diagonal(roots), g.Laplacian(mu), 0, mu, tolerance}
+}
+
+// newField returns the field of no labels.
+func (p *propagator) newField(classes int) Matrix { return vec.NewMatrix(p.z.Cols, classes) }
+
+// spread moves field, from where it is, to gain M⁻¹ Z'Y, where label i counts amount(i).
+func (p *propagator) spread(field Matrix, labels Labels, amount func(i int) float32) error {
+	b := sources(p.z, labels, amount)
+	vec.Scale(b.Data, p.gain)
+	return p.system.Solve(field, b, p.tolerance)
+}
+
+// read sets dst to a node's row of P Y, without the self term.
+func (p *propagator) read(dst []float32, field Matrix, row int) {
+	clear(dst)
+	cols, values := p.z.Row(row)
+	vec.Combine(dst, field, cols, values)
+}
+
+// scores returns all of P Y, given the field that spread made of the same labels.
+func (p *propagator) scores(field Matrix, labels Labels, amount func(i int) float32) Matrix {
+	scores := p.z.Apply(field)
+	for i, row := range labels.Rows {
+		scores.Row(row)[labels.Class[i]] += p.self * amount(i)
+	}
+	return scores
+}
+
+func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
