@@ -18,7 +18,7 @@ func TestAGRMatchesItsFormula(t *testing.T) {
 		z, y := densify(g.Z), labelMatrix(x.Rows, labels)
 		w := mul(z, sums(z.T(), -1), z.T())
 		a := solve(t, plus(mul(z.T(), plus(sums(y, 1), 0.01, laplacian(w)), z), 1e-6, eye(15)), mul(z.T(), y))
-		checkClose(t, must(batch.AGR(g, labels, batch.AGROptions{})), mul(a, massScale(mul(z, a))), 2e-3)
+		checkClose(t, must(batch.AGR(g, labels, batch.AGROptions{})), massNormalized(a, sums(z.T(), 1)), 2e-3)
 	}
 }
 

@@ -87,12 +87,16 @@ func labelMatrix(n int, labels batch.Labels) *mat.Dense {
 	return y
 }
 
-// massScale returns the diagonal matrix that gives each column of f the same sum, 1/columns of the rows.
-func massScale(f *mat.Dense) *mat.Dense {
-	n, c := f.Dims()
-	scale := sums(f.T(), -1)
-	scale.Scale(float64(n)/float64(c), scale)
-	return scale
+// massNormalized scales the columns of f to equal masses, where size's diagonal holds the points behind each row.
+func massNormalized(f, size *mat.Dense) *mat.Dense {
+	_, c := f.Dims()
+	var positive mat.Dense
+	mass, scale := mul(size, f), mat.NewDense(c, c, nil)
+	positive.Apply(func(_, _ int, v float64) float64 { return max(v, 0) }, mass)
+	for j := range c {
+		scale.Set(j, j, size.Trace()/float64(c)/max(mat.Sum(mass.ColView(j)), mat.Sum(positive.ColView(j))/2))
+	}
+	return mul(f, scale)
 }
 
 func checkClose(t *testing.T, got batch.Matrix, want mat.Matrix, tolerance float64) {

@@ -71,7 +71,7 @@ func TestDiagnoseAmongIdenticalPoints(t *testing.T) {
 		x.Append([]float32{5, 5})
 		labels.Add(100+i, 1)
 	}
-	g := graph.NewAnchors(graph.Centers(x, 0, 1), graph.Options{}).Graph(x)
+	g := graph.KNN(x, graph.Options{})
 	for i, d := range must(batch.Diagnose(g, labels, batch.DiagnoseOptions{})) {
 		if d.Flagged != (i == 19) {
 			t.Errorf("label %d: %+v", i, d)

@@ -107,26 +107,45 @@ func (l Labels) counts() []float32 {
 	return counts
 }
 
-// normalizeMass applies class-mass normalisation to scores: it scales column j so that its sum, with
-// size[i] points behind row i, is the prior's share of all points.
-func (l Labels) normalizeMass(scores Matrix, size []float32) {
-	scale, total := make([]float32, l.Classes), vec.Sum(size)
-	for i, points := range size {
-		vec.Axpy(scale, points, scores.Row(i))
+// oneHot returns a row for each label, with its weight in its class's column.
+func (l Labels) oneHot() Matrix {
+	y := vec.NewMatrix(len(l.Rows), l.Classes)
+	for i, class := range l.Class {
+		y.Row(i)[class] = l.weight(i)
 	}
-	for j, mass := range scale {
-		scale[j] = 0
-		if mass > 1e-20 {
-			scale[j] = l.prior(j) * total / mass
+	return y
+}
+
+// balanced returns oneHot, scaled so that each column's mean is its class's prior.
+func (l Labels) balanced() Matrix {
+	y, scale := l.oneHot(), l.counts()
+	for j, count := range scale {
+		if count > 0 {
+			scale[j] = l.prior(j) * float32(y.Rows) / count
+		}
+	}
+	scaleColumns(y, scale)
+	return y
+}
+
+// normalizeMass applies class-mass normalisation to scores: it scales column j so that its sum, with
+// size[i] points behind row i, is the prior's share of all points. Negative scores may cancel at most
+// half of a column's mass.
+func (l Labels) normalizeMass(scores Matrix, size []float32) {
+	mass, positive, row := make([]float32, l.Classes), make([]float32, l.Classes), make([]float32, l.Classes)
+	for i, points := range size {
+		copy(row, scores.Row(i))
+		vec.Axpy(mass, points, row)
+		vec.Relu(row)
+		vec.Axpy(positive, points, row)
+	}
+	scale, total := make([]float32, l.Classes), vec.Sum(size)
+	for j := range scale {
+		if positive[j] > 1e-20 {
+			scale[j] = l.prior(j) * total / max(mass[j], positive[j]/2)
 		}
 	}
 	scaleColumns(scores, scale)
-}
-
-func scaleColumns(m Matrix, scale []float32) {
-	for i := range m.Rows {
-		vec.MulElems(m.Row(i), scale)
-	}
 }
 
 // Decide returns the class with the highest score, and that score's share of the positive scores.

@@ -1,6 +1,9 @@
 package batch
 
-import "github.com/wickml/wick/batch/graph"
+import (
+	"github.com/wickml/wick/batch/graph"
+	"github.com/wickml/wick/internal/vec"
+)
 
 // Model scores any points, seen or new: it returns a row for each row of x, with a column for each
 // class or regression target. It is safe for concurrent use.
@@ -18,22 +21,5 @@ func Nearest(x Matrix, labels Labels) (Model, error) {
 	if err := labels.check(x.Rows); err != nil {
 		return nil, err
 	}
-	return OnAnchors(graph.NewAnchors(selectRows(x, labels.Rows), graph.Options{K: 1}), labels.oneHot()), nil
-}
-
-// oneHot returns a row for each label, with its weight in its class's column.
-func (l Labels) oneHot() Matrix {
-	y := Matrix{Rows: len(l.Rows), Cols: l.Classes, Data: make([]float32, len(l.Rows)*l.Classes)}
-	for i, class := range l.Class {
-		y.Row(i)[class] = l.weight(i)
-	}
-	return y
-}
-
-func selectRows(x Matrix, rows []int) Matrix {
-	m := Matrix{Cols: x.Cols, Data: make([]float32, 0, len(rows)*x.Cols)}
-	for _, row := range rows {
-		m.Append(x.Row(row))
-	}
-	return m
+	return OnAnchors(graph.NewAnchors(vec.Select(x, labels.Rows), graph.Options{K: 1}), labels.oneHot()), nil
 }

@@ -98,7 +98,7 @@ func (f *Forest) Nearest(dst []vec.Neighbor, queries vec.Matrix, k int) {
 		vec.Parallel(len(visits), 1, func(v, _ int) {
 			asked, rows := visits[v].queries, visits[v].leaf.rows
 			found := make([]vec.Neighbor, len(asked)*k)
-			vec.NewIndex(gatherRows(f.rows, rows)).Nearest(found, gatherRows(queries, asked), k)
+			vec.NewIndex(vec.Select(f.rows, rows)).Nearest(found, vec.Select(queries, asked), k)
 			for i, q := range asked {
 				for _, n := range found[i*k : i*k+min(k, len(rows))] {
 					keepNearest(dst[int(q)*k:][:k], vec.Neighbor{Index: rows[n.Index], Dist: n.Dist})
@@ -129,14 +129,6 @@ func (c *forestCell) route(visits []forestVisit, x vec.Matrix, queries []int32) 
 		}
 	}
 	return c.above.route(c.below.route(visits, x, queries[:below]), x, queries[below:])
-}
-
-func gatherRows(x vec.Matrix, rows []int32) vec.Matrix {
-	m := vec.NewMatrix(len(rows), x.Cols)
-	for i, row := range rows {
-		copy(m.Row(i), x.Row(int(row)))
-	}
-	return m
 }
 
 // keepNearest inserts n into the sorted list best, unless it is there already or too far.

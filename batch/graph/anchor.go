@@ -36,9 +36,12 @@ func NewAnchors(points Matrix, opt Options) *Anchors {
 	return &Anchors{Points: points, search: opt.searcher(points), opt: opt}
 }
 
+// Nearest returns the K nearest anchors of each row of x in turn, nearest first.
+func (a *Anchors) Nearest(x Matrix) []Neighbor { return a.search.nearest(x, a.opt.K) }
+
 // Weigh returns a row z(x), which sums to 1, for each row of x.
 func (a *Anchors) Weigh(x Matrix) *Sparse {
-	return stochastic(a.opt.Weights.weigh(x, a.Points, a.search.nearest(x, a.opt.K), a.opt.K, anchorSharpness))
+	return stochastic(a.opt.Weights.weigh(x, a.Points, a.Nearest(x), a.opt.K, anchorSharpness))
 }
 
 // Graph returns the anchor graph of x (Liu, He and Chang, 2010).

@@ -1,0 +1,112 @@
+package batch
+
+import (
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/wickml/wick/internal/linalg"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// ridge returns the w that minimises |(x - center) w - (y - mean y)|² + w' penalty w, where center is
+// the mean of x's rows. It overwrites x.
+func ridge(x, y, penalty Matrix) (w Matrix, center []float32, err error) {
+	center, w = columnMeans(x), vec.NewMatrix(x.Cols, y.Cols)
+	if x.Cols == 0 {
+		return w, center, nil
+	}
+	addToRows(x, -1, center)
+	normal, centered := linalg.Gram(x), y.Clone()
+	vec.Axpy(normal.Data, 1, penalty.Data)
+	addToRows(centered, -1, columnMeans(y))
+	vec.MulAddT(w, x, centered)
+	return w, center, solveDense(normal, w)
+}
+
+// withIntercept turns f(x) = φ(x)'w into (φ(x) - center)'w + offset.
+func withIntercept(f Model, w Matrix, center, offset []float32) Model {
+	intercept := slices.Clone(offset)
+	for k, c := range center {
+		vec.Axpy(intercept, -c, w.Row(k))
+	}
+	return func(x Matrix) Matrix {
+		scores := f(x)
+		addToRows(scores, 1, intercept)
+		return scores
+	}
+}
+
+// symmetricEigen returns the eigenvalues of the finite matrix a, largest first, and its eigenvectors as rows.
+func symmetricEigen(a Matrix) (values []float32, vectors Matrix) {
+	n := a.Rows
+	wide := mat.NewSymDense(n, nil)
+	for i := range n {
+		for j := range i + 1 {
+			wide.SetSym(i, j, float64(a.Row(i)[j]))
+		}
+	}
+	values, vectors = make([]float32, n), vec.NewMatrix(n, n)
+	var eigen mat.EigenSym
+	if eigen.Factorize(wide, true) {
+		for k := range n {
+			values[k] = float32(eigen.RawValues()[n-1-k])
+			for i := range n {
+				vectors.Row(k)[i] = float32(eigen.RawQ().At(i, n-1-k))
+			}
+		}
+	}
+	return values, vectors
+}
+
+// solveDense replaces b by a⁻¹b. Where rounding or a Nyström graph has left a indefinite, it adds a growing
+// ridge to a's diagonal.
+func solveDense(a, b Matrix) error {
+	for ridge := float32(1e-6); ridge < 1; ridge *= 10 {
+		if factor, ok := linalg.Cholesky(a); ok {
+			factor.Solve(b)
+			return nil
+		}
+		largest := vec.Max(a.Data)
+		for k := range a.Rows {
+			a.Row(k)[k] += ridge * largest
+		}
+	}
+	return errors.New("the regulariser is not positive definite")
+}
+
+func columnMeans(m Matrix) []float32 {
+	mean := make([]float32, m.Cols)
+	for i := range m.Rows {
+		vec.Axpy(mean, 1/float32(m.Rows), m.Row(i))
+	}
+	return mean
+}
+
+func addToRows(m Matrix, scale float32, row []float32) {
+	for i := range m.Rows {
+		vec.Axpy(m.Row(i), scale, row)
+	}
+}
+
+func scaleColumns(m Matrix, scale []float32) {
+	for i := range m.Rows {
+		vec.MulElems(m.Row(i), scale)
+	}
+}
+
+// scaleRows multiplies row i of m by scale[i], and returns m.
+func scaleRows(m Matrix, scale []float32) Matrix {
+	for i := range m.Rows {
+		vec.Scale(m.Row(i), scale[i])
+	}
+	return m
+}
+
+// product returns a b.
+func product(a, b Matrix) Matrix {
+	p := vec.NewMatrix(a.Rows, b.Cols)
+	vec.Parallel(a.Rows, 1024, func(from, to int) { vec.Mul(p.Slice(from, to), a.Slice(from, to), b) })
+	return p
+}

@@ -1,0 +1,111 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/wickml/wick/internal/linalg"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// Kernel is the Nyström approximation of a Gaussian kernel K on a set of centres U:
+//
+//	K(x, y) ≈ φ(x)'φ(y),   φ(x)' = K(x, U) R,   R R' = (K(U, U) + 0.001 I)⁻¹.
+type Kernel struct {
+	// Gamma is the kernel's rate: K(x, y) = exp(-Gamma |x - y|²).
+	Gamma float32
+
+	centers *linalg.Centers
+	root    Matrix // R
+}
+
+// NewKernel returns the kernel that falls to 1/e at width times the usual distance from a centre to its
+// tenth nearest. A width of 0 means 1.
+func NewKernel(centers Matrix, width float32) (*Kernel, error) {
+	m, spacing := centers.Rows, float32(1)
+	if m == 0 {
+		return nil, errors.New("a kernel needs at least one centre")
+	}
+	if rank := min(10, m-1); rank > 0 {
+		spacing = cmp.Or(quantile(Options{}.others(centers, rank), rank, rank-1, 0.5), 1)
+	}
+	width = cmp.Or(width, 1)
+	k := &Kernel{Gamma: 1 / (width * width * spacing), root: vec.NewMatrix(m, m)}
+	k.centers = linalg.NewCenters(centers, k.Gamma)
+
+	gram := mat.NewSymDense(m, nil)
+	for i := range m {
+		for j := range i {
+			exponent := k.Gamma * vec.SqDist(centers.Row(i), centers.Row(j))
+			gram.SetSym(i, j, math.Exp(-float64(min(exponent, 40))))
+		}
+		gram.SetSym(i, i, 1.001)
+	}
+	var factor mat.Cholesky
+	var root mat.TriDense
+	if !factor.Factorize(gram) || root.InverseTri(factor.RawU()) != nil {
+		return nil, errors.New("the kernel matrix of the centres is singular")
+	}
+	for i := range m {
+		for j := i; j < m; j++ {
+			k.root.Row(i)[j] = float32(root.At(i, j))
+		}
+	}
+	flush(k.root.Data)
+	return k, nil
+}
+
+// Len returns the number of centres, and so of features.
+func (k *Kernel) Len() int { return k.root.Rows }
+
+// Features returns φ(x)' for each row of x.
+func (k *Kernel) Features(x Matrix) Matrix { return k.expand(x, k.root) }
+
+// Function returns f(x) = φ(x)'w, which costs far less than Features when w has few columns.
+func (k *Kernel) Function(w Matrix) func(x Matrix) Matrix {
+	coefficients := vec.NewMatrix(w.Rows, w.Cols)
+	vec.Mul(coefficients, k.root, w)
+	return func(x Matrix) Matrix { return k.expand(x, coefficients) }
+}
+
+// expand returns K(x, U) coefficients.
+func (k *Kernel) expand(x, coefficients Matrix) Matrix {
+	f := vec.NewMatrix(x.Rows, coefficients.Cols)
+	vec.Parallel(x.Rows, 256, func(from, to int) {
+		h := vec.NewMatrix(to-from, coefficients.Rows)
+		linalg.Gaussian(h, x.Slice(from, to), k.centers)
+		flush(h.Data)
+		vec.Mul(f.Slice(from, to), h, coefficients)
+		flush(f.Slice(from, to).Data)
+	})
+	return f
+}
+
+// flush zeroes values whose products would be subnormal, which processors handle a hundred times slower.
+func flush(values []float32) {
+	tiny := math.Float32bits(1e-15)
+	for i, v := range values {
+		if math.Float32bits(v)&^(1<<31) < tiny {
+			values[i] = 0
+		}
+	}
+}
+
+// Nystrom returns the graph W = Φ Φ' of the given kernel features (Zhang, Kwok and Parvin, 2009), and
+// retains them. Its weights can be negative, so its Laplacian can be indefinite and a method can fail on it.
+func Nystrom(features Matrix) *Graph {
+	g := &Graph{mulAdd: func(dst, x Matrix) {
+		reduced := vec.NewMatrix(features.Cols, x.Cols)
+		vec.MulAddT(reduced, features, x)
+		vec.MulAdd(dst, features, reduced)
+	}}
+	g.Degree = g.Apply(Matrix{Rows: features.Rows, Cols: 1, Data: slices.Repeat([]float32{1}, features.Rows)}).Data
+	for i, degree := range g.Degree { // a true kernel's degree is at least the node's weight to itself
+		g.Degree[i] = max(degree, vec.Dot(features.Row(i), features.Row(i)))
+	}
+	return g
+}

@@ -1,0 +1,73 @@
+package batch
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/wickml/wick/batch/graph"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// ManifoldOptions adjust NewManifold and NewPVM.
+type ManifoldOptions struct {
+	Ambient   float32 // γA, the weight of the kernel norm; 0 means 0.01
+	Intrinsic float32 // γI, the weight of smoothness along the graph; 0 means 1
+}
+
+// Manifold is manifold regularization (Belkin, Niyogi and Sindhwani, 2006). Its methods minimise
+//
+//	Σ loss(f(x_i), y_i) + γA |f|²_K + γI f'(D - W)f / mean degree
+//
+// over f(x) = φ(x)'w + b, where φ holds a kernel's Nyström features. With every point as a centre that is
+// the original method; with m centres it costs n m² instead of n³. A Manifold holds all that does not
+// depend on the labels, so it serves many sets of them, also concurrently.
+type Manifold struct {
+	kernel   *graph.Kernel
+	features Matrix    // Φ, a row for each point
+	mean     []float32 // of Φ's rows
+	penalty  Matrix    // R: both regularisers together are w'Rw
+}
+
+// maxFeatures bounds Φ at 2 GiB.
+const maxFeatures = 1 << 29
+
+// NewManifold prepares to learn on the rows of x, which are g's nodes. If g is nil there is no graph term,
+// and the methods learn from the labels alone.
+func NewManifold(x Matrix, g *graph.Graph, kernel *graph.Kernel, opt ManifoldOptions) (*Manifold, error) {
+	if g != nil && g.Len() != x.Rows {
+		return nil, fmt.Errorf("the graph has %d nodes for %d points", g.Len(), x.Rows)
+	}
+	m, err := newManifold(x, kernel, cmp.Or(opt.Ambient, 0.01))
+	if err == nil && g != nil {
+		m.addEnergy(g, 0, cmp.Or(opt.Intrinsic, 1))
+	}
+	return m, err
+}
+
+func newManifold(x Matrix, kernel *graph.Kernel, ambient float32) (*Manifold, error) {
+	size := kernel.Len()
+	if x.Rows*size > maxFeatures {
+		return nil, fmt.Errorf("%d points by %d kernel centres do not fit in 2 GiB: use fewer of either, or AGR", x.Rows, size)
+	}
+	m := &Manifold{kernel: kernel, features: kernel.Features(x), penalty: vec.NewMatrix(size, size)}
+	m.mean = columnMeans(m.features)
+	for k := range size {
+		m.penalty.Row(k)[k] = ambient
+	}
+	return m, nil
+}
+
+// addEnergy adds weight Φ'((1 + shift) D - W)Φ / mean degree to the penalty.
+func (m *Manifold) addEnergy(g *graph.Graph, shift, weight float32) {
+	laplacian, size := g.Laplacian(shift), m.features.Cols
+	weight *= float32(g.Len()) / max(vec.Sum(g.Degree), 1e-20)
+	vec.Parallel(size, 64, func(from, to int) {
+		columns, rough := vec.NewMatrix(g.Len(), to-from), vec.NewMatrix(g.Len(), to-from)
+		for i := range g.Len() {
+			copy(columns.Row(i), m.features.Row(i)[from:to])
+		}
+		laplacian.MulAdd(rough, columns)
+		vec.Scale(rough.Data, weight)
+		vec.MulAddT(m.penalty.Slice(from, to), rough, m.features)
+	})
+}
