@@ -34,6 +34,10 @@ func (p *Point) CheckEmbedder(model string) error {
 
 // A Decoder decodes points into memory that it reuses. The zero value is ready.
 type Decoder struct {
+	// Rename, if set, is given each field's name and returns the name to read it by.
+	// It lets files with other names for the fields be read by the same rules.
+	Rename func(field string) string
+
 	floats []float32
 	bytes  []byte
 }
@@ -55,13 +59,18 @@ func (d *Decoder) Points(dst []Point, body []byte) ([]Point, error) {
 	})
 }
 
-var errNoVector = errors.New("x is missing")
+// ErrNoVector is the Err of a point that lacks only its vector.
+var ErrNoVector = errors.New("x is missing")
 
 func (d *Decoder) point(r *reader, object token, p *Point) {
 	var packed token // x as bytes, which cannot be read until dtype is known
 	var dtype, numpyType string
 	for r.more(&object) {
-		switch key, value := r.key(), r.next(); key {
+		key, value := r.key(), r.next()
+		if d.Rename != nil {
+			key = d.Rename(key)
+		}
+		switch key {
 		case "id":
 			p.ID = r.text(key, value)
 		case "x":
@@ -98,7 +107,7 @@ func (d *Decoder) point(r *reader, object token, p *Point) {
 	case packed.kind != kindInvalid:
 		p.X = d.unpack(r, packed, dtype)
 	case p.X.Floats == nil:
-		r.refuse(errNoVector)
+		r.refuse(ErrNoVector)
 	}
 	r.checkVector(p.X)
 }

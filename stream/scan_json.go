@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/wickml/wick/internal/decimal"
 )
 
 // words are JSON's bare words, and those that Python's encoder adds. Reading
@@ -51,7 +53,7 @@ func (s *scanner) nextJSON() token {
 		return token{kind: kindArray}
 	}
 	rest := s.body[s.pos:]
-	if f, n, exact := parseNumber(rest); n > 0 {
+	if f, n, exact := decimal.Parse(rest); n > 0 {
 		s.pos += n
 		return literalToken(rest[:n], f, exact)
 	}
@@ -133,76 +135,6 @@ func literalToken(text string, f float32, exact bool) token {
 	return t
 }
 
-var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
-	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
-
-// digits appends the decimal digits at text[i:] to value, which may wrap.
-func digits(text string, i int, value uint64) (int, uint64) {
-	for ; i < len(text) && text[i]-'0' <= 9; i++ {
-		value = value*10 + uint64(text[i]-'0')
-	}
-	return i, value
-}
-
-// parseNumber measures the JSON number that text starts with; n is 0 if there
-// is none. If exact, f is the nearest float32, which one multiplication or
-// division finds for nearly all numbers. The rest are left to strconv.
-func parseNumber(text string) (f float32, n int, exact bool) {
-	start := 0
-	if text != "" && text[0] == '-' {
-		start = 1
-	}
-	n, mantissa := digits(text, start, 0)
-	count, exponent := n-start, 0
-	if count == 0 || count > 1 && text[start] == '0' {
-		return 0, 0, false
-	}
-	if n < len(text) && text[n] == '.' {
-		from := n + 1
-		first := from
-		if mantissa == 0 && count == 1 {
-			for count = 0; first < len(text) && text[first] == '0'; {
-				first++
-			}
-		}
-		if n, mantissa = digits(text, first, mantissa); n == from {
-			return 0, 0, false
-		}
-		count, exponent = count+n-first, from-n
-	}
-	if n < len(text) && text[n]|0x20 == 'e' {
-		from, sign := n+1, 1
-		if from < len(text) && (text[from] == '-' || text[from] == '+') {
-			if text[from] == '-' {
-				sign = -1
-			}
-			from++
-		}
-		var power uint64
-		if n, power = digits(text, from, 0); n == from {
-			return 0, 0, false
-		}
-		if n-from > 4 {
-			return 0, n, false
-		}
-		exponent += sign * int(power)
-	}
-	if count > 19 || exponent <= -len(powersOfTen) || exponent >= len(powersOfTen) {
-		return 0, n, false
-	}
-	value := float64(mantissa)
-	if exponent < 0 {
-		value /= powersOfTen[-exponent]
-	} else {
-		value *= powersOfTen[exponent]
-	}
-	// value is within two units of the truth. That decides the rounding unless
-	// the 29 bits that float32 drops are as close as that to one half.
-	const dropped, half = 1<<29 - 1, 1 << 28
-	bits := math.Float64bits(value)
-	return float32(math.Float64frombits(bits | uint64(start)<<63)), n, (bits-half+4)&dropped > 8
-}
-
 // floatsJSON is the quick loop of scanner.floats.
 func (s *scanner) floatsJSON(dst []float32, array *token) []float32 {
 	body, pos, before := s.body, s.pos, len(dst)
@@ -216,7 +148,7 @@ func (s *scanner) floatsJSON(dst []float32, array *token) []float32 {
 				at++
 			}
 		}
-		f, n, exact := parseNumber(body[at:])
+		f, n, exact := decimal.Parse(body[at:])
 		if !exact {
 			break
 		}

@@ -38,7 +38,7 @@ func parseDtype(descr string) (dtype, error) {
 			return t, nil
 		}
 	}
-	return dtype{}, fmt.Errorf("arrays of type %s are not read; save it with .astype('float32')", quote(descr))
+	return dtype{}, fmt.Errorf("arrays of type %s are not read; save it with .astype('float32')", Quote(descr))
 }
 
 func (t dtype) isText() bool { return t.kind == 'S' || t.kind == 'U' }

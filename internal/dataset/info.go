@@ -99,7 +99,7 @@ func list(names []string) string {
 	const shown = 12
 	quoted := make([]string, min(len(names), shown))
 	for i := range quoted {
-		quoted[i] = quote(names[i])
+		quoted[i] = Quote(names[i])
 	}
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
@@ -107,8 +107,8 @@ func list(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// quote makes a file's text safe and short enough for a message.
-func quote(text string) string {
+// Quote makes a file's text safe and short enough for a message.
+func Quote(text string) string {
 	if short := fmt.Sprintf("%.40s", text); short != text {
 		text = short + "…"
 	}

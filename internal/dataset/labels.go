@@ -33,7 +33,7 @@ func (o *Options) className(label string) string {
 func checkText(row *Row) error {
 	for _, text := range []string{row.ID, row.Label, row.Source} {
 		if !utf8.ValidString(text) || strings.ContainsRune(text, utf8.RuneError) {
-			return fmt.Errorf("%s is not UTF-8; save the file as UTF-8", quote(text))
+			return fmt.Errorf("%s is not UTF-8; save the file as UTF-8", Quote(text))
 		}
 	}
 	return nil

@@ -132,7 +132,7 @@ func (r *Reader) openNPZ(in *input) (source, error) {
 			r.info.Labels = "array " + list(labels)
 		}
 		if part.id >= 0 {
-			r.info.IDs = "array " + quote(z.names[part.id])
+			r.info.IDs = "array " + Quote(z.names[part.id])
 		}
 		for _, used := range []int{part.x, part.y, part.id} {
 			unused = slices.DeleteFunc(unused, func(name string) bool { return used >= 0 && name == z.names[used] })
@@ -216,7 +216,7 @@ func (z npz) use(i int, f func(*array) error) error {
 		err = f(a)
 	}
 	if err != nil {
-		return fmt.Errorf("array %s: %w", quote(z.names[i]), err)
+		return fmt.Errorf("array %s: %w", Quote(z.names[i]), err)
 	}
 	return nil
 }

@@ -210,7 +210,7 @@ func (r *Reader) finish() error {
 		return nil
 	}
 	if unjoined := r.Unjoined(); len(unjoined) > 0 {
-		r.info.note("no row has the id of %s, the first being %s", Count(len(unjoined), "label"), quote(unjoined[0].ID))
+		r.info.note("no row has the id of %s, the first being %s", Count(len(unjoined), "label"), Quote(unjoined[0].ID))
 	}
 	return r.labels.checkCount(r.info.Rows + r.info.Bad)
 }

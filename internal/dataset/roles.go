@@ -83,7 +83,7 @@ func (r *Reader) findRoles(names []string, noun string) (roles, error) {
 		if *want.place = findGiven(names, want.given); *want.place >= 0 {
 			free[*want.place] = ""
 		} else if want.required {
-			return found, fmt.Errorf("there is no %s %s among %s", noun, quote(want.given), list(names))
+			return found, fmt.Errorf("there is no %s %s among %s", noun, Quote(want.given), list(names))
 		}
 	}
 	for _, want := range wants {

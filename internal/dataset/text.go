@@ -22,10 +22,10 @@ func (r *Reader) openText(in *input) (source, error) {
 	found, err := r.findRoles(slices.Clone(names), "column")
 	r.info.Format = "CSV"
 	if found.id >= 0 {
-		r.info.IDs = "column " + quote(names[found.id])
+		r.info.IDs = "column " + Quote(names[found.id])
 	}
 	if found.label >= 0 {
-		r.info.Labels = "column " + quote(names[found.label])
+		r.info.Labels = "column " + Quote(names[found.label])
 	}
 	return &plainCSV{records, found}, err
 }
