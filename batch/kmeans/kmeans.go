@@ -1,9 +1,8 @@
-// Package kmeans clusters the rows of a matrix.
 package kmeans
 
 import (
-	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/wickml/wick/internal/vec"
 )
@@ -11,61 +10,149 @@ import (
 // Matrix is a dense, row-major float32 matrix.
 type Matrix = vec.Matrix
 
-// Options adjust Fit.
+// Options adjust Fit. The zero value is ready to use.
 type Options struct {
-	Rounds int    // 0 means 10
-	Seed   uint64 // of the starting centres
-	Start  Matrix // optional starting centres
+	// Rounds is the most times that rows are assigned and centres moved. 0 means 10.
+	Rounds int
+	// Seed decides the starting centres.
+	Seed uint64
+	// Start optionally holds starting centres. Any beyond k are ignored, and if there
+	// are fewer, the rest are seeded. It is not changed.
+	Start Matrix
 }
 
-// Result is a clustering.
+// Result is a clustering. Each centre is the mean of the rows assigned to it, and has at least one.
 type Result struct {
 	Centers Matrix
-	Assign  []int32 // the centre of each row
-	Inertia float64 // the sum of squared distances from rows to their centres
+	// Assign holds the centre of each row: the one that was nearest before the last move.
+	Assign []int32
+	// Inertia is the sum of squared distances from rows to their centres.
+	Inertia float64
 }
 
-// Fit clusters x's rows around at most k centres, none of them empty.
+// Fit clusters the rows of x, which must be finite, around k centres.
+// There are fewer centres if x has fewer distinct rows. It panics if k < 1 and x has rows.
 func Fit(x Matrix, k int, opt Options) Result {
-	if opt.Rounds == 0 {
+	if x.Rows == 0 {
+		return Result{Centers: Matrix{Cols: x.Cols}}
+	}
+	if k < 1 {
+		panic("kmeans: k must be positive")
+	}
+	if opt.Rounds <= 0 {
 		opt.Rounds = 10
 	}
-	centers := opt.Start.Clone()
-	seen := map[string]bool{}
-	for _, i := range rand.New(rand.NewPCG(opt.Seed, 0)).Perm(x.Rows) {
-		if centers.Rows >= k {
+	c := clustering{
+		x: x, k: min(k, x.Rows), rng: rand.New(rand.NewPCG(opt.Seed, 0)),
+		near: make([]vec.Neighbor, x.Rows),
+	}
+	c.centers = opt.Start.Slice(0, min(c.k, opt.Start.Rows)).Clone()
+	c.seed()
+	for range opt.Rounds {
+		c.assign()
+		if !c.move() {
 			break
 		}
-		if key := fmt.Sprint(x.Row(i)); !seen[key] {
-			seen[key] = true
-			centers.Append(x.Row(i))
-		}
 	}
-	near := make([]vec.Neighbor, x.Rows)
-	res := Result{Assign: make([]int32, x.Rows)}
-	for range opt.Rounds {
-		ix := vec.NewIndex(centers)
-		vec.Parallel(x.Rows, 1024, func(from, to int) { ix.Nearest(near[from:to], x.Slice(from, to), 1) })
-		sums, counts := vec.NewMatrix(centers.Rows, x.Cols), make([]int32, centers.Rows)
-		for i, n := range near {
-			vec.Axpy(sums.Row(int(n.Index)), 1, x.Row(i))
-			counts[n.Index]++
-		}
-		centers = Matrix{Cols: x.Cols}
-		for c, n := range counts {
-			if n > 0 {
-				vec.Scale(sums.Row(c), 1/float32(n))
-				counts[c] = int32(centers.Rows)
-				centers.Append(sums.Row(c))
+	result := Result{Centers: c.centers, Assign: make([]int32, x.Rows)}
+	for i, n := range c.near {
+		result.Assign[i] = n.Index
+		result.Inertia += float64(vec.SqDist(x.Row(i), c.centers.Row(int(n.Index))))
+	}
+	return result
+}
+
+// clustering is the state of one call of Fit.
+type clustering struct {
+	x       Matrix
+	k       int
+	rng     *rand.Rand
+	centers Matrix
+	near    []vec.Neighbor // the centre of each row
+	index   vec.Index
+}
+
+// nearest finds the nearest of centers to each of rows.
+func (c *clustering) nearest(dst []vec.Neighbor, rows, centers Matrix) {
+	const grain = 256
+	c.index.Reset(centers)
+	vec.Parallel(rows.Rows, grain, func(from, to int) { c.index.Nearest(dst[from:to], rows.Slice(from, to), 1) })
+}
+
+// assign gives each row its nearest centre, and replaces centres that get no rows.
+func (c *clustering) assign() {
+	// New centres can empty others, but seldom do. The limit is for distances that overflow.
+	const maxRefills = 16
+	c.nearest(c.near, c.x, c.centers)
+	for refills := 0; c.dropEmpty() && refills < maxRefills; refills++ {
+		kept := c.centers.Rows
+		c.seed()
+		fresh := make([]vec.Neighbor, c.x.Rows)
+		c.nearest(fresh, c.x, c.centers.Slice(kept, c.centers.Rows))
+		for i, n := range fresh {
+			if n.Dist < c.near[i].Dist {
+				c.near[i] = vec.Neighbor{Index: int32(kept) + n.Index, Dist: n.Dist}
 			}
 		}
-		for i, n := range near {
-			res.Assign[i] = counts[n.Index]
+	}
+}
+
+// sizes returns the number of rows that each centre has.
+func (c *clustering) sizes() []int32 {
+	sizes := make([]int32, c.centers.Rows)
+	for _, n := range c.near {
+		sizes[n.Index]++
+	}
+	return sizes
+}
+
+// dropEmpty removes the centres without rows, and reports whether there were any.
+func (c *clustering) dropEmpty() bool {
+	sizes := c.sizes()
+	if !slices.Contains(sizes, 0) {
+		return false
+	}
+	kept, renumbered := Matrix{}, make([]int32, len(sizes))
+	for i, size := range sizes {
+		if size > 0 {
+			renumbered[i] = int32(kept.Rows)
+			kept.Append(c.centers.Row(i))
 		}
 	}
-	res.Centers = centers
-	for i, c := range res.Assign {
-		res.Inertia += float64(vec.SqDist(x.Row(i), centers.Row(int(c))))
+	c.centers = kept
+	for i, n := range c.near {
+		c.near[i].Index = renumbered[n.Index]
 	}
-	return res
+	return true
+}
+
+// move puts each centre at the mean of its rows, and reports whether any has moved.
+func (c *clustering) move() bool {
+	// Sort the rows by centre: those of centre j are members[starts[j]:starts[j+1]].
+	starts, members := append(c.sizes(), 0), make([]int32, c.x.Rows)
+	for j := range c.centers.Rows {
+		starts[j+1] += starts[j]
+	}
+	for i, n := range slices.Backward(c.near) {
+		starts[n.Index]--
+		members[starts[n.Index]] = int32(i)
+	}
+
+	before := c.centers.Clone()
+	vec.Parallel(c.centers.Rows, c.centers.Rows/8, func(from, to int) {
+		sums := make([]float64, c.x.Cols) // so that the mean of equal rows is exact
+		for j := from; j < to; j++ {
+			clear(sums)
+			rows, center := members[starts[j]:starts[j+1]], c.centers.Row(j)
+			for _, i := range rows {
+				for col, v := range c.x.Row(int(i))[:len(sums)] {
+					sums[col] += float64(v)
+				}
+			}
+			for col, sum := range sums {
+				center[col] = float32(sum / float64(len(rows)))
+			}
+		}
+	})
+	return !slices.Equal(before.Data, c.centers.Data)
 }

@@ -158,3 +158,18 @@ func rootGo(dst []float32) {
 		dst[i] = float32(math.Copysign(math.Sqrt(math.Abs(float64(v))), float64(v)))
 	}
 }
+
+// Flush zeroes NaNs, and values so small that the product of two could be denormal.
+func Flush(dst []float32) {
+	for i := 0; i < len(dst); i += pieceLen {
+		flush(piece(dst, i), 0x1p-63)
+	}
+}
+
+func flushGo(dst []float32, limit float32) {
+	for i, v := range dst {
+		if !(v > limit || v < -limit) {
+			dst[i] = 0
+		}
+	}
+}

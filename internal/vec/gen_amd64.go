@@ -22,6 +22,23 @@ func mulPanel(dst []float32, dstStride int, a []float32, aRowStride, aColStride 
 }
 
 //go:noescape
+func copyRowsAVX512(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
+
+//go:noescape
+func copyRowsAVX2(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
+
+func copyRows(dst []float32, dstStride int, src []float32, srcStride, rows, cols int) {
+	switch {
+	case active >= avx512:
+		copyRowsAVX512(dst, dstStride, src, srcStride, rows, cols)
+	case active >= avx2:
+		copyRowsAVX2(dst, dstStride, src, srcStride, rows, cols)
+	default:
+		copyRowsGo(dst, dstStride, src, srcStride, rows, cols)
+	}
+}
+
+//go:noescape
 func scanCodes1AVX512(keys []int32, cells int, queries, tiles, tags []int32)
 
 //go:noescape
@@ -375,6 +392,23 @@ func keepPositive(dst, x []float32) {
 		keepPositiveAVX2(dst, x)
 	default:
 		keepPositiveGo(dst, x)
+	}
+}
+
+//go:noescape
+func flushAVX512(dst []float32, limit float32)
+
+//go:noescape
+func flushAVX2(dst []float32, limit float32)
+
+func flush(dst []float32, limit float32) {
+	switch {
+	case active >= avx512:
+		flushAVX512(dst, limit)
+	case active >= avx2:
+		flushAVX2(dst, limit)
+	default:
+		flushGo(dst, limit)
 	}
 }
 

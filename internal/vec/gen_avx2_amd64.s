@@ -245,6 +245,49 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func copyRowsAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src_base+32(FP), DX
+	MOVQ srcStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+64(FP), SI
+
+loop1:
+	MOVQ $+0, DI
+	MOVQ cols+72(FP), R8
+	CMPQ R8, $+8
+	JL   skip3
+
+loop2:
+	VMOVUPS (DX)(DI*4), Y0
+	VMOVUPS Y0, (AX)(DI*4)
+	ADDQ    $+8, DI
+	SUBQ    $+8, R8
+	CMPQ    R8, $+8
+	JGE     loop2
+
+skip3:
+	CMPQ       R8, $+0
+	JE         skip4
+	MOVQ       R8, R9
+	LEAQ       ·tailMask+0(SB), R8
+	NEGQ       R9
+	VMOVUPS    64(R8)(R9*4), Y0
+	VMASKMOVPS (DX)(DI*4), Y0, Y1
+	VMASKMOVPS Y1, Y0, (AX)(DI*4)
+
+skip4:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	SUBQ $+1, SI
+	JG   loop1
+	VZEROUPPER
+	RET
+
 // func scanCodes1AVX2(keys []int32, cells int, queries []int32, tiles []int32, tags []int32)
 // Requires: AVX, AVX2
 TEXT ·scanCodes1AVX2(SB), NOSPLIT, $0-104
@@ -2155,6 +2198,47 @@ skip2:
 	VCMPPS     $0x1e, Y0, Y3, Y0
 	VANDPS     Y0, Y2, Y0
 	VMASKMOVPS Y0, Y1, (CX)(DX*4)
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func flushAVX2(dst []float32, limit float32)
+// Requires: AVX, AVX2
+TEXT ·flushAVX2(SB), NOSPLIT, $0-28
+	VBROADCASTSS limit+24(FP), Y0
+	MOVL         $0x7fffffff, AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         $+0, CX
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $+8
+	JL           skip2
+
+loop1:
+	VMOVUPS (AX)(CX*4), Y2
+	VANDPS  Y1, Y2, Y3
+	VCMPPS  $0x1e, Y0, Y3, Y3
+	VANDPS  Y3, Y2, Y2
+	VMOVUPS Y2, (AX)(CX*4)
+	ADDQ    $+8, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop1
+
+skip2:
+	CMPQ       DX, $+0
+	JE         skip3
+	MOVQ       DX, BX
+	LEAQ       ·tailMask+0(SB), DX
+	NEGQ       BX
+	VMOVUPS    64(DX)(BX*4), Y2
+	VMASKMOVPS (AX)(CX*4), Y2, Y3
+	VANDPS     Y1, Y3, Y1
+	VCMPPS     $0x1e, Y0, Y1, Y0
+	VANDPS     Y0, Y3, Y0
+	VMASKMOVPS Y0, Y2, (AX)(CX*4)
 
 skip3:
 	VZEROUPPER

@@ -907,6 +907,48 @@ skip32:
 	VZEROUPPER
 	RET
 
+// func copyRowsAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src_base+32(FP), DX
+	MOVQ srcStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+64(FP), SI
+
+loop1:
+	MOVQ $+0, DI
+	MOVQ cols+72(FP), R8
+	CMPQ R8, $+16
+	JL   skip3
+
+loop2:
+	VMOVUPS (DX)(DI*4), Z0
+	VMOVUPS Z0, (AX)(DI*4)
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     loop2
+
+skip3:
+	CMPQ      R8, $+0
+	JE        skip4
+	MOVL      $0x0000ffff, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z (DX)(DI*4), K1, Z0
+	VMOVUPS   Z0, K1, (AX)(DI*4)
+
+skip4:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	SUBQ $+1, SI
+	JG   loop1
+	VZEROUPPER
+	RET
+
 // func scanCodes1AVX512(keys []int32, cells int, queries []int32, tiles []int32, tags []int32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·scanCodes1AVX512(SB), NOSPLIT, $0-104
@@ -2554,6 +2596,48 @@ skip2:
 	VPMOVM2D  K2, Z0
 	VANDPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (CX)(DX*4)
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func flushAVX512(dst []float32, limit float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·flushAVX512(SB), NOSPLIT, $0-28
+	VBROADCASTSS limit+24(FP), Z0
+	MOVL         $0x7fffffff, AX
+	VMOVD        AX, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         $+0, CX
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $+16
+	JL           skip2
+
+loop1:
+	VMOVUPS  (AX)(CX*4), Z2
+	VANDPS   Z1, Z2, Z3
+	VCMPPS   $0x1e, Z0, Z3, K1
+	VPMOVM2D K1, Z3
+	VANDPS   Z3, Z2, Z2
+	VMOVUPS  Z2, (AX)(CX*4)
+	ADDQ     $+16, CX
+	SUBQ     $+16, DX
+	CMPQ     DX, $+16
+	JGE      loop1
+
+skip2:
+	CMPQ      DX, $+0
+	JE        skip3
+	MOVL      $0x0000ffff, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX)(CX*4), K1, Z2
+	VANDPS    Z1, Z2, Z1
+	VCMPPS    $0x1e, Z0, Z1, K2
+	VPMOVM2D  K2, Z0
+	VANDPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)(CX*4)
 
 skip3:
 	VZEROUPPER

@@ -8,6 +8,10 @@ func mulPanel(dst []float32, dstStride int, a []float32, aRowStride, aColStride 
 	mulPanelGo(dst, dstStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add)
 }
 
+func copyRows(dst []float32, dstStride int, src []float32, srcStride, rows, cols int) {
+	copyRowsGo(dst, dstStride, src, srcStride, rows, cols)
+}
+
 func scanCodes1(keys []int32, cells int, queries, tiles, tags []int32) {
 	scanCodes1Go(keys, cells, queries, tiles, tags)
 }
@@ -90,6 +94,10 @@ func exp(dst []float32) {
 
 func keepPositive(dst, x []float32) {
 	keepPositiveGo(dst, x)
+}
+
+func flush(dst []float32, limit float32) {
+	flushGo(dst, limit)
 }
 
 func root(dst []float32) {

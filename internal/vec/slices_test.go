@@ -43,6 +43,7 @@ func TestElementwise(t *testing.T) {
 		"Standardize": {func(d, x, y []float32) { Standardize(d, x, y, 1) }, func(d, x, y float64) float64 { return max(-1, min((d-x)*y, 1)) }},
 		"Exp":         {func(d, _, _ []float32) { Exp(d) }, func(d, _, _ float64) float64 { return math.Exp(d) }},
 		"Root":        {func(d, _, _ []float32) { Root(d) }, func(d, _, _ float64) float64 { return d / math.Sqrt(math.Abs(d)) }},
+		"Flush":       {func(d, _, _ []float32) { Scale(d, 0x1p-63); Flush(d); Scale(d, 0x1p63) }, func(d, _, _ float64) float64 { return d * min(1, math.Floor(math.Abs(d))) }},
 		"Relu":        {func(d, _, _ []float32) { Relu(d) }, func(d, _, _ float64) float64 { return max(d, 0) }},
 		"ReluGrad":    {func(d, x, _ []float32) { ReluGrad(d, x) }, func(d, x, _ float64) float64 { return d * max(x, 0) / x }},
 	} {

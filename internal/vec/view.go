@@ -35,12 +35,13 @@ func (v View) Row(i int) []float32 {
 func (v View) Copy(src View) {
 	mustMatch(v.Rows, src.Rows)
 	mustMatch(v.Cols, src.Cols)
+	mustMatch(v.colStride, 1)
 	if v.Cols == 0 {
 		return
 	}
 	if src.colStride == 1 {
-		for i := range v.Rows {
-			copy(v.Row(i), src.Row(i))
+		for i, step := 0, pieceLen/roundUp(v.Cols, lanes)+1; i < v.Rows; i += step {
+			copyRows(v.data[i*v.rowStride:], v.rowStride, src.data[i*src.rowStride:], src.rowStride, min(step, v.Rows-i), v.Cols)
 		}
 		return
 	}
@@ -53,5 +54,12 @@ func (v View) Copy(src View) {
 				dst[j] = column[j*src.colStride]
 			}
 		}
+	}
+}
+
+// copyRowsGo copies one row or more.
+func copyRowsGo(dst []float32, dstStride int, src []float32, srcStride, rows, cols int) {
+	for i := range rows {
+		copy(dst[i*dstStride:][:cols], src[i*srcStride:])
 	}
 }

@@ -25,6 +25,7 @@ const (
 var kernels = []kernel{
 	{name: "mulPanel", x86: (*x86).mulPanel,
 		signature: "(dst []float32, dstStride int, a []float32, aRowStride, aColStride int, b []float32, bStride, rows, depth, cols int, add bool)"},
+	{name: "copyRows", signature: "(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)", x86: (*x86).copyRows},
 
 	{name: "scanCodes1", signature: codeScan, x86: func(g *x86) { g.scanCodes(1) }, dotProduct: true},
 	{name: "scanCodes4", signature: codeScan, x86: func(g *x86) { g.scanCodes(4) }, dotProduct: true},
@@ -49,6 +50,7 @@ var kernels = []kernel{
 	{name: "standardize", signature: "(dst, center, scale []float32, limit float32)", x86: (*x86).standardize},
 	{name: "exp", signature: "(dst []float32)", x86: (*x86).exp},
 	{name: "keepPositive", signature: "(dst, x []float32)", x86: (*x86).keepPositive},
+	{name: "flush", signature: "(dst []float32, limit float32)", x86: (*x86).flush},
 	{name: "root", signature: "(dst []float32)", x86: (*x86).root},
 
 	{name: "sweep", signature: "(dst, source, h []float32, width int, starts, cols []int32, weights []float32) bool", x86: (*x86).sweep},

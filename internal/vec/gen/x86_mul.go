@@ -70,3 +70,12 @@ func (g *x86) loadRun(at mem, n int) []vector {
 	}
 	return vs
 }
+
+func (g *x86) copyRows() {
+	dst, dstStride, src, srcStride := g.pointer("dst"), g.stride("dstStride"), g.pointer("src"), g.stride("srcStride")
+	g.repeat(g.integer("rows"), 1, func() {
+		g.stepsToEnd(g.copyOf(imm(0)), g.integer("cols"), g.lanes, func(_ int, p place) { p.store(p.load(src), dst) })
+		g.ADDQ(dstStride, dst)
+		g.ADDQ(srcStride, src)
+	})
+}

@@ -159,6 +159,13 @@ func (g *x86) root() {
 	})
 }
 
+func (g *x86) flush() {
+	limit, unsigned := g.broadcast(g.argument("limit")), g.constant(math.MaxInt32)
+	g.update(func(v vector, _ place) vector {
+		return g.apply(g.VANDPS, g.above(g.apply(g.VANDPS, unsigned, v), limit), v)
+	})
+}
+
 func (g *x86) widen() {
 	dst, x := g.pointer("dst"), g.pointer("x")
 	g.eachWhole("dst", func(p place) { p.store(g.apply(g.VCVTDQ2PS, g.apply(g.VPMOVZXBD, p.in(x, 1))), dst) })
