@@ -1,0 +1,286 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wickml/wick/stream"
+)
+
+const (
+	// partSize bounds what is in flight and in memory at once. The Object Store
+	// sends a whole object without waiting, and checks its digest only at the end.
+	partSize    = 4 << 20
+	partTimeout = 10 * time.Second
+)
+
+// Kind is what an object holds.
+type Kind string
+
+// The kinds of object.
+const (
+	KindCheckpoint Kind = "checkpoint"
+	KindSnapshot   Kind = "snapshot"
+	KindSample     Kind = "sample" // on its way to a worker
+)
+
+// Name names an object. No name is written twice, because a failed overwrite
+// can destroy what was there.
+type Name struct {
+	Kind   Kind
+	Epoch  uint64 // of the leader that asked for it
+	Serial uint64 // counts within the epoch
+	Try    uint64 // which delivery of a job made it; 0 for the leader's own
+}
+
+func (n Name) String() string { return fmt.Sprintf("%s-%d-%d-%d", n.Kind, n.Epoch, n.Serial, n.Try) }
+
+// Before reports whether n was asked for before m.
+func (n Name) Before(m Name) bool {
+	return cmp.Or(cmp.Compare(n.Epoch, m.Epoch), cmp.Compare(n.Serial, m.Serial)) < 0
+}
+
+// MarshalText returns the name as it is stored.
+func (n Name) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
+
+// UnmarshalText reads a stored name.
+func (n *Name) UnmarshalText(text []byte) error {
+	kind, numbers, _ := strings.Cut(string(text), "-")
+	n.Kind = Kind(kind)
+	if _, err := fmt.Sscanf(numbers, "%d-%d-%d", &n.Epoch, &n.Serial, &n.Try); err != nil {
+		return fmt.Errorf("object name %q: %w", text, err)
+	}
+	return nil
+}
+
+func (n Name) part(i int64) string { return fmt.Sprintf("%v/%d", n, i) }
+
+// Object is a wholly stored object.
+type Object struct {
+	Name Name  `json:"name"`
+	Size int64 `json:"size"`
+}
+
+// Objects holds large values in an Object Store bucket, each as a row of parts.
+type Objects struct {
+	js     jetstream.JetStream
+	name   string
+	bucket jetstream.ObjectStore
+}
+
+func objectBucket(m stream.Model) string { return "WICK_" + string(m) }
+
+func ensureObjects(ctx context.Context, js jetstream.JetStream, m stream.Model, replicas int) error {
+	_, err := js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: objectBucket(m), Replicas: replicas})
+	if err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
+		return err
+	}
+	s, err := js.Stream(ctx, "OBJ_"+objectBucket(m))
+	if err != nil {
+		return err
+	}
+	// A direct read may reach a lagging server, which would call a new object missing.
+	if config := s.CachedInfo().Config; config.AllowDirect {
+		config.AllowDirect = false
+		_, err = js.UpdateStream(ctx, config)
+	}
+	return err
+}
+
+func openObjects(ctx context.Context, js jetstream.JetStream, m stream.Model) (*Objects, error) {
+	bucket, err := js.ObjectStore(ctx, objectBucket(m))
+	return &Objects{js: js, name: objectBucket(m), bucket: bucket}, err
+}
+
+// stream returns a handle of the caller's own on the stream behind the bucket.
+func (o *Objects) stream(ctx context.Context) (jetstream.Stream, error) {
+	return o.js.Stream(ctx, "OBJ_"+o.name)
+}
+
+func (o *Objects) chunkSubject(id string) string { return "$O." + o.name + ".C." + id }
+
+func (o *Objects) metaSubject(part string) string {
+	return "$O." + o.name + ".M." + base64.URLEncoding.EncodeToString([]byte(part))
+}
+
+// Put stores what src writes under a new name. After an error, Sweep removes
+// what is left of it.
+func (o *Objects) Put(ctx context.Context, name Name, src io.WriterTo) (Object, error) {
+	w := &partWriter{ctx: ctx, objects: o, stored: Object{Name: name}}
+	_, err := src.WriteTo(w)
+	if err == nil && w.part.Len() > 0 {
+		err = w.flush()
+	}
+	if err != nil {
+		return Object{}, fmt.Errorf("storing %v: %w", name, err)
+	}
+	return w.stored, nil
+}
+
+type partWriter struct {
+	ctx     context.Context
+	objects *Objects
+	stored  Object
+	part    bytes.Buffer
+}
+
+func (w *partWriter) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		n, _ := w.part.Write(rest[:min(len(rest), partSize-w.part.Len())])
+		if rest = rest[n:]; w.part.Len() == partSize {
+			if err := w.flush(); err != nil {
+				return len(p) - len(rest), err
+			}
+		}
+	}
+	return len(p), nil
+}
+
+func (w *partWriter) flush() error {
+	ctx, cancel := context.WithTimeout(w.ctx, partTimeout)
+	defer cancel()
+	// Each chunk costs a sync, so they are large.
+	chunk := min(w.objects.js.Conn().MaxPayload(), 512<<10, int64(w.part.Len()))
+	meta := jetstream.ObjectMeta{Name: w.stored.Name.part(w.stored.Size / partSize), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(chunk)}}
+	w.stored.Size += int64(w.part.Len())
+	_, err := w.objects.bucket.Put(ctx, meta, &w.part)
+	return err
+}
+
+// Get passes an object's bytes to read, each part only once its digest has been
+// checked. An error of read's own counts as damage.
+func (o *Objects) Get(ctx context.Context, obj Object, read func(io.Reader) error) error {
+	r := &partReader{ctx: ctx, objects: o, object: obj}
+	switch err := read(r); {
+	case r.err != nil:
+		return fmt.Errorf("%v: %w", obj.Name, r.err)
+	case err != nil:
+		return fmt.Errorf("%v: %w: %w", obj.Name, ErrDamaged, err)
+	}
+	return nil
+}
+
+type partReader struct {
+	ctx     context.Context
+	objects *Objects
+	object  Object
+	fetched int64
+	part    bytes.Buffer
+	err     error
+}
+
+func (r *partReader) Read(p []byte) (int, error) {
+	if r.err == nil && r.part.Len() == 0 && r.fetched < r.object.Size {
+		r.err = r.fetch()
+	}
+	if r.err != nil {
+		return 0, r.err
+	}
+	return r.part.Read(p)
+}
+
+func (r *partReader) fetch() error {
+	ctx, cancel := context.WithTimeout(r.ctx, partTimeout)
+	defer cancel()
+	index, size := r.fetched/partSize, min(partSize, r.object.Size-r.fetched)
+	damaged := func(how string) error { return fmt.Errorf("%w: part %d %s", ErrDamaged, index, how) }
+
+	part, err := r.objects.bucket.Get(ctx, r.object.Name.part(index))
+	if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) {
+		return damaged("is missing")
+	} else if err != nil {
+		return err
+	}
+	defer part.Close() //nolint:errcheck // it was only read
+	info, err := part.Info()
+	if err != nil {
+		return err
+	}
+	if int64(info.Size) != size {
+		return damaged(fmt.Sprintf("has %d bytes, not %d", info.Size, size))
+	}
+	// Reading an object that has no chunks would wait for them until the deadline.
+	chunks, err := r.objects.chunks(ctx, info.NUID)
+	if err != nil {
+		return err
+	}
+	if chunks[r.objects.chunkSubject(info.NUID)] != uint64(info.Chunks) {
+		return damaged("has lost chunks")
+	}
+	r.part.Grow(int(size) + bytes.MinRead)
+	n, err := r.part.ReadFrom(part)
+	if errors.Is(err, jetstream.ErrDigestMismatch) && n == size {
+		return damaged("fails its checksum")
+	}
+	if err == nil && n != size {
+		err = io.ErrUnexpectedEOF
+	}
+	r.fetched += size
+	return err
+}
+
+// chunks counts the chunks of the part with an id, or of all if id is ">", by subject.
+func (o *Objects) chunks(ctx context.Context, id string) (map[string]uint64, error) {
+	s, err := o.stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	info, err := s.Info(ctx, jetstream.WithSubjectFilter(o.chunkSubject(id)))
+	if err != nil {
+		return nil, err
+	}
+	return info.State.Subjects, nil
+}
+
+// Sweep removes the objects that unwanted picks, and the chunks that writers
+// left as they died. It returns the bytes of the objects that remain.
+func (o *Objects) Sweep(ctx context.Context, unwanted func(Name) bool) (remaining int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	s, err := o.stream(ctx)
+	if err != nil {
+		return 0, err
+	}
+	orphans, err := o.chunks(ctx, ">")
+	if err != nil {
+		return 0, err
+	}
+	parts, err := o.bucket.List(ctx)
+	if err != nil && !errors.Is(err, jetstream.ErrNoObjectsFound) {
+		return 0, err
+	}
+	var doomed []string
+	for _, part := range parts {
+		delete(orphans, o.chunkSubject(part.NUID))
+		var name Name
+		if name.UnmarshalText([]byte(part.Name)) != nil || !unwanted(name) {
+			remaining += int64(part.Size)
+			continue
+		}
+		// The bucket's Delete would leave a marker for ever, and needs room to write it.
+		doomed = append(doomed, o.chunkSubject(part.NUID), o.metaSubject(part.Name))
+	}
+	for subject := range orphans {
+		// Recent chunks may be those of a part that is still being written. Both
+		// times are the server's.
+		last, err := s.GetLastMsgForSubject(ctx, subject)
+		if err == nil && s.CachedInfo().TimeStamp.Sub(last.Time) > 6*partTimeout {
+			doomed = append(doomed, subject)
+		}
+	}
+	for _, subject := range doomed {
+		if err := s.Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
+			return 0, err
+		}
+	}
+	return remaining, nil
+}
