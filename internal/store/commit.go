@@ -62,8 +62,7 @@ type Step struct {
 	Kind     StepKind  `json:"kind"`
 	At       Position  `json:"at"`
 	Snapshot Object    `json:"snapshot,omitzero"`
-	Time     time.Time `json:"time,omitzero"`     // when a new snapshot was made
-	Seconds  float64   `json:"seconds,omitempty"` // how long that took
+	Time     time.Time `json:"time,omitzero"` // when a new snapshot was made
 }
 
 // Checkpoint names the whole state of a model as of one commit.

@@ -244,7 +244,7 @@ func (o *Objects) chunks(ctx context.Context, id string) (map[string]uint64, err
 // Sweep removes the objects that unwanted picks, and the chunks that writers
 // left as they died. It returns the bytes of the objects that remain.
 func (o *Objects) Sweep(ctx context.Context, unwanted func(Name) bool) (remaining int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, partTimeout)
 	defer cancel()
 	s, err := o.stream(ctx)
 	if err != nil {
