@@ -16,18 +16,20 @@ import (
 const Stdin = "-"
 
 // maxWidth bounds the memory that a file's header can ask for.
-const maxWidth = 1 << 20
+const maxWidth = 1 << 16
 
 // Row is one point of a file.
 type Row struct {
-	ID     string     // the row's number, counted from 0, in a file without ids
-	X      vec.Vector // bytes if every value is an integer in 0..255
-	Label  string     // "" if the row is unlabelled
-	Source string
-	Note   string
+	ID       string     // the row's number, counted from 0, in a file without ids
+	X        vec.Vector // bytes if every value is an integer in 0..255
+	Label    string     // "" if the row is unlabelled
+	Source   string
+	Note     string
+	Embedder string // what made the vector, if the file says
 
-	line int   // in a text file, counted from 1
-	err  error // why the row is bad
+	index string // what pandas called the row
+	line  int    // in a text file, counted from 1
+	err   error  // why the row is bad
 }
 
 // Options says what a reader cannot find out for itself. The zero value suits most files.
@@ -36,7 +38,7 @@ type Options struct {
 	Labels       string   `placeholder:"FILE" help:"Take the labels from this file: joined by id if it has ids, else row by row."`
 	Format       string   `enum:"auto,csv,jsonl,libsvm" default:"auto" help:"Format of a text file: ${enum}."`
 	IDColumn     string   `name:"id-column" placeholder:"NAME" help:"Column, key or array of the ids. A column may be given by its number, from 1."`
-	LabelColumn  string   `placeholder:"NAME" help:"Column, key or array of the labels."`
+	LabelColumn  string   `placeholder:"NAME" help:"Column, key or array of the labels; none if there are none."`
 	VectorColumn string   `placeholder:"NAME" help:"Column, key or array that holds whole vectors."`
 	NoteColumn   string   `placeholder:"NAME" help:"Column or key of a text to show beside each point."`
 	SkipColumns  []string `placeholder:"NAME" help:"Columns to leave out."`
@@ -48,6 +50,8 @@ type Options struct {
 	Features     int      `placeholder:"N" help:"Width of the points. LIBSVM files do not state it."`
 	ZeroBased    bool     `help:"LIBSVM indexes start at 0, not 1."`
 
+	// ExpectedWidth stands in for Features in a file that does not state its width.
+	ExpectedWidth int `kong:"-"`
 	// OnBadRow hears of each row that cannot be read, which is then left out.
 	// If it is nil, the first such row ends the reading.
 	OnBadRow func(*RowError) `kong:"-"`

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Info is what a reader understood of a file. The counts cover the rows read so far.
@@ -16,6 +18,7 @@ type Info struct {
 	Width        int
 	Image        [2]int         // height and width, if the points are grey images
 	IDs, Labels  string         // where they are, in words; "" if there are none
+	Features     []string       // the names of a table's feature columns, if it has a header
 	Classes      map[string]int // rows of each class
 	Notes        []string       // whatever else was decided or left out
 }
@@ -59,10 +62,13 @@ func classNotes(classes []string) (notes []string) {
 	}
 	seen := map[string]string{}
 	for _, class := range classes {
-		if other, ok := seen[strings.ToLower(class)]; ok {
-			return append(notes, fmt.Sprintf("%q and %q differ only in letter case and are two classes; --fold-case makes them one", other, class))
+		spelling := strings.ToLower(strings.TrimRight(norm.NFKC.String(class), "."))
+		if other, ok := seen[spelling]; ok && strings.EqualFold(other, class) {
+			return append(notes, fmt.Sprintf("%s and %s differ only in letter case and are two classes; --fold-case makes them one", Quote(other), Quote(class)))
+		} else if ok {
+			return append(notes, fmt.Sprintf("%s and %s look alike, but are two classes", Quote(other), Quote(class)))
 		}
-		seen[strings.ToLower(class)] = class
+		seen[spelling] = class
 	}
 	return notes
 }
@@ -96,15 +102,20 @@ func Count(n int, noun string) string {
 
 // list quotes the first few names.
 func list(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = Quote(name)
+	}
+	return join(quoted)
+}
+
+// join lists the first few items.
+func join(items []string) string {
 	const shown = 12
-	quoted := make([]string, min(len(names), shown))
-	for i := range quoted {
-		quoted[i] = Quote(names[i])
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
 	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
-	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(items, ", ")
 }
 
 // Quote makes a file's text safe and short enough for a message.

@@ -19,6 +19,7 @@ type input struct {
 	file   *os.File // nil for a pipe, and for bytes that had to be unpacked
 	offset int64    // of the stream's start in file
 	size   int64    // of the stream, if it is in file
+	live   bool     // it may pause, and cannot be read again
 }
 
 // resources is what a reader must release.
@@ -44,14 +45,16 @@ func (rs *resources) open(path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := newInput(f)
-	if stat.Mode().IsRegular() {
+	in := newInput(f, !stat.Mode().IsRegular())
+	if !in.live {
 		in.file, in.size = f, stat.Size()
 	}
 	return in.unpacked()
 }
 
-func newInput(r io.Reader) *input { return &input{Reader: bufio.NewReader(r)} }
+func newInput(r io.Reader, live bool) *input {
+	return &input{Reader: bufio.NewReaderSize(r, 1<<16), live: live}
+}
 
 // unpacked gunzips in if its contents call for that.
 func (in *input) unpacked() (*input, error) {
@@ -62,7 +65,7 @@ func (in *input) unpacked() (*input, error) {
 	if err != nil {
 		return nil, fmt.Errorf("damaged gzip data: %w", err)
 	}
-	return newInput(unpacked), nil
+	return newInput(unpacked, in.live), nil
 }
 
 // startsWith looks no further than it must, so that a short line on a pipe is not held up.
@@ -86,17 +89,26 @@ func (rs *resources) spool(in *input) error {
 	if in.file != nil {
 		return nil
 	}
-	f, err := os.CreateTemp("", "wick-*")
+	f, err := rs.temporary()
 	if err != nil {
 		return err
+	}
+	in.file, in.offset = f, 0
+	in.size, err = io.Copy(f, in)
+	return err
+}
+
+// temporary returns an empty file that vanishes on release, or with the process.
+func (rs *resources) temporary() (*os.File, error) {
+	f, err := os.CreateTemp("", "wick-*")
+	if err != nil {
+		return nil, err
 	}
 	if os.Remove(f.Name()) != nil { // Windows keeps an open file
 		rs.add(func() error { return os.Remove(f.Name()) })
 	}
 	rs.add(f.Close)
-	in.file, in.offset = f, 0
-	in.size, err = io.Copy(f, in)
-	return err
+	return f, nil
 }
 
 // mapped returns the rest of in, which lies in a file, without copying it.

@@ -1,10 +1,11 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -14,7 +15,7 @@ import (
 
 // className returns the class that a file's label stands for, or "" for none.
 func (o *Options) className(label string) string {
-	label = norm.NFC.String(strings.TrimSpace(label))
+	label = norm.NFC.String(strings.TrimSpace(strings.TrimRight(label, "\x00")))
 	if strings.Contains(label, ".") { // a blank in a column of integers makes pandas write 1 as 1.0
 		if v, err := strconv.ParseFloat(label, 64); err == nil && v == math.Trunc(v) && math.Abs(v) < 1<<53 {
 			label = floatText(v, 64)
@@ -43,39 +44,48 @@ func checkText(row *Row) error {
 type labelFile struct {
 	info   Info
 	rows   []Row
-	places map[string]int // by id; of an id's labels the last one counts
+	byID   bool           // not row by row
+	places map[string]int // by id or row number; of an id's labels the last one counts
 	joined []bool
+	spare  int // blank rows at the end
 }
 
-func loadLabels(opt Options) (*labelFile, error) {
-	r, err := open(opt.Labels, &Reader{opt: opt, labelsOnly: true})
+// loadLabels reads the labels that go with points.
+func loadLabels(points *Reader) (*labelFile, error) {
+	r, err := open(points.opt.Labels, &Reader{opt: points.opt, labelsOnly: true})
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close() //nolint:errcheck // only read from
-	f := &labelFile{places: map[string]int{}}
-	for {
-		rows, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			f.info, f.joined = r.Info(), make([]bool, len(f.rows))
-			return f, nil
+	rows, err := r.readAll()
+	if err = errors.Join(err, r.Close()); err != nil {
+		return nil, err
+	}
+	f := &labelFile{info: r.Info(), rows: rows, byID: r.info.IDs != "", places: map[string]int{}, joined: make([]bool, len(rows))}
+	// Two tables that pandas wrote are joined by their indexes, as pandas would.
+	renumbered := slices.ContainsFunc(rows, func(row Row) bool { return row.index != row.ID })
+	if r.indexed && renumbered && !points.indexed {
+		return nil, fmt.Errorf("%s has a pandas index that the points lack; call that column id to join by it, or save with index=False to pair row by row", f.info.Name)
+	}
+	byIndex := r.indexed && points.indexed
+	f.byID = f.byID || byIndex
+	for i := range rows {
+		if byIndex {
+			rows[i].ID = rows[i].index
+			if _, twice := f.places[rows[i].ID]; twice {
+				return nil, fmt.Errorf("%s has %s twice in its pandas index; save with index=False to pair row by row", f.info.Name, Quote(rows[i].ID))
+			}
 		}
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			f.places[row.ID] = len(f.rows)
-			f.rows = append(f.rows, row)
+		if f.places[rows[i].ID], f.spare = i, f.spare+1; rows[i].Label != "" {
+			f.spare = 0
 		}
 	}
+	return f, nil
 }
-
-func (f *labelFile) byID() bool { return f.info.IDs != "" }
 
 // join gives the row with the given number its label.
 func (f *labelFile) join(row *Row, number int) {
-	key := row.ID
-	if !f.byID() {
+	key := cmp.Or(row.index, row.ID)
+	if !f.byID {
 		key = strconv.Itoa(number)
 	}
 	row.Label, row.Source = "", ""
@@ -86,15 +96,20 @@ func (f *labelFile) join(row *Row, number int) {
 
 // checkCount refuses to pair labels with points by position unless there are as many of each.
 func (f *labelFile) checkCount(points int) error {
-	if labels := f.info.Rows + f.info.Bad; !f.byID() && labels != points {
-		return fmt.Errorf("there are %s, but %s has %s and no ids to join them by", Count(points, "point"), f.info.Name, Count(labels, "label"))
+	labels := f.info.Rows + f.info.Bad
+	if f.byID || points <= labels && points >= labels-f.spare {
+		return nil
 	}
-	return nil
+	err := fmt.Errorf("there are %s, but %s has %s and no ids to join them by", Count(points, "point"), f.info.Name, Count(labels, "label"))
+	if labels == points+1 && f.rows[0].line > 0 {
+		err = fmt.Errorf("%w; if %s is a header, call it label", err, Quote(f.rows[0].Label))
+	}
+	return err
 }
 
 // Unjoined returns the labels of [Options.Labels] whose id no row read so far has had.
 func (r *Reader) Unjoined() (labels []Row) {
-	if f := r.labels; f != nil && f.byID() {
+	if f := r.labels; f != nil && f.byID {
 		for i, row := range f.rows {
 			if row.Label != "" && !f.joined[i] && f.places[row.ID] == i {
 				labels = append(labels, row)

@@ -227,7 +227,7 @@ func (z npz) array(member *zip.File) (*array, error) {
 		return nil, err
 	}
 	z.held.add(data.Close)
-	in := newInput(data)
+	in := newInput(data, false)
 	if member.Method == zip.Store {
 		in.file, in.size = z.in.file, int64(member.CompressedSize64)
 		if in.offset, err = member.DataOffset(); err != nil {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ type Reader struct {
 	opt        Options
 	labelsOnly bool // the file has no points
 	alone      bool // nor does it go with a file that has
+	indexed    bool // it has a pandas index in place of ids
 	source     source
 	labels     *labelFile
 	info       Info
@@ -71,7 +73,7 @@ func (r *Reader) openPath(path string) (source, error) {
 		if r.opt.Input == nil {
 			r.opt.Input = os.Stdin
 		}
-		in, err = newInput(r.opt.Input).unpacked()
+		in, err = newInput(r.opt.Input, true).unpacked()
 	} else if stat, statErr := os.Stat(path); statErr == nil && stat.IsDir() && !r.labelsOnly {
 		return r.openFolder(path)
 	} else {
@@ -84,6 +86,8 @@ func (r *Reader) openPath(path string) (source, error) {
 		return r.openNPY(in)
 	case in.startsWith("PK\x03\x04"), in.startsWith("PK\x05\x06"):
 		return r.openNPZ(in)
+	case in.startsWith("PAR1\x15"):
+		return r.openParquet(in)
 	case in.startsWith("\x00\x00"):
 		return r.openIDX(in)
 	}
@@ -91,7 +95,7 @@ func (r *Reader) openPath(path string) (source, error) {
 }
 
 func (r *Reader) useLabelFile() (err error) {
-	if r.labels, err = loadLabels(r.opt); err != nil {
+	if r.labels, err = loadLabels(r); err != nil {
 		return err
 	}
 	if r.info.Labels != "" {
@@ -99,8 +103,8 @@ func (r *Reader) useLabelFile() (err error) {
 	}
 	file := r.labels.info
 	r.info.Labels = fmt.Sprintf("%s of %s, row by row", file.Labels, file.Name)
-	if r.labels.byID() {
-		r.info.Labels = fmt.Sprintf("%s of %s, joined by its %s", file.Labels, file.Name, file.IDs)
+	if r.labels.byID {
+		r.info.Labels = fmt.Sprintf("%s of %s, joined by its %s", file.Labels, file.Name, cmp.Or(file.IDs, "pandas index"))
 	}
 	for _, note := range file.Notes {
 		r.info.note("%s: %s", file.Name, note)
@@ -196,6 +200,7 @@ func (r *Reader) complete(row *Row, number int) error {
 	}
 	if row.Label != "" {
 		r.info.Classes[row.Label]++
+		r.info.Labels = cmp.Or(r.info.Labels, "in later rows")
 	}
 	row.Source, row.Note = strings.TrimSpace(row.Source), strings.ToValidUTF8(strings.TrimSpace(row.Note), "\uFFFD")
 	return nil

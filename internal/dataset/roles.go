@@ -17,6 +17,9 @@ var (
 	noteNames   = []string{"note", "text"}
 )
 
+// noColumn, given for a role, says that nothing has it.
+const noColumn = "none"
+
 // roles says which column, key or array holds what; -1 where none does.
 type roles struct{ id, label, vector, source, note int }
 
@@ -42,7 +45,7 @@ func findName(names, wanted []string) int {
 
 // findGiven returns the place of a name or number that the user gave, or -1.
 func findGiven(names []string, given string) int {
-	if i := slices.Index(names, given); i >= 0 {
+	if i := slices.Index(names, given); i >= 0 && given != "" {
 		return i
 	}
 	if n, err := strconv.Atoi(given); err == nil && n >= 1 && n <= len(names) {
@@ -77,7 +80,8 @@ func (r *Reader) findRoles(names []string, noun string) (roles, error) {
 		}
 	}
 	for _, want := range wants {
-		if want.given == "" {
+		// A column's number is only right for one file.
+		if _, err := strconv.Atoi(want.given); want.given == "" || want.given == noColumn || err == nil && !want.required {
 			continue
 		}
 		if *want.place = findGiven(names, want.given); *want.place >= 0 {
@@ -87,7 +91,7 @@ func (r *Reader) findRoles(names []string, noun string) (roles, error) {
 		}
 	}
 	for _, want := range wants {
-		if *want.place < 0 {
+		if *want.place < 0 && want.given != noColumn {
 			*want.place = findName(free, want.usual)
 		}
 	}

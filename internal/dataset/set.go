@@ -35,11 +35,11 @@ func Load(path string, opt Options) (*Set, error) {
 // Sample returns the 10,000 MNIST test images that are built into the program.
 func Sample() (*Set, error) {
 	r := &Reader{info: Info{Name: "the built-in MNIST test images", Format: "IDX", Labels: "built in", Classes: map[string]int{}}}
-	images, err := newInput(bytes.NewReader(testdata.MNISTImages)).unpacked()
+	images, err := newInput(bytes.NewReader(testdata.MNISTImages), false).unpacked()
 	if err != nil {
 		return nil, err
 	}
-	labels, err := newInput(bytes.NewReader(testdata.MNISTLabels)).unpacked()
+	labels, err := newInput(bytes.NewReader(testdata.MNISTLabels), false).unpacked()
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +59,8 @@ func (r *Reader) load() (*Set, error) {
 	var err error
 	if a, ok := r.source.(*arrayRows); ok && r.canMap(a) {
 		err = r.named(s.mapArray(r, a))
-	} else {
-		err = s.readAll(r)
+	} else if s.rows, err = r.readAll(); err == nil {
+		s.Class = s.numberClasses(r, len(s.rows), func(i int) string { return s.rows[i].Label })
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -100,23 +100,21 @@ func (s *Set) mapArray(r *Reader, a *arrayRows) (err error) {
 	return err
 }
 
-func (s *Set) readAll(r *Reader) error {
+func (r *Reader) readAll() ([]Row, error) {
 	var blocks [][]Row
 	for {
 		rows, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			break
+		switch {
+		case err == nil:
+			blocks = append(blocks, rows)
+		case !errors.Is(err, io.EOF):
+			return nil, err
+		case len(blocks) == 0:
+			return nil, r.named(errors.New("no row can be read"))
+		default:
+			return slices.Concat(blocks...), nil
 		}
-		if err != nil {
-			return err
-		}
-		blocks = append(blocks, rows)
 	}
-	if s.rows = slices.Concat(blocks...); len(s.rows) == 0 {
-		return r.named(errors.New("no row can be read"))
-	}
-	s.Class = s.numberClasses(r, len(s.rows), func(i int) string { return s.rows[i].Label })
-	return nil
 }
 
 // numberClasses sets s.Classes, and returns the place there of each of n labels.

@@ -32,7 +32,7 @@ func (s *vectorStore) keep(x []float32) (vec.Vector, error) {
 	}
 	if !vec.Finite(x) {
 		i := slices.IndexFunc(x, func(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) })
-		return vec.Vector{}, fmt.Errorf("value %d of %d is NaN, infinite or too large for float32", i+1, len(x))
+		return vec.Vector{}, fmt.Errorf("value %d of %d is missing, NaN, infinite or too large for float32", i+1, len(x))
 	}
 	return vec.Vector{Floats: carve(&s.floats, x, s.expected)}, nil
 }

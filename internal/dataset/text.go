@@ -1,63 +1,69 @@
 package dataset
 
 import (
-	"encoding/csv"
+	"errors"
 	"io"
+	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 )
 
-// plainCSV reads a table that has a header, commas, and numbers in all columns but the id and label.
-type plainCSV struct {
-	records *csv.Reader
-	roles   roles
+// strangeFormats are what people pass by mistake, by how each starts.
+var strangeFormats = []struct {
+	start *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`(?i)^<(!doctype|html|head|body|\?xml)`), "this is a web page or XML, not data; did a download fail?"},
+	{regexp.MustCompile(`^version https://git-lfs`), "this is a Git LFS pointer, not the data; run git lfs pull"},
+	{regexp.MustCompile(`^\[\s*(\{|\[|$)`), "this is one JSON array, not JSON Lines; put an object on each line, as jq -c '.[]' does"},
+	{regexp.MustCompile(`^\{$`), "this is indented JSON, not JSON Lines; put an object on each line, as jq -c . does"},
+	{regexp.MustCompile(`^BZh\d1AY|^.?[\x00-\x08]|\x00.*\x00|[\x01-\x08].*[\x01-\x08]`), "this is a binary file of a kind that is not read; the formats are CSV, TSV, JSON Lines, LIBSVM, NPY, NPZ, Parquet and IDX, gzipped or not"},
 }
 
 func (r *Reader) openText(in *input) (source, error) {
-	records := csv.NewReader(in)
-	names, err := records.Read()
-	if err != nil {
-		return nil, err
-	}
-	found, err := r.findRoles(slices.Clone(names), "column")
-	r.info.Format = "CSV"
-	if found.id >= 0 {
-		r.info.IDs = "column " + Quote(names[found.id])
-	}
-	if found.label >= 0 {
-		r.info.Labels = "column " + Quote(names[found.label])
-	}
-	return &plainCSV{records, found}, err
-}
-
-func (s *plainCSV) read() (rows []Row, err error) {
-	store := vectorStore{expected: 256}
-	for len(rows) < 256 {
-		cells, err := s.records.Read()
-		if err == io.EOF && len(rows) > 0 { //nolint:errorlint // csv returns it bare
-			break
+	text := r.held.readLines(in)
+	// Only a table needs more than one line to show what it is.
+	var first string
+	text.waitFor(in.live, func() bool {
+		i := slices.IndexFunc(text.queue, func(l line) bool { return !isRemark(l.text) })
+		if i >= 0 {
+			first = strings.TrimSpace(text.queue[i].text)
 		}
-		if err != nil {
-			return nil, err
-		}
-		var row Row
-		var x []float32
-		row.line, _ = s.records.FieldPos(0)
-		for i, cell := range cells {
-			if i == s.roles.id {
-				row.ID = cell
-			} else if i == s.roles.label {
-				row.Label = cell
-			} else if v, err := strconv.ParseFloat(cell, 32); err != nil {
-				row.err = err
-			} else {
-				x = append(x, float32(v))
+		return i >= 0 || text.count > maxLineBytes/16
+	}, func() bool { return false })
+	if first == "" && text.err != nil && !errors.Is(text.err, io.EOF) {
+		return nil, text.err
+	}
+	if first == "" && !slices.ContainsFunc(text.queue, func(l line) bool { return strings.TrimSpace(l.text) != "" }) {
+		return nil, errNoRows
+	}
+	format := r.opt.Format
+	if auto(format) || r.labelsOnly && !r.alone {
+		for _, strange := range strangeFormats {
+			if strange.start.MatchString(first[:min(len(first), 256)]) {
+				return nil, errors.New(strange.cause)
 			}
 		}
-		if row.err == nil {
-			row.X, row.err = store.keep(x)
+		switch {
+		case jsonStart.MatchString(first):
+			format = "jsonl"
+		case !r.labelsOnly && looksLikeLIBSVM(text.queue):
+			format = "libsvm"
+		default:
+			format = "csv"
 		}
-		rows = append(rows, row)
 	}
-	return rows, nil
+	switch format {
+	case "jsonl":
+		return r.openJSONLines(text, in.live)
+	case "libsvm":
+		return r.openLIBSVM(text, in)
+	}
+	return r.openTable(text, in.live)
+}
+
+// isRemark reports whether a line is blank, a comment or a Markdown fence.
+func isRemark(text string) bool {
+	text = strings.TrimSpace(text)
+	return text == "" || text[0] == '#' || strings.HasPrefix(text, "//") || strings.HasPrefix(text, "```")
 }

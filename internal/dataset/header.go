@@ -1,0 +1,214 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// titleLines is how far down a header is looked for.
+const titleLines = 30
+
+// findHeader returns the places in rows of the header, or -1, and of the first row of data.
+func (r *Reader) findHeader(rows []headRow, width int) (header, start int, err error) {
+	if r.opt.Header == "no" {
+		return -1, 0, nil
+	}
+	nearlyFits := func(row headRow) bool { return row.fits(width) || len(row.cells) == width-1 && width > 2 }
+	for i, row := range rows[:min(len(rows), titleLines)] {
+		// Of a header of two rows, the lower has the names.
+		if !r.namesRole(row, rows[i+1:]) || i+2 < len(rows) && rows[i+1].text != row.text && rows[i+1].values() == 0 && r.namesRole(rows[i+1], rows[i+2:]) && width > 2 {
+			continue
+		}
+		if nearlyFits(row) || len(row.cells) == width-1 && row.values() == 0 && i+1 < len(rows) && rows[i+1].fits(width) {
+			return i, i + 1, nil
+		}
+		if len(row.cells) > 1 && i+1 < len(rows) && rows[i+1].fits(width) && rows[i+1].values() > 0 {
+			return 0, 0, errHeaderWidth(row, width)
+		}
+	}
+	if r.labelsOnly {
+		if r.opt.Header == "yes" || headsLabels(rows) {
+			return 0, 1, nil
+		}
+		return -1, 0, nil
+	}
+
+	// The data starts where the rows have numbers as the later ones do.
+	fit := fitting(rows, width)
+	usual := max(fit[len(fit)-1].values(), fit[len(fit)/2].values())
+	start = slices.IndexFunc(rows, func(row headRow) bool { return row.fits(width) && 2*row.values() >= usual })
+	if usual == 0 || start == 0 && r.opt.Header == "yes" {
+		return start, start + 1, nil
+	}
+	if numbered, err := isNumberedHeader(rows[start:], width); numbered || err != nil {
+		return start, start + 1, err
+	}
+	filled := func(row headRow) int {
+		return len(slices.DeleteFunc(slices.Clone(row.cells), func(cell string) bool { return cell == "" }))
+	}
+	header = -1
+	for i, row := range rows[:start] {
+		if nearlyFits(row) && 2*filled(row) >= width && 2*row.values() < usual && (header < 0 || filled(row) > filled(rows[header])) {
+			header = i
+		}
+	}
+	if header >= 0 {
+		return header, header + 1, nil
+	}
+	// Rows of numbers above the table are bad rows, not titles.
+	start = slices.IndexFunc(rows[:start+1], func(row headRow) bool { return row.values() > 0 && !strings.HasPrefix(row.text, "#") })
+	if start > 0 && filled(rows[start-1]) > 2 && !strings.HasPrefix(rows[start-1].text, "#") {
+		return 0, 0, errHeaderWidth(rows[start-1], width)
+	}
+	return -1, max(start, 0), nil
+}
+
+func errHeaderWidth(header headRow, width int) error {
+	return fmt.Errorf("line %d names %s, but the rows have %s; cells that hold the separator, such as vectors or decimal commas, must be in quotes",
+		header.number, Count(len(header.cells), "column"), Count(width, "cell"))
+}
+
+// namesRole reports whether a row has the name of an id, label or vector column, and not as a value that comes again.
+func (r *Reader) namesRole(row headRow, below []headRow) bool {
+	for j, cell := range row.cells {
+		name := plainName(cell)
+		// A lone y or x is as likely to be a class, or part of a title.
+		known := len(name) > 1 && (slices.Contains(idNames, name) || slices.Contains(labelNames, name) || slices.Contains(vectorNames, name)) ||
+			name == "y" && r.labelsOnly || kindOf(cell) == kindText && slices.Contains([]string{r.opt.IDColumn, r.opt.LabelColumn, r.opt.VectorColumn}, cell)
+		if known && !recurs(row, j, below) {
+			return true
+		}
+	}
+	return false
+}
+
+// recurs reports whether a row's cell j is found below it, other than in a copy of the row.
+func recurs(row headRow, j int, below []headRow) bool {
+	return slices.ContainsFunc(below, func(other headRow) bool {
+		return j < len(other.cells) && other.cells[j] == row.cells[j] && (other.text != row.text || len(row.cells) == 1)
+	})
+}
+
+// headsLabels recognises a header above ids and labels that has none of the usual names: its first cell is unlike the ids.
+func headsLabels(rows []headRow) bool {
+	hasDigit := func(row headRow) bool { return strings.ContainsAny(row.cells[0], "0123456789") }
+	return len(rows) > 1 && len(rows[0].cells) > 1 && !hasDigit(rows[0]) &&
+		(rows[0].cells[0] == "" || !slices.ContainsFunc(rows[1:], func(row headRow) bool { return !hasDigit(row) }))
+}
+
+// isNumberedHeader tells a header 0,1,2,... from a first row that happens to have those values.
+func isNumberedHeader(rows []headRow, width int) (bool, error) {
+	first, data := rows[0], fitting(rows[1:], width)
+	n, ok := first.counts()
+	if !ok || len(data) == 0 {
+		return false, nil
+	}
+	fractions := false
+	for j, cell := range first.cells[:width] {
+		_, _, whole := integers(data, j)
+		switch kindOf(cell) {
+		case kindText:
+			if recurs(first, j, data) {
+				return false, nil
+			}
+		case kindNumber:
+			fractions = fractions || !whole
+		default:
+			fractions = fractions || j == 0 && whole // above an index
+		}
+	}
+	if n > 3 || fractions {
+		return true, nil
+	}
+	return false, fmt.Errorf("line %d, %s, could be a header or a row; pass --header yes or --header no", first.number, Quote(first.text))
+}
+
+// guessRoles names the id and label columns of a table without a header, where the options do not.
+func (r *Reader) guessRoles(c *columns, data []headRow) error {
+	if r.labelsOnly {
+		if len(c.names) == 3 && r.opt.LabelColumn == "" {
+			copy(c.names, []string{"id", "label", "source"})
+		}
+		return nil
+	}
+	var texts, numbers []int
+	for j, k := range c.kinds {
+		given := slices.ContainsFunc(append([]string{r.opt.IDColumn, r.opt.NoteColumn}, r.opt.SkipColumns...), func(name string) bool { return findGiven(c.names, name) == j })
+		if given || r.opt.Labels == "" && findGiven(c.names, r.opt.LabelColumn) == j {
+			continue
+		}
+		if k == kindText {
+			texts = append(texts, j)
+		} else if k == kindNumber {
+			numbers = append(numbers, j)
+		}
+	}
+	wantsLabel := r.opt.LabelColumn == "" || r.opt.Labels != "" && r.opt.LabelColumn != noColumn
+	switch enough := len(data) >= 10; {
+	case r.opt.IDColumn != "":
+	case len(texts) > 0 && texts[0] == 0 && allDiffer(data, 0) && (enough || len(texts) > 1 || !wantsLabel || r.opt.Labels != ""):
+		c.names[0], texts = "id", texts[1:]
+	case len(numbers) > 1 && numbers[0] == 0 && enough && countsUp(data):
+		c.names[0], numbers = "index", numbers[1:]
+	}
+	switch {
+	case !wantsLabel:
+	case len(texts) == 1:
+		c.names[texts[0]] = "label"
+	case r.opt.Labels != "":
+	case len(texts) > 1:
+		return fmt.Errorf("there is no header, and columns %d and %d both hold text; give the labels' column with --label-column", texts[0]+1, texts[1]+1)
+	case len(numbers) > 1 || len(numbers) == 1 && slices.Contains(c.kinds, kindVector):
+		return r.guessNumberedLabel(c, data, numbers)
+	}
+	return nil
+}
+
+// guessNumberedLabel looks for class numbers in the first or last column of numbers, where all layouts put them.
+func (r *Reader) guessNumberedLabel(c *columns, data []headRow, numbers []int) error {
+	ends := slices.Compact([]int{numbers[0], numbers[len(numbers)-1]})
+	var fitting, blanked []int
+	for _, j := range ends {
+		values, blanks, whole := integers(data, j)
+		if !whole || values[0] < -1 {
+			continue
+		}
+		standsOut := !slices.ContainsFunc(numbers, func(other int) bool {
+			_, _, whole := integers(data, other)
+			return other != j && whole
+		})
+		few := len(values) > 1 && values[len(values)-1] < 100 && (len(data) < 20 || values[0] <= 1 && 2*len(values) <= len(data))
+		if standsOut && values[len(values)-1] < 10_000 || few || blanks {
+			fitting = append(fitting, j)
+		}
+		if blanks {
+			blanked = append(blanked, j)
+		}
+	}
+	if len(blanked) == 1 { // a feature cannot be blank
+		fitting = blanked
+	}
+	switch len(fitting) {
+	case 1:
+		c.names[fitting[0]] = "label"
+		r.info.note("column %d is taken for the labels; if it is not, pass --label-column with a number, or none", fitting[0]+1)
+	case 2:
+		return fmt.Errorf("there is no header, and the labels could be in column %d or %d; pass --label-column with one of those, or none", ends[0]+1, ends[1]+1)
+	}
+	return nil
+}
+
+func allDiffer(data []headRow, j int) bool {
+	seen := map[string]bool{}
+	for _, row := range data {
+		seen[row.cells[j]] = true
+	}
+	return len(seen) == len(data) && !seen[""]
+}
+
+// countsUp reports whether the first column numbers the rows.
+func countsUp(data []headRow) bool {
+	values, _, whole := integers(data, 0)
+	return whole && len(values) == len(data) && values[len(values)-1]-values[0] == len(data)-1
+}
