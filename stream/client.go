@@ -121,7 +121,7 @@ func (c *Client) Predict(ctx context.Context, points ...Point) ([]Prediction, er
 		}
 		if len(reply.Predictions) != n {
 			var failure *Failure
-			if !errors.As(Unmarshal(body, new(PredictReply)), &failure) {
+			if !errors.As(Check(body), &failure) {
 				return nil, fmt.Errorf("predict: %d answers for %d points", len(reply.Predictions), n)
 			}
 			if refused += n; refused == len(points) {

@@ -3,7 +3,6 @@ package stream
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -46,38 +45,43 @@ func Marshal(enc Encoding, message any) ([]byte, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
+// Check returns the error in a reply: a [Failure], or why it is malformed.
+func Check(reply []byte) error {
+	var message string
+	err := decodeObject(reply, func(r *reader, object token) {
+		for r.more(&object) {
+			if key, value := r.key(), r.next(); key == "error" {
+				message = r.text(key, value)
+			} else {
+				r.ignore(value)
+			}
+		}
+	})
+	if err == nil && message != "" {
+		return &Failure{message}
+	}
+	return err
+}
+
 // Unmarshal decodes a reply in either encoding. If the body is a [Failure], it
 // returns that as the error.
 func Unmarshal(body []byte, reply any) error {
 	// The MessagePack library trusts the lengths and the nesting that a body
-	// claims, so it sees only bodies that the scanner has walked.
-	var failure Failure
-	s := newScanner(body)
-	top := s.next()
-	if top.kind != kindObject {
-		s.fail("expected an object")
-	}
-	for s.more(&top) {
-		key, value := s.key(), s.next()
-		if key == "error" && value.kind == kindString {
-			failure.Message = value.text
-		}
-		if err := s.skip(value); err != nil {
-			return err
-		}
-	}
-	switch err := s.end(); {
-	case err != nil:
+	// claims, so it sees only bodies that Check has walked.
+	if err := Check(body); err != nil {
 		return err
-	case failure.Message != "":
-		return &failure
-	case s.json:
+	}
+	if Detect(body) == JSON {
 		return json.Unmarshal(body, reply)
 	}
 	d := msgpack.NewDecoder(bytes.NewReader(body))
 	d.SetCustomStructTag("json")
-	if err := d.Decode(reply); err != nil {
-		return fmt.Errorf("unexpected reply: %w", err)
-	}
-	return nil
+	return d.Decode(reply)
+}
+
+// Count returns the number of points, labels or controls in a message, good or
+// bad, or why the whole message is unreadable.
+func Count(body []byte) (int, error) {
+	items, err := decodeBatch(nil, body, func(r *reader, object token, _ *struct{}) { r.ignore(object) }, func(*struct{}, error) {})
+	return len(items), err
 }

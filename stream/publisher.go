@@ -41,6 +41,10 @@ type PublishOptions struct {
 // Publisher sends points and labels in batches, several messages at a time,
 // and retries those that are not acknowledged. It is for one goroutine.
 //
+// Order is kept across a reconnect only on a connection that is made with
+// nats.ReconnectBufSize(-1); otherwise the one message sent as the connection
+// drops may be stored ahead of its turn. Either way it is stored once.
+//
 // Nothing is promised until Flush returns nil. After any error but
 // [ErrTooLarge] the publisher is spent, and Acked tells how far it got.
 type Publisher struct {

@@ -54,6 +54,19 @@ func (r *Receipt) collect(f *Feed) {
 	r.Controls = appendIf(r.Controls, f.Controls, func(o ControlOutcome) bool { return o.Seq == r.Seq })
 }
 
+// Refusals lists why each refused point, label or control was refused.
+func (r *Receipt) Refusals() (causes []string) {
+	for _, rejection := range r.Rejected {
+		causes = append(causes, rejection.Error)
+	}
+	for _, outcome := range r.Controls {
+		if outcome.Error != "" {
+			causes = append(causes, outcome.Error)
+		}
+	}
+	return causes
+}
+
 func appendIf[T any](dst, items []T, keep func(T) bool) []T {
 	for _, item := range items {
 		if keep(item) {
@@ -76,15 +89,14 @@ func (c *Client) Control(ctx context.Context, control Control) (ControlOutcome, 
 		return ControlOutcome{}, err
 	}
 	receipt, err := c.Submit(ctx, TopicControl, body)
-	switch {
+	outcome := ControlOutcome{Seq: receipt.Seq, Op: control.Op}
+	switch refusals := receipt.Refusals(); {
 	case err != nil:
-		return ControlOutcome{Seq: receipt.Seq, Op: control.Op}, err
-	case len(receipt.Rejected) > 0:
-		return ControlOutcome{Seq: receipt.Seq, Op: control.Op}, &Failure{receipt.Rejected[0].Error}
+		return outcome, err
+	case len(refusals) > 0:
+		return outcome, &Failure{refusals[0]}
 	case len(receipt.Controls) == 0:
-		return ControlOutcome{}, fmt.Errorf("the feed has no outcome for input message %d", receipt.Seq)
-	case receipt.Controls[0].Error != "":
-		return receipt.Controls[0], &Failure{receipt.Controls[0].Error}
+		return outcome, fmt.Errorf("the feed has no outcome for input message %d", receipt.Seq)
 	}
 	return receipt.Controls[0], nil
 }

@@ -116,6 +116,7 @@ func (b *Bus) options() ([]nats.Option, error) {
 		nats.Name("wick " + string(b.Model)),
 		nats.Timeout(cmp.Or(b.Timeout, 5*time.Second)),
 		nats.MaxReconnects(-1),
+		nats.ReconnectBufSize(-1), // a buffered message would overtake those that must be retried
 		nats.ReconnectWait(250 * time.Millisecond),
 		nats.PingInterval(5 * time.Second),
 	}

@@ -1,7 +1,10 @@
 // Package decimal reads the numbers of text vectors, several times as fast as strconv.
 package decimal
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
 var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
 	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
@@ -14,12 +17,31 @@ func digits(text string, i int, value uint64) (int, uint64) {
 	return i, value
 }
 
+// eightsOfDigits is digits for as long as they come eight at a time. It sums
+// them within one word: in pairs, then fours, then all eight.
+func eightsOfDigits(text string, i int, value uint64) (int, uint64) {
+	const ones = 0x0101010101010101
+	for ; i+8 <= len(text); i += 8 {
+		w := binary.LittleEndian.Uint64([]byte(text[i:i+8])) ^ ones*'0'
+		if (w|(w+ones*(0x80-10)))&(ones*0x80) != 0 {
+			break
+		}
+		w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+		w = (w*100 + w>>16) & 0x0000ffff0000ffff
+		value = value*1e8 + uint64(uint32(w*10000+w>>32))
+	}
+	return i, value
+}
+
 // Parse measures the JSON number that text starts with; n is 0 if there
 // is none. If exact, f is the nearest float32, which one multiplication or
 // division finds for nearly all numbers. The rest are left to strconv.
 func Parse(text string) (f float32, n int, exact bool) {
 	start := 0
-	if text != "" && text[0] == '-' {
+	if text == "" {
+		return 0, 0, false
+	}
+	if text[0] == '-' {
 		start = 1
 	}
 	n, mantissa := digits(text, start, 0)
@@ -35,7 +57,8 @@ func Parse(text string) (f float32, n int, exact bool) {
 				first++
 			}
 		}
-		if n, mantissa = digits(text, first, mantissa); n == from {
+		n, mantissa = eightsOfDigits(text, first, mantissa)
+		if n, mantissa = digits(text, n, mantissa); n == from {
 			return 0, 0, false
 		}
 		count, exponent = count+n-first, from-n
