@@ -1,0 +1,196 @@
+// The queue and the suspects, and the clicks and keys that label them.
+
+import {get, post} from './api.js';
+import {byName, chip, keyOf, meet, tinted} from './classes.js';
+import {byId, element, fill, percent, say} from './dom.js';
+import {face} from './faces.js';
+
+const listLength = 24, mostButtons = 20, mostNeighbors = 5;
+const lists = {
+  queries: {items: [], current: null, empty: 'Nothing to label yet. Send the learner some points.'},
+  suspects: {items: [], current: null, empty: 'No label is in doubt.'},
+};
+let tab = 'queries', classes = [];
+
+// Changes are sent one at a time, so that an undo cannot overtake its label.
+let sending = Promise.resolve(), changes = 0, unsent = 0;
+const undoable = [];
+
+const suggestion = item => item.suggested || item.guess;
+
+function claim(item) {
+  if (item.label) {
+    const other = item.suggested && item.suggested !== item.label;
+    return ['Labelled ', chip(item.label), ...other ? [', looks like ', chip(item.suggested)] : []];
+  }
+  return item.guess ? ['Looks like ', chip(item.guess), ' ', element('span', {className: 'detail'}, percent(item.confidence, 0))] : ['Unknown'];
+}
+
+function choice(name, item) {
+  const key = keyOf(name), button = element('button', {onclick: () => label(name)}, chip(name));
+  if (name === item.label) button.append('keep');
+  if (key && key !== name) button.append(element('kbd', {}, key));
+  button.classList.toggle('suggested', name === suggestion(item));
+  return tinted(button, name);
+}
+
+function thumbnail(item) {
+  const button = element('button', {className: item.flagged ? 'flagged' : '', ariaLabel: item.note || item.id}, face(item));
+  button.addEventListener('click', () => select(lists[tab].items.find(other => other.id === item.id)));
+  return button;
+}
+
+async function showNeighbors(item) {
+  const near = item.neighbors ?? await get('lookup', {id: item.id})
+    .then(({x}) => post('explain', {x})).then(reply => reply.neighbors, () => []);
+  if (lists[tab].current !== item) return;
+  byId('card-neighbors').replaceChildren(...(near ?? []).slice(0, mostNeighbors).map(n => element('div', {}, face(n), chip(n.label))));
+}
+
+function render() {
+  const {items, current, empty} = lists[tab];
+  const flagged = lists.suspects.items.filter(item => item.flagged).length;
+  say('flagged', flagged === listLength ? flagged + '+' : flagged);
+  byId('flagged').hidden = !flagged;
+  say('nothing', empty);
+  byId('nothing').hidden = Boolean(current);
+  byId('work').hidden = !current;
+  if (!current) return;
+
+  say('card-id', `id ${current.id}` + (current.source ? `, from ${current.source}` : ''));
+  say('card-why', current.why ?? current.verdict ?? '');
+  fill('card-face', {id: current.id, note: current.note}, item => [face(item)]);
+  fill('card-claim', current, claim);
+  fill('card-neighbors', current, () => {
+    showNeighbors(current);
+    return [];
+  });
+  const offered = new Set([...classes.slice(0, mostButtons), current.label, suggestion(current)].filter(Boolean));
+  fill('choices', [[...offered], current], ([names]) => names.map(name => choice(name, current)));
+  fill('upcoming', items.map(({id, note, flagged}) => ({id, note, flagged})), shown => shown.map(thumbnail));
+  [...byId('upcoming').children].forEach((button, i) => button.ariaCurrent = items[i] === current);
+}
+
+function select(item) {
+  lists[tab].current = item ?? null;
+  render();
+}
+
+function move(step) {
+  const {items, current} = lists[tab];
+  select(items.at((items.indexOf(current) + step) % items.length));
+}
+
+// refreshLists fetches both lists. The point on show keeps its place and its
+// suggestion: a key must never land on something that the user has not seen.
+export async function refreshLists() {
+  const asked = changes;
+  const replies = await Promise.all(Object.keys(lists).map(topic => get(topic, {limit: listLength})));
+  if (unsent || asked !== changes) return;
+  Object.entries(lists).forEach(([topic, list], i) => {
+    const kept = topic === tab ? list.current : null;
+    const items = (replies[i][topic] ?? []).filter(item => item.id !== kept?.id);
+    meet(items.flatMap(item => [item.label, suggestion(item)]).filter(Boolean).filter((name, k, all) => all.indexOf(name) === k));
+    if (kept) items.splice(list.items.indexOf(kept), 0, kept);
+    list.items = items.slice(0, listLength);
+    list.current = kept ?? items[0] ?? null;
+  });
+  render();
+}
+
+export function showClasses(names) {
+  classes = names.toSorted(byName);
+  fill('class-names', classes, all => all.map(name => element('option', {value: name})));
+  render();
+}
+
+function send(topic, message, onFailure) {
+  changes++;
+  unsent++;
+  sending = sending.then(() => post(topic, message)).then(receipt => {
+    const outcome = receipt.labels?.find(o => o.id === message.id)?.outcome ?? (receipt.controls ? 'confirmed' : 'stored');
+    byId('outcome').replaceChildren(`${message.id}: `, ...message.label ? [chip(message.label), ' '] : [], outcome);
+    byId('outcome').className = '';
+  }, error => {
+    say('outcome', `${message.id} was not changed: ${error.message}`, true);
+    onFailure();
+  }).then(() => {
+    changes++;
+    unsent--;
+    byId('undo').disabled = !undoable.length;
+    refreshLists().catch(() => {}); // the status poll reports a lost connection
+  });
+}
+
+function restore({list, item}) {
+  list.items = [item, ...list.items.filter(other => other.id !== item.id)];
+  list.current = item;
+  render();
+}
+
+function label(name) {
+  const list = lists[tab], item = list.current;
+  if (!item || !name) return;
+  const step = {list, item}, at = list.items.indexOf(item);
+  list.items.splice(at, 1);
+  meet([name]);
+  select(list.items[at] ?? list.items[0]);
+  if (name === item.label) {
+    send('control', {op: 'confirm', id: item.id}, () => restore(step));
+    return;
+  }
+  undoable.push(step);
+  send('labels', {id: item.id, label: name, source: byId('source').value}, () => {
+    if (undoable.includes(step)) undoable.splice(undoable.indexOf(step), 1);
+    restore(step);
+  });
+}
+
+function undo() {
+  const step = undoable.pop();
+  if (!step) return;
+  const {id, label = null, source} = step.item;
+  restore(step);
+  send('labels', {id, label, source}, () => undoable.push(step));
+}
+
+const typed = byId('new-class');
+const commands = new Map([
+  ['Enter', () => lists[tab].current && label(suggestion(lists[tab].current))],
+  ['ArrowLeft', () => move(-1)],
+  ['ArrowRight', () => move(1)],
+  ['Backspace', undo],
+  ['/', () => typed.focus()],
+]);
+
+typed.addEventListener('keydown', ({key, isComposing}) => {
+  if (isComposing || key !== 'Enter' && key !== 'Escape') return;
+  if (key === 'Enter') label(typed.value.trim());
+  typed.value = '';
+  typed.blur();
+});
+
+document.addEventListener('keydown', event => {
+  const {key, target} = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || target.matches('input') || key === 'Enter' && target.matches('button')) return;
+  if (event.repeat && !key.startsWith('Arrow')) return;
+  const name = classes.find(candidate => keyOf(candidate) === key.toLowerCase());
+  const command = commands.get(key) ?? (name && (() => label(name)));
+  if (command) {
+    event.preventDefault();
+    command();
+  } else if (/^[\p{L}\p{N}]$/u.test(key)) {
+    typed.focus(); // the key starts the name of a new class
+  }
+});
+
+// After a click, Enter should take the suggestion and not press that button again.
+document.addEventListener('click', ({detail, target}) => detail && target.closest('button')?.blur());
+byId('undo').addEventListener('click', undo);
+for (const topic of Object.keys(lists)) {
+  byId('tab-' + topic).addEventListener('click', () => {
+    tab = topic;
+    for (const other of Object.keys(lists)) byId('tab-' + other).ariaSelected = other === tab;
+    render();
+  });
+}
