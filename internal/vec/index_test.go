@@ -134,7 +134,7 @@ func TestNearestAtAnyShape(t *testing.T) {
 		}
 		rows, queries := normal(seeded(seed), shape[0], shape[1]), normal(seeded(-seed), 7, shape[1])
 		ix.Reset(rows)
-		for _, k := range []int{1, 3, 12, 13, 40, 150} {
+		for _, k := range []int{1, 3, 16, 17, 40, 150} {
 			if all, _ := recall(t, nearest(&ix, queries, k), rows, queries, k); all < 1 {
 				t.Errorf("%v: recall of the nearest %d is %g", shape, k, all)
 			}
@@ -200,7 +200,7 @@ func TestScanKernelsMatchTheirTwins(t *testing.T) {
 				record := func() {
 					bound := laneBound(keys[:s.cells], k)
 					got = append(append(got, keys...), bound)
-					got = append(got, s.hits[:collect(s.hits, keys[:2*s.cells], bound)]...)
+					got = append(got, s.spare[:collect(s.spare, keys[:2*s.cells], bound)]...)
 				}
 				ix.codes.scan(keys, s.cells, s.run, s.codes[:queries.Rows*ix.codes.words], scanCodes1, scanCodes4)
 				record()

@@ -7,7 +7,7 @@ import (
 )
 
 // searchBatch is the number of queries that share a pass over the rows.
-const searchBatch = 32
+const searchBatch = 64
 
 // search is the state of one call of Nearest.
 type search struct {
@@ -16,10 +16,11 @@ type search struct {
 	run   int // tiles in a run, and so rows in a cell
 	cells int
 
-	keys       []int32 // 2*cells for each query of a batch
-	codes      []int32 // of the batch's queries
-	unanswered Matrix  // the batch's queries that need a scan of floats
-	hits       []int32
+	keys       []int32  // 2*cells for each query of a batch
+	codes      []int32  // of the batch's queries
+	unanswered Matrix   // the batch's queries that need a scan of floats
+	hits       []int32  // the cells that may hold one query's neighbours
+	spare      []int32  // for collect, when only its count is wanted
 	candidates []uint64 // distance bits above a row number
 }
 
@@ -35,7 +36,7 @@ func (s *search) start(ix *Index, k int) {
 		s.run /= 2
 	}
 	s.cells = roundUp(rows, s.run*lanes) / s.run
-	s.hits = resize(s.hits, 2*s.cells)
+	s.hits, s.spare = resize(s.hits, s.cells), resize(s.spare, 2*s.cells)
 }
 
 // answer finds the neighbours of a batch of queries.
@@ -68,7 +69,7 @@ func (s *search) answer(dst []Neighbor, queries Matrix) {
 	ix.floatTiles().scan(s.keys, s.cells, s.run, s.unanswered.Data, scanFloats1, scanFloats4)
 	for i, q := range pending {
 		keys := s.keysOf(i)
-		s.gather(keys, s.bound(keys), math.MaxInt)
+		s.gather(keys, s.shortlist(keys, func(kth int32) int32 { return kth }))
 		s.rank(queries.Row(q))
 		s.report(dst[q*k : (q+1)*k])
 	}
@@ -79,7 +80,7 @@ func (s *search) keysOf(q int) []int32 { return s.keys[2*q*s.cells:][:2*s.cells]
 // settle ranks the rows that a scan of codes leaves in doubt. It gives up if a scan
 // of floats would be quicker. share is the query's part of every squared distance.
 func (s *search) settle(keys []int32, query []float32, share int32) bool {
-	g, budget := &s.ix.grid, s.ix.rows.Rows/16+4*s.k+2*s.run
+	g := &s.ix.grid
 	limitFor := func(steps float64) int32 {
 		if reach := g.reach(steps); reach < noKey>>tagBits/2 {
 			return (int32(reach)-share)<<tagBits | tagMask
@@ -87,9 +88,12 @@ func (s *search) settle(keys []int32, query []float32, share int32) bool {
 		return noKey
 	}
 	// Guess the kth distance from its key, and try again if it proves longer.
-	const allowance = 0.5
-	limit := limitFor(math.Sqrt(float64(s.bound(keys)>>tagBits+share)) + allowance)
-	for s.gather(keys, limit, budget) {
+	const allowance = 0.4
+	limit := s.shortlist(keys, func(kth int32) int32 {
+		return limitFor(math.Sqrt(float64(kth>>tagBits+share)) + allowance)
+	})
+	for s.affordable(keys, limit) {
+		s.gather(keys, limit)
 		s.rank(query)
 		kth := math.Float32frombits(uint32(s.candidates[s.k-1] >> 32))
 		needed := limitFor(float64(math.Sqrt(float64(kth)) * float64(g.scale)))
@@ -97,53 +101,75 @@ func (s *search) settle(keys []int32, query []float32, share int32) bool {
 			return true
 		}
 		limit = needed
+		s.findHits(keys, limit)
 	}
 	return false
 }
 
-// bound returns a key that at least k rows, and seldom many more, do not exceed.
-func (s *search) bound(keys []int32) int32 {
-	if s.k <= lanes*3/4 {
-		return laneBound(keys[:s.cells], s.k)
+// shortlist finds the cells with a key up to widen(kth), and returns that limit.
+// kth is a key that at least k rows, and seldom many more, do not exceed.
+func (s *search) shortlist(keys []int32, widen func(kth int32) int32) int32 {
+	// The lanes' smallest keys give a good bound, unless the neighbours share few lanes.
+	kth := laneBound(keys[:s.cells], min(s.k, lanes))
+	if s.k <= lanes {
+		limit := widen(kth)
+		if s.findHits(keys, limit); len(s.hits) <= 2*s.k+lanes || s.k == 1 {
+			return limit
+		}
 	}
-	low, high := int64(math.MinInt32), int64(noKey)
+	limit := widen(s.bisect(keys, kth))
+	s.findHits(keys, limit)
+	return limit
+}
+
+// bisect searches, from a guess, for a key that k keys or a few more do not exceed.
+func (s *search) bisect(keys []int32, guess int32) int32 {
+	least := int64(laneBound(keys[:s.cells], 1))
+	low, high, probe := least, int64(noKey), int64(guess)
 	for low < high {
-		middle := (low + high) >> 1
-		switch n := collect(s.hits, keys, int32(middle)); {
-		case n == s.k:
-			return int32(middle)
+		switch n := collect(s.spare, keys, int32(probe)); {
 		case n < s.k:
-			low = middle + 1
+			low = probe + 1
+		case n <= s.k+s.k/4+2:
+			return int32(probe)
 		default:
-			high = middle
+			high = probe
+		}
+		if probe = (low + high) >> 1; high == noKey {
+			probe = min(probe, low+(low-least)/2)
 		}
 	}
 	return int32(high)
 }
 
-// gather makes candidates of all rows whose keys may be up to limit, unless there
-// are more than budget.
-func (s *search) gather(keys []int32, limit int32, budget int) bool {
+func (s *search) findHits(keys []int32, limit int32) {
+	s.hits = s.hits[:collect(s.hits[:s.cells], keys[:s.cells], limit)]
+}
+
+// affordable reports whether measuring the hits costs less than a scan of floats.
+func (s *search) affordable(keys []int32, limit int32) bool {
+	budget := s.ix.rows.Rows/8 + 4*s.k + 2*s.run
+	return len(s.hits)*s.run <= budget || len(s.hits)+collect(s.spare, keys[s.cells:], limit)*(s.run-1) <= budget
+}
+
+// gather makes candidates of all rows in the hits whose keys may be up to limit.
+func (s *search) gather(keys []int32, limit int32) {
 	first, second := keys[:s.cells], keys[s.cells:]
-	found, rows := s.candidates[:0], s.ix.rows.Rows
-	for _, hit := range s.hits[:collect(s.hits, first, limit)] {
-		cell := int(hit)
-		lane, tile := cell&(lanes-1), cell/lanes*s.run
+	found := s.candidates[:0]
+	for _, hit := range s.hits {
+		cell := uint(hit)
+		lane, tile := int(cell%lanes), int(cell/lanes)*s.run
 		if second[cell] > limit {
 			tile = tile&^tagMask | int(first[cell]&tagMask)
 			found = append(found, uint64(tile*lanes+lane))
 			continue
 		}
 		// The scan kept only two keys, and the cell may hide more.
-		for row := tile*lanes + lane; row < min((tile+s.run)*lanes, rows); row += lanes {
+		for row := tile*lanes + lane; row < min((tile+s.run)*lanes, s.ix.rows.Rows); row += lanes {
 			found = append(found, uint64(row))
-		}
-		if len(found) > budget {
-			break
 		}
 	}
 	s.candidates = found
-	return len(found) <= budget
 }
 
 // rank measures the candidates, and moves the nearest k to the front, in order.
