@@ -1,11 +1,19 @@
 package vec
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
 )
+
+func TestMain(m *testing.M) {
+	limit := flag.Int("level", int(active), "the instruction set for benchmarks: 0 is plain Go, 1 is AVX2 or NEON, and so on")
+	flag.Parse()
+	active = min(active, level(*limit))
+	m.Run()
+}
 
 // eachLevel runs f with each instruction set that the processor has, plain Go first.
 func eachLevel(f func()) {

@@ -248,3 +248,52 @@ func TestRowsOutOfRangePanic(t *testing.T) {
 		}
 	})
 }
+
+func BenchmarkSlices(b *testing.B) {
+	const n = 784
+	in, bytes := normal(seeded(1), 3, n), make([]byte, 2*n)
+	x, y, z := in.Row(0), in.Row(1), in.Row(2)
+	for _, c := range []struct {
+		name string
+		run  func()
+	}{
+		{"Dot", func() { Dot(y, z) }},
+		{"SqDist of 48", func() { SqDist(y[:48], z[:48]) }},
+		{"Axpy", func() { Axpy(x, 0, y) }},
+		{"Standardize", func() { Standardize(x, y, z, 1) }},
+		{"Exp", func() { Exp(x) }},
+		{"Root", func() { Root(x) }},
+		{"Finite", func() { Finite(x) }},
+		{"CopyTo", func() { Vector{Bytes: bytes[:n]}.CopyTo(x) }},
+		{"Narrow", func() { Narrow(bytes, x) }},
+		{"EncodeBF16", func() { EncodeBF16(bytes, y) }},
+		{"Combine of 4x16", func() { Combine(x[:16], Matrix{n / 16, 16, y}, []int32{9, 2, 30, 5}, z) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				c.run()
+			}
+		})
+	}
+}
+
+func BenchmarkSweep(b *testing.B) {
+	const rows = 4096
+	rng, starts, cols := seeded(1), []int32{0}, []int32(nil)
+	for range rows {
+		for range 10 + rng.IntN(11) {
+			cols = append(cols, rng.Int32N(rows))
+		}
+		starts = append(starts, int32(len(cols)))
+	}
+	weights := slices.Repeat([]float32{0.04}, len(cols))
+	for _, width := range []int{16, 64} {
+		b.Run(fmt.Sprint(width), func(b *testing.B) {
+			h, source := NewMatrix(rows, width), normal(rng, rows, width)
+			for b.Loop() {
+				Sweep(h, source, starts, cols, weights)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(cols)), "ns/entry")
+		})
+	}
+}

@@ -69,11 +69,7 @@ func (g *x86) length(name string) scalar  { return g.Load(g.Param(name).Len(), g
 func (g *x86) integer(name string) scalar { return g.Load(g.Param(name), g.GP64()).(scalar) }
 
 // argument returns the address of a parameter.
-func (g *x86) argument(name string) mem {
-	param, err := g.Param(name).Resolve()
-	check(err)
-	return param.Addr
-}
+func (g *x86) argument(name string) mem { return address(g.Param(name)) }
 
 // stride loads a count of 32-bit values as a count of bytes.
 func (g *x86) stride(name string) scalar { return g.toBytes(g.integer(name)) }
@@ -249,11 +245,7 @@ func (g *x86) horizontal(fold func(...op), vs ...vector) reg.Register {
 }
 
 // result returns the first lane of v from the kernel.
-func (g *x86) result(v reg.Register) {
-	ret, err := g.ReturnIndex(0).Resolve()
-	check(err)
-	g.VMOVSS(v, ret.Addr)
-}
+func (g *x86) result(v reg.Register) { g.VMOVSS(v, address(g.ReturnIndex(0))) }
 
 // storeNarrow stores each lane of v, which must fit, as an unsigned integer of 1 or 2 bytes.
 func (g *x86) storeNarrow(v vector, size int, dst mem) {

@@ -1,0 +1,122 @@
+package main
+
+import "math"
+
+func (g *neon) mulPanel() {
+	const dst, dstStride, a, aRowStride, aColStride, b, bStride, rows, depth, cursors = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+	const right, left = 24, 28 // accumulators are below these
+	g.pointer(dst, "dst")
+	g.stride(dstStride, "dstStride")
+	g.pointer(a, "a")
+	g.stride(aRowStride, "aRowStride")
+	g.stride(aColStride, "aColStride")
+	g.stride(bStride, "bStride")
+	g.integer(rows, "rows")
+	for _, height := range []int{6, 4, 1} {
+		g.while(rows, height, func() {
+			g.zero(0, 4*height)
+			fresh := g.label()
+			g.emit("MOVBU %s, R15", address(g.param("add")).Asm())
+			g.emit("CBZ R15, %s", fresh)
+			g.emit("MOVD R%d, R15", dst)
+			for i := range height {
+				g.emit("VLD1.P (R15)(R%d), %s", dstStride, quad(4*i))
+			}
+			g.mark(fresh)
+
+			for i := range height {
+				g.emit("MOVD R%d, R%d", a, cursors+i)
+				g.emit("ADD R%d, R%d", aRowStride, a)
+			}
+			g.pointer(b, "b")
+			g.integer(depth, "depth")
+			g.while(depth, 1, func() {
+				g.emit("VLD1.P (R%d)(R%d), %s", b, bStride, quad(right))
+				for i := range height {
+					g.emit("VLD1R (R%d), [V%d.S4]", cursors+i, left+i%4)
+					g.emit("ADD R%d, R%d", aColStride, cursors+i)
+					for j := range 4 {
+						g.do(fmla, 4*i+j, right+j, left+i%4)
+					}
+				}
+			})
+			for i := range height {
+				g.emit("VST1.P %s, (R%d)(R%d)", quad(4*i), dst, dstStride)
+			}
+		})
+	}
+}
+
+func (g *neon) scanCodes(queries int) {
+	g.scan(queries, func(acc, rows, query int) { g.do(sdot, acc, rows, query) }, func(acc, tags int) {
+		g.emit("VSHL $%d, V%d.S4, V%[2]d.S4", tagBits+1, acc)
+		g.emit("VSUB V%d.S4, V%d.S4, V%[1]d.S4", acc, tags)
+	})
+}
+
+func (g *neon) scanFloats(queries int) {
+	const difference, high = 30, 31
+	g.constant(high, math.MaxInt32>>tagBits<<tagBits)
+	g.scan(queries, func(acc, rows, query int) {
+		g.do(fsub, difference, rows, query)
+		g.do(fmla, acc, difference, difference)
+	}, func(acc, tags int) {
+		g.bitwise("VAND", acc, acc, high)
+		g.bitwise("VORR", acc, acc, tags)
+	})
+}
+
+// scan is as for x86, a tile at a time. step and finish may use V30 and V31.
+func (g *neon) scan(queries int, step func(acc, rows, query int), finish func(acc, tags int)) {
+	const keys, keyStride, tiles, tags, rowsLeft, words, wordsLeft, cursors = 0, 1, 2, 3, 4, 5, 6, 7
+	const rows, first, second, spare = 16, 20, 24, 28 // accumulators are below these
+	g.stride(keyStride, "cells")
+	g.pointer(keys, "keys")
+	for j := range 4 {
+		g.constant(j, math.MaxInt32)
+	}
+	for range 2 * queries {
+		g.emit("VST1.P %s, (R%d)(R%d)", quad(0), keys, keyStride)
+	}
+	g.pointer(tiles, "tiles")
+	g.pointer(tags, "tags")
+	g.length(rowsLeft, "tags")
+	g.length(words, "queries")
+	g.emit("MOVD $%d, R15", queries)
+	g.emit("UDIV R15, R%d", words)
+
+	g.while(rowsLeft, tileRows, func() {
+		g.zero(0, 4*queries)
+		g.pointer(cursors, "queries")
+		for q := 1; q < queries; q++ {
+			g.emit("ADD R%d<<2, R%d, R%d", words, cursors+q-1, cursors+q)
+		}
+		g.emit("MOVD R%d, R%d", words, wordsLeft)
+		g.while(wordsLeft, 1, func() {
+			g.loadQuad(rows, tiles)
+			for q := range queries {
+				g.emit("VLD1R.P 4(R%d), [V%d.S4]", cursors+q, spare)
+				for j := range 4 {
+					step(4*q+j, rows+j, spare)
+				}
+			}
+		})
+
+		g.loadQuad(rows, tags)
+		g.pointer(keys, "keys")
+		for q := range queries {
+			g.emit("ADD R%d, R%d, R15", keyStride, keys)
+			g.emit("VLD1 (R%d), %s", keys, quad(first))
+			g.emit("VLD1 (R15), %s", quad(second))
+			for j := range 4 {
+				finish(4*q+j, rows+j)
+				g.do(smax, spare, first+j, 4*q+j)
+				g.do(smin, second+j, second+j, spare)
+				g.do(smin, first+j, first+j, 4*q+j)
+			}
+			g.emit("VST1 %s, (R%d)", quad(first), keys)
+			g.emit("VST1 %s, (R15)", quad(second))
+			g.emit("ADD R%d, R15, R%d", keyStride, keys)
+		}
+	})
+}
