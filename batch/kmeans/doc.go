@@ -4,5 +4,5 @@
 // and its result does not depend on how many there are.
 //
 // Starting centres are drawn as in k-means++ (Arthur and Vassilvitskii, SODA 2007),
-// but from small random pools of rows, so that seeding costs less than a round.
+// but from small random pools of rows, which keeps seeding quick on large inputs.
 package kmeans

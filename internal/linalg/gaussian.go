@@ -19,7 +19,7 @@ type Centers struct {
 // NewCenters prepares a copy of centers for Gaussian.
 func NewCenters(centers vec.Matrix, gamma float32) *Centers {
 	// Expanding |x-c|² makes it a matrix product, but leaves an error in proportion
-	// to |c|². Up to this exponent, that is about 1e-5 of the kernel's value.
+	// to |c|². Up to this exponent, that is within about 1e-4 of the kernel's value.
 	const maxExponent = 128
 
 	c := &Centers{gamma: gamma, mean: columnMeans(centers), expanded: true}
@@ -28,7 +28,7 @@ func NewCenters(centers vec.Matrix, gamma float32) *Centers {
 		row := rows.Row(i)
 		exponent := c.center(row, centers.Row(i))
 		if !(exponent >= -maxExponent) {
-			return &Centers{gamma: gamma, columns: centers.T()}
+			return &Centers{gamma: gamma, mean: c.mean, columns: centers.T()}
 		}
 		vec.Scale(row, 2*gamma)
 		row[centers.Cols], row[centers.Cols+1] = 1, exponent
@@ -49,7 +49,7 @@ var scratchPool = sync.Pool{New: func() any { return new(vec.Matrix) }}
 
 // Gaussian sets dst[i][j] = exp(-gamma |x_i - c_j|²). It uses one core.
 func Gaussian(dst, x vec.Matrix, c *Centers) {
-	if dst.Rows != x.Rows || dst.Cols != c.columns.Cols || dst.Cols > 0 && !c.expanded && x.Cols != c.columns.Rows {
+	if dst.Rows != x.Rows || dst.Cols != c.columns.Cols || dst.Cols > 0 && x.Cols != len(c.mean) {
 		panic("linalg: shapes do not match")
 	}
 	if dst.Cols == 0 {

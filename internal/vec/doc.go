@@ -3,7 +3,7 @@
 //
 // The kernels are generated assembly for AVX2, AVX-512 and NEON, chosen when the
 // program starts. Each has a plain Go twin, which other processors use, as does
-// any build with the tag purego.
+// any build with the tag purego. They are far slower.
 //
 // # Same bits everywhere
 //
@@ -15,7 +15,8 @@
 //   - A product that is added to something is fused with the addition.
 //   - An element of a matrix product adds its terms one by one, first to last.
 //   - A sum over a slice runs in 64 interleaved lanes while 64 values remain, and
-//     then in 16. Lanes are added by halves: the upper onto the lower.
+//     then in 16. Lanes are added by halves: the upper onto the lower. A very
+//     long slice is summed so in pieces, which are added in order.
 //
 // The promise ends at the package's edge: the compiler fuses the arithmetic of
 // ordinary Go code on arm64, and does not on amd64.

@@ -68,7 +68,10 @@ func (v Vector) CopyTo(dst []float32) {
 
 // resize returns a slice of n undefined values, in s's memory if there is enough.
 func resize[T any](s []T, n int) []T {
-	return slices.Grow(s[:0], n)[:n]
+	if n > cap(s) {
+		return make([]T, n, max(n, 2*cap(s)))
+	}
+	return s[:n]
 }
 
 func mustMatch(a, b int) {

@@ -57,7 +57,8 @@ func assembleX86(suffix string, lanes int) []byte {
 	if !g.wide() && regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b|AVX512`).Match(text) {
 		log.Fatal("an AVX2 kernel needs AVX-512")
 	}
-	return text[bytes.Index(text, []byte("//go:build")):]
+	_, text, _ = bytes.Cut(text, []byte("\n\n")) // avo's header, in place of which write puts ours
+	return text
 }
 
 func (g *x86) wide() bool { return g.lanes == 16 }
