@@ -1,0 +1,56 @@
+package job
+
+import (
+	"github.com/wickml/wick/internal/forest"
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/model"
+	"github.com/wickml/wick/internal/space"
+)
+
+const (
+	// A forest is grown on the newest labels, at most these many, with at most
+	// these many values among them.
+	treeLabels = 16384
+	treeValues = 1 << 22
+	// leastTreeLabels is the number of labels that a forest needs to be judged.
+	leastTreeLabels = 24
+)
+
+// firstTreeLabel returns the place of the oldest label that the forest sees.
+func (j *job) firstTreeLabel() int { return max(0, len(j.Labels)-min(treeLabels, treeValues/j.Width)) }
+
+// treePlace returns a label's place among those that the forest was grown on.
+func (j *job) treePlace(label int) int {
+	if place := label - j.firstTreeLabel(); place >= 0 {
+		return place
+	}
+	return label // no tree saw it, so any of them will do
+}
+
+// growForest returns a forest and the importance of each feature, or nil if the
+// data is no table. Labels that the model doubts are left out.
+func (j *job) growForest(metric space.Metric) (*forest.Forest, []float32) {
+	if len(j.Labels) < leastTreeLabels || len(j.Classes) < 2 || metric.Angular() && j.Width > 100 {
+		return nil, nil
+	}
+	first := j.firstTreeLabel()
+	p := forest.Problem{Class: j.labelled.Class[first:], Classes: len(j.Classes)}
+	j.labelled.Load(&p.X, first, len(j.Labels))
+	for i := first; i < len(j.Labels); i++ {
+		p.Use = append(p.Use, j.Labels[i].Weight > 0.5 && (j.labels == nil || j.labels[i].Mass() > 0.2))
+	}
+	return forest.Grow(p, int(knob.F("trees", 96)), j.Seed)
+}
+
+// pruneForest drops a forest that is not worth its cost in every answer, and
+// regrows one that learned from many wrong labels.
+func (j *job) pruneForest() {
+	m := j.model
+	switch {
+	case m.Forest == nil:
+	case m.Full[model.Trees] < 0.15*(m.Full[model.Graph]+m.Full[model.Kernel]):
+		m.Forest, m.Full = nil, m.Plain
+	case m.Noise > 0.08:
+		m.Forest, _ = j.growForest(m.Space.Metric)
+	}
+}

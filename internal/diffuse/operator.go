@@ -1,0 +1,108 @@
+package diffuse
+
+import (
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/vec"
+)
+
+const (
+	// floor is the least score. It keeps distant scores from turning denormal.
+	floor = 1e-30
+	// faint is the share of a node's degree below which an edge is ignored.
+	faint = 0.002
+	// firm is the share of a node's degree that an edge needs for a label to
+	// count as reaching the node through it.
+	firm = 0.01
+)
+
+// Operator solves the manifold-regularised problem on a graph,
+//
+//	((1 + tau) D - W) H = B,
+//
+// by successive over-relaxation. W is the co-occurrence count cubed, which
+// weakens the few edges that cross between classes; D holds its row sums; and B
+// has a column for each class, with a source at each label. Unlike the harmonic
+// solution, H does not flatten when labels are few, and it is linear in them.
+// A smaller tau spreads labels further.
+type Operator struct {
+	starts, cols []int32
+	weights      []float32 // of each row's neighbours and itself in one sweep
+	scale        []float32 // of each row's source in one sweep
+	cutoff       float32   // the weight of a firm edge
+}
+
+// Reset prepares o for the given edges, reusing its memory.
+func (o *Operator) Reset(e *Edges, tau float32) {
+	n := e.Len()
+	o.scale = num.Resized(o.scale, n)
+	var total float32
+	for node := range int32(n) {
+		_, weights := e.Of(node)
+		var degree float32
+		for _, w := range weights {
+			degree += w * w * w
+		}
+		o.scale[node] = degree
+		total += degree
+	}
+	// Scores are relative to the mean degree, so that they stay put as counts
+	// grow. A node with no edges still needs something on its diagonal.
+	mean := max(total/float32(n), 1e-20)
+	relax := 2 / (1 + 2*num.Sqrt(2*tau/(1+tau)))
+	relax = num.Clamp(relax, 1, 1.7)
+	o.cutoff = firm * relax / (1 + tau)
+	o.starts, o.cols, o.weights = append(o.starts[:0], 0), o.cols[:0], o.weights[:0]
+	for node := range int32(n) {
+		degree := o.scale[node]
+		step := relax / ((1+tau)*degree + 1e-4*tau*mean)
+		to, weights := e.Of(node)
+		for k, w := range weights {
+			if w = w * w * w; w > faint*degree {
+				o.cols, o.weights = append(o.cols, to[k]), append(o.weights, w*step)
+			}
+		}
+		o.cols, o.weights = append(o.cols, node), append(o.weights, 1-relax)
+		o.starts = append(o.starts, int32(len(o.cols)))
+		o.scale[node] = step * mean
+	}
+}
+
+// Sources makes b a matrix of the given columns with no sources in it.
+func (o *Operator) Sources(b *vec.Matrix, columns int) {
+	b.Resize(len(o.scale), columns)
+	num.Fill(b.Data, floor)
+}
+
+// Add puts a source of the given mass in a column of b.
+func (o *Operator) Add(b vec.Matrix, at *Link, column int, mass float32) {
+	for k, node := range at.Nodes {
+		b.Data[int(node)*b.Cols+column] += mass * at.Weights[k] * o.scale[node]
+	}
+}
+
+// Solve brings h nearer to the solution for the sources b.
+func (o *Operator) Solve(h, b vec.Matrix, sweeps int) {
+	for range sweeps {
+		vec.Sweep(h, b, o.starts, o.cols, o.weights)
+	}
+}
+
+// Sweeps returns how many sweeps solve the problem from a start at zero.
+func Sweeps(tau float32) int { return num.Clamp(int(2.5/num.Sqrt(tau)), 8, 120) }
+
+// Reach marks every node that hangs by firm edges from one already marked.
+func (o *Operator) Reach(marked []bool) {
+	for changed, backwards := true, false; changed; backwards = !backwards {
+		changed = false
+		for i := range marked {
+			if backwards {
+				i = len(marked) - 1 - i
+			}
+			for k := o.starts[i]; !marked[i] && k < o.starts[i+1]; k++ {
+				if marked[o.cols[k]] && o.weights[k] > o.cutoff {
+					marked[i], changed = true, true
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package model
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// Before the labels say otherwise, the weights lie around these.
+var (
+	usualWeights = Weights{Graph: knob.F("wg", 5), Kernel: knob.F("wk", 3), Prior: 0.2}
+	weightSpread = Weights{Graph: knob.F("sg", 2), Kernel: knob.F("sk", 2.5), Prior: 0.4, Trees: 4}
+)
+
+const (
+	usualNoise = 0.02
+	leastNoise = 0.004
+)
+
+// evidence holds, for each kind, the scores that some labels' points got without
+// those labels. A kind that is absent has no rows.
+type evidence struct {
+	scores [kinds]vec.Matrix
+	labels []*Label
+	mask   []float32
+}
+
+// logits makes dst the weighted sum of the evidence.
+func (e *evidence) logits(dst *vec.Matrix, w Weights) {
+	num.Zeroed(dst, len(e.labels), num.Padded(len(e.mask)))
+	for kind, scores := range e.scores {
+		if scores.Rows > 0 {
+			vec.Axpy(dst.Data, w[kind], scores.Data)
+		}
+	}
+	for i := range dst.Rows {
+		vec.Axpy(dst.Row(i)[:len(e.mask)], 1, e.mask)
+	}
+}
+
+// chances makes dst the probabilities that the weights give.
+func (e *evidence) chances(dst *vec.Matrix, w Weights) {
+	e.logits(dst, w)
+	num.Softmax(*dst, len(e.mask))
+}
+
+// doubt returns the chance that a label is wrong, and the chance of seeing it at
+// all, if its class has the given chance and the share noise of labels go to
+// another class at random.
+func doubt(chance, noise float32, classes int) (wrong, seen float32) {
+	stray := noise * max(1-chance, 0) / float32(max(classes-1, 1))
+	seen = (1-noise)*chance + stray
+	return stray / seen, seen
+}
+
+// Doubt returns the chance that a new label is wrong, given the chance that the
+// model gave to its class.
+func (m *Model) Doubt(chance float32) float32 {
+	wrong, _ := doubt(chance, m.Noise, m.Classes)
+	return wrong
+}
+
+// blend is a fit of weights to evidence.
+type blend struct {
+	weights Weights
+	noise   float32
+	losses  []float32 // of each label: minus the log of the chance of seeing it
+	errors  float32   // the share of labels, by trust, whose class did not lead
+}
+
+// fit finds the likeliest weights, none below zero, and the share of wrong
+// labels. It alternates between judging the labels and a Newton step of softmax
+// regression under a normal prior. A kind with no spread keeps its usual weight.
+func (e *evidence) fit(usual, spread Weights, noise float32) blend {
+	b := blend{weights: usual, noise: max(noise, 0.05), losses: make([]float32, len(e.labels))}
+	var active []int
+	for kind := range kinds {
+		if e.scores[kind].Rows > 0 && spread[kind] > 0 {
+			active = append(active, kind)
+		}
+	}
+	var chances vec.Matrix
+	trust := make([]float32, len(e.labels))
+	for round, settled := 0, false; ; round++ {
+		e.chances(&chances, b.weights)
+		var wrong, all, missed float32
+		for i, l := range e.labels {
+			row := chances.Row(i)
+			doubt, seen := doubt(row[l.Class], b.noise, len(e.mask))
+			trust[i], b.losses[i] = l.Weight*(1-doubt), seen
+			wrong, all = wrong+l.Weight*doubt, all+l.Weight
+			if row[l.Class] < vec.Max(row) {
+				missed += trust[i]
+			}
+		}
+		b.noise = num.Clamp((wrong+25*usualNoise)/(all+25), leastNoise, 0.7)
+		b.errors = missed / max(all-wrong, 1e-6)
+		if settled || round == 12 || len(active) == 0 {
+			break
+		}
+		step := e.newton(chances, trust, active, b.weights, usual, spread)
+		for k, kind := range active {
+			b.weights[kind] = max(0, b.weights[kind]+step[k])
+		}
+		settled = round > 2 && vec.MaxAbs(step) < 0.03
+	}
+	for i, seen := range b.losses {
+		b.losses[i] = -e.labels[i].Weight * num.Log(seen)
+	}
+	return b
+}
+
+// newton returns the step for each active kind's weight.
+func (e *evidence) newton(chances vec.Matrix, trust []float32, active []int, w, usual, spread Weights) []float32 {
+	n := len(active)
+	var slope, mean [kinds]float32
+	var curve [kinds][kinds]float32
+	weighted := make([]float32, chances.Cols)
+	for i, l := range e.labels {
+		for a, kind := range active {
+			scores := e.scores[kind].Row(i)
+			copy(weighted, scores)
+			vec.MulElems(weighted, chances.Row(i))
+			mean[a] = vec.Sum(weighted)
+			slope[a] += trust[i] * (scores[l.Class] - mean[a])
+			for b := range a + 1 {
+				curve[a][b] += trust[i] * (vec.Dot(weighted, e.scores[active[b]].Row(i)) - mean[a]*mean[b])
+			}
+		}
+	}
+	hessian, gradient := mat.NewSymDense(n, nil), mat.NewVecDense(n, nil)
+	for a, kind := range active {
+		precision := 1 / (spread[kind] * spread[kind])
+		slope[a] -= precision * (w[kind] - usual[kind])
+		curve[a][a] += precision
+		if w[kind] == 0 && slope[a] < 0 { // held at its bound
+			curve[a][a] *= 1e6
+		}
+		gradient.SetVec(a, float64(slope[a]))
+		for b := range a + 1 {
+			hessian.SetSym(a, b, float64(curve[a][b]))
+		}
+	}
+	step := make([]float32, n)
+	var solution mat.VecDense
+	if err := solution.SolveVec(hessian, gradient); err != nil {
+		return step
+	}
+	longest := float32(1)
+	for a, kind := range active {
+		step[a] = float32(solution.AtVec(a))
+		longest = max(longest, num.Abs(step[a])/spread[kind])
+	}
+	vec.Scale(step, 1/longest)
+	if !vec.Finite(step) {
+		clear(step)
+	}
+	return step
+}
+
+// FirstVerdict judges a new label of the given column by the answer for its point.
+func (m *Model) FirstVerdict(r *Result, column int32) Verdict {
+	chance, rest := float32(-1), float32(1)
+	for k, class := range r.Class {
+		if class == column {
+			chance = r.Chance[k]
+		} else if class >= 0 {
+			rest -= r.Chance[k]
+		}
+	}
+	if chance < 0 {
+		chance = max(0, min(rest, r.Chance[2]))
+	}
+	wrong, _ := doubt(chance, m.Noise, m.Classes)
+	return Verdict{Doubt: wrong, Suggested: max(r.Class[0], 0), Judged: true}
+}

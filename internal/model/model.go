@@ -1,0 +1,235 @@
+// Package model turns a summary graph and labels into answers.
+//
+// An answer is the softmax of a weighted sum of evidence: labels spread over
+// the graph, kernel ridge regression on the labels alone, the size of each
+// class and, after a batch job, a forest and a network. The weights are fitted
+// to held-out labels, which makes each kind of evidence count only where it
+// helps, and makes confidences true. The online learner and the batch job both
+// build and use this one type.
+package model
+
+import (
+	"slices"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/diffuse"
+	"github.com/wickml/wick/internal/forest"
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/mlp"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/ridge"
+	"github.com/wickml/wick/internal/space"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// The kinds of evidence.
+const (
+	Graph = iota
+	Kernel
+	Prior
+	Trees
+	Network
+	kinds
+)
+
+// Weights holds the weight of each kind of evidence.
+type Weights [kinds]float32
+
+// Tuning is what the model has chosen from held-out labels.
+type Tuning struct {
+	Tau     float32 // of the diffusion
+	Gamma   float32 // of the kernel; 0 until chosen
+	Balance float32 // 0 gives each class the same mass on the graph; 1, mass by its size
+	Noise   float32 // the share of labels that seem wrong
+
+	Plain Weights // for the evidence that is kept current online
+	Full  Weights // for all of it
+
+	// Held-out error, with and without the graph; 0 if Scored is.
+	Error, LabelsOnlyError float32
+	Scored                 int
+}
+
+// Label is a labelled point, as the model sees it.
+type Label struct {
+	Class     int32     // a column
+	Point     []float32 // embedded
+	Link      diffuse.Link
+	Weight    float32 // 1, or less once drift has outdated it
+	Confirmed bool    // by a person, so never doubted
+	Verdict
+}
+
+// Verdict is what the other labels say of a label.
+type Verdict struct {
+	Doubt     float32 // the chance that it is wrong
+	Suggested int32   // the column that they point to
+	Judged    bool    // false where they are too few to tell
+}
+
+// Mass returns how much the label counts.
+func (l *Label) Mass() float32 {
+	if l.Confirmed {
+		return l.Weight
+	}
+	return l.Weight * max(1-l.Doubt, 0.01)
+}
+
+// Model holds all that an answer needs. Answering changes nothing, so any number
+// of goroutines may answer while none changes it.
+type Model struct {
+	Space   *space.Space
+	Classes int     // the columns in use
+	Far     float32 // the squared distance from every node that makes a point unknown
+	Tuning
+
+	index vec.Index
+	nodes int
+
+	field   vec.Matrix // the diffusion's solution, a row a node
+	shares  vec.Matrix // each class's part of it
+	reached []bool     // whether a label reaches each node
+	prior   []float32  // by class
+	mask    []float32  // num.Never for a class without labels, else 0
+
+	ridge *ridge.Model
+	gap   float32 // the squared distance from every label that is more than usual
+
+	// A batch job adds these. They do not see later labels, so they give way at
+	// the nodes whose shares have moved from what they were then.
+	Forest *forest.Forest
+	Net    *mlp.Net
+	then   vec.Matrix
+	moved  []float32
+
+	operator diffuse.Operator // scratch
+	sources  vec.Matrix       // scratch
+}
+
+// New returns a model with no nodes and no labels.
+func New(s *space.Space) *Model {
+	return &Model{Space: s, Tuning: Tuning{Tau: usualTau, Noise: usualNoise, Plain: usualWeights, Full: usualWeights}}
+}
+
+var usualTau = knob.F("tau", 0.01)
+
+// Index returns the index of the nodes.
+func (m *Model) Index() *vec.Index { return &m.index }
+
+// SetNodes gives the nodes' places. Nodes may be added, but not removed.
+func (m *Model) SetNodes(nodes vec.Matrix) {
+	m.index.Reset(nodes)
+	m.nodes = nodes.Rows
+	m.fit(m.nodes, m.Classes)
+}
+
+// Inherit starts a node, perhaps a new one, from the scores of another.
+func (m *Model) Inherit(node, from int32) {
+	m.fit(int(max(node, from))+1, m.Classes)
+	for _, scores := range []vec.Matrix{m.field, m.shares, m.then} {
+		if scores.Rows > 0 {
+			copy(scores.Row(int(node)), scores.Row(int(from)))
+		}
+	}
+}
+
+// fit makes room for the given numbers of nodes and classes.
+func (m *Model) fit(nodes, classes int) {
+	grow(&m.field, nodes, num.Padded(classes))
+	grow(&m.shares, nodes, num.Padded(classes))
+	if m.then.Rows > 0 {
+		grow(&m.then, nodes, num.Padded(classes))
+	}
+	m.reached = append(m.reached, make([]bool, m.field.Rows-len(m.reached))...)
+	m.moved = append(m.moved, make([]float32, m.field.Rows-len(m.moved))...)
+}
+
+// grow pads m with zeros to at least the given size.
+func grow(m *vec.Matrix, rows, cols int) {
+	if cols > m.Cols {
+		wider := vec.NewMatrix(m.Rows, cols)
+		for i := range m.Rows {
+			copy(wider.Row(i), m.Row(i))
+		}
+		*m = wider
+	}
+	if rows > m.Rows {
+		m.Data = append(m.Data, make([]float32, (rows-m.Rows)*m.Cols)...)
+		m.Rows = rows
+	}
+}
+
+// Freeze notes that the forest and the network agree with the shares as they are.
+func (m *Model) Freeze() { m.then = m.shares.Clone() }
+
+// Thaw drops the forest and the network, when the labels that they learned no longer hold.
+func (m *Model) Thaw() {
+	m.Forest, m.Net, m.then, m.Full = nil, nil, vec.Matrix{}, m.Plain
+	clear(m.moved)
+}
+
+// Shares returns each class's part of the labels' spread at each node.
+func (m *Model) Shares() vec.Matrix { return m.shares }
+
+// Reached reports whether some label reaches a node.
+func (m *Model) Reached(node int32) bool { return m.reached[node] }
+
+// Clone returns a copy of m over the given nodes, which must be those it was last given.
+func (m *Model) Clone(nodes vec.Matrix) *Model {
+	c := &Model{
+		Space: m.Space, Classes: m.Classes, Far: m.Far, Tuning: m.Tuning,
+		field: m.field.Clone(), shares: m.shares.Clone(), then: m.then.Clone(),
+		reached: slices.Clone(m.reached), moved: slices.Clone(m.moved),
+		prior: slices.Clone(m.prior), mask: slices.Clone(m.mask),
+		ridge: m.ridge, gap: m.gap, Forest: m.Forest, Net: m.Net,
+	}
+	c.SetNodes(nodes)
+	return c
+}
+
+// Code stores or restores a model over the given nodes.
+func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
+	if c.Reading() {
+		m.Space = new(space.Space)
+	}
+	if m.Space == nil {
+		return
+	}
+	m.Space.Code(c)
+	c.Count(&m.Classes, &m.Scored)
+	c.Float(&m.Far, &m.gap, &m.Tau, &m.Gamma, &m.Balance, &m.Noise, &m.Error, &m.LabelsOnlyError)
+	for kind := range kinds {
+		c.Float(&m.Plain[kind], &m.Full[kind])
+	}
+	c.Matrix(&m.field)
+	c.Matrix(&m.shares)
+	c.Matrix(&m.then)
+	codec.Slice(c, &m.reached, func(reached *bool, c *codec.Coder) { c.Bool(reached) })
+	codec.Numbers(c, &m.moved)
+	codec.Numbers(c, &m.prior)
+	codec.Numbers(c, &m.mask)
+	codec.Optional(c, &m.ridge, func(r *ridge.Model, c *codec.Coder) { r.Code(c, m.Space.Dims) })
+	codec.Optional(c, &m.Net, func(n *mlp.Net, c *codec.Coder) { n.Code(c, m.Space.Dims) })
+	codec.Optional(c, &m.Forest, func(f *forest.Forest, c *codec.Coder) { f.Code(c, m.Space.Width, m.Classes) })
+
+	columns := num.Padded(m.Classes)
+	fits := func(scores vec.Matrix) bool { return scores.Rows == nodes.Rows && scores.Cols == columns }
+	c.Check(nodes.Rows > 0 && nodes.Cols == m.Space.Dims && fits(m.field) && fits(m.shares) && (m.then.Rows == 0 || fits(m.then)) &&
+		len(m.reached) == nodes.Rows && len(m.moved) == nodes.Rows && len(m.prior) == m.Classes && len(m.mask) == m.Classes &&
+		(m.ridge == nil || m.ridge.Columns() <= columns) && (m.Net == nil || m.Net.Columns() <= columns),
+		"the model's parts do not fit together")
+	if c.Reading() {
+		m.SetNodes(nodes)
+	}
+}
+
+// Code stores or restores a verdict among the given number of classes.
+func (v *Verdict) Code(c *codec.Coder, classes int) {
+	c.Float(&v.Doubt)
+	codec.Int(c, &v.Suggested)
+	c.Bool(&v.Judged)
+	c.Check(v.Suggested >= 0 && int(v.Suggested) < classes, "a suggested class does not exist")
+}
+
+// Flagged reports whether the label is judged wrong.
+func (l *Label) Flagged() bool { return l.Judged && !l.Confirmed && l.Doubt > 0.5 }

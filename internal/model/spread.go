@@ -1,0 +1,111 @@
+package model
+
+import (
+	"github.com/wickml/wick/internal/diffuse"
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// Effort says how hard [Model.Spread] works.
+type Effort int
+
+// The efforts.
+const (
+	Step   Effort = iota // a few sweeps, which later calls build on
+	Finish               // to convergence, from the last solution
+	Afresh               // to convergence from zero, so that removed labels leave no trace
+)
+
+// Spread solves for the scores of every node, given all the live labels.
+func (m *Model) Spread(edges *diffuse.Edges, labels []*Label, classes int, effort Effort) {
+	sizes := m.Count(labels, classes)
+	clear(m.reached)
+	m.operator.Reset(edges, m.Tau)
+	m.operator.Sources(&m.sources, m.field.Cols)
+	for _, l := range labels {
+		if m.onGraph(l) {
+			m.operator.Add(m.sources, &l.Link, int(l.Class), l.Mass())
+			m.reached[l.Link.Nodes[0]] = true
+		}
+	}
+	m.operator.Reach(m.reached)
+	sweeps := diffuse.Sweeps(m.Tau)
+	switch effort {
+	case Step:
+		sweeps /= int(knob.F("stepdiv", 4))
+	case Afresh:
+		clear(m.field.Data)
+	}
+	m.operator.Solve(m.field, m.sources, sweeps)
+
+	scale := sizes.scale(m.Balance)
+	copy(m.shares.Data, m.field.Data)
+	vec.Relu(m.shares.Data)
+	for node := range m.shares.Rows {
+		toShares(m.shares.Row(node), scale)
+	}
+	if m.then.Rows > 0 {
+		m.noteMoves()
+	}
+}
+
+// onGraph reports whether a label lies near enough to its nodes to speak for them.
+func (m *Model) onGraph(l *Label) bool { return l.Link.Weights[0] > 0 && l.Link.Dist <= m.Far }
+
+// toShares scales a row of scores by class and then to a sum of 1. Where no
+// label has spread, it leaves zeros.
+func toShares(row, scale []float32) {
+	if vec.Max(row) < 1e-24 {
+		clear(row)
+		return
+	}
+	vec.MulElems(row, scale)
+	vec.Scale(row, 1/max(vec.Sum(row), 1e-35))
+}
+
+// noteMoves rates each node from 0, if its shares are much as they were at the
+// batch job, to 1, if some class has gained or lost a large part.
+func (m *Model) noteMoves() {
+	low, high := knob.F("gatelow", 0.2), knob.F("gatehigh", 0.5)
+	for node := range m.moved {
+		distance := num.Sqrt(vec.SqDist(m.shares.Row(node), m.then.Row(node)) / 2)
+		m.moved[node] = num.Clamp((distance-low)/(high-low), 0, 1)
+	}
+}
+
+// classSizes holds, by class, the number of labels and their total mass.
+type classSizes struct{ count, mass []float32 }
+
+// Count sets the number of classes and notes how many labels each has.
+func (m *Model) Count(labels []*Label, classes int) classSizes {
+	m.Classes = classes
+	m.fit(m.nodes, classes)
+	sizes := classSizes{make([]float32, classes), make([]float32, classes)}
+	for _, l := range labels {
+		sizes.count[l.Class]++
+		sizes.mass[l.Class] += l.Mass()
+	}
+	m.prior, m.mask = num.Resized(m.prior, classes), num.Resized(m.mask, classes)
+	for class, count := range sizes.count {
+		m.prior[class], m.mask[class] = logPrior(sizes.mass[class]), 0
+		if count == 0 {
+			m.mask[class] = num.Never
+		}
+	}
+	return sizes
+}
+
+func logPrior(mass float32) float32 { return num.Log(mass + 2) }
+
+// scale returns the factor for each class's column of the solution, padded.
+func (s classSizes) scale(balance float32) []float32 {
+	scale := make([]float32, num.Padded(len(s.count)))
+	for class, count := range s.count {
+		if count > 0 {
+			// A class whose labels are all in doubt must not be scaled back up.
+			scale[class] = num.Pow(max(s.mass[class], count/10), balance-1)
+		}
+	}
+	return scale
+}

@@ -1,0 +1,241 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/wickml/wick/internal/diffuse"
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/ridge"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// Tuner fits a model's settings to held-out labels, and judges the labels.
+type Tuner struct {
+	model  *Model
+	edges  *diffuse.Edges
+	labels []*Label
+
+	// Raw holds the labels' vectors, and TreePlace the place that each had among
+	// those that the forest was grown on. Only a model with a forest needs them.
+	Raw       packed.Source
+	TreePlace func(label int) int
+
+	sizes     classSizes
+	folds     *folds
+	kernel    vec.Matrix  // leave-one-out scores of the kernel's own labels
+	kernelRow map[int]int // by label
+	scored    []int       // the labels that settings are fitted to
+	evidence  *evidence   // for them
+}
+
+// NewTuner returns a tuner of m for the given labels, of which there must be one.
+func NewTuner(m *Model, edges *diffuse.Edges, labels []*Label, classes int) *Tuner {
+	t := &Tuner{model: m, edges: edges, labels: labels, sizes: m.Count(labels, classes)}
+	for i, l := range labels {
+		if t.sizes.count[l.Class] > 1 && l.Weight > 0.5 {
+			t.scored = append(t.scored, i)
+		}
+	}
+	if limit := num.Clamp(1<<18/classes, 256, 1536); len(t.scored) > limit {
+		for i := range limit {
+			t.scored[i] = t.scored[i*len(t.scored)/limit]
+		}
+		t.scored = t.scored[:limit]
+	}
+	return t
+}
+
+// Tune chooses the model's settings and spreads the labels with them. If judge
+// is true it also sets every label's verdict; where many labels prove wrong it
+// goes round again, so that they stop misleading the verdicts on the rest.
+func (t *Tuner) Tune(judge bool) {
+	m := t.model
+	trial, _ := m.problem(t.labels, 256)
+	m.Gamma = ridge.BestGamma(trial)
+	for round := range 3 {
+		t.holdOut()
+		if round == 0 {
+			t.chooseDiffusion()
+		}
+		t.Blend()
+		if !judge || t.Judge() < 0.04 {
+			break
+		}
+	}
+	m.Spread(t.edges, t.labels, m.Classes, Afresh)
+}
+
+// holdOut refits the graph and the kernel to the labels as they are now trusted.
+func (t *Tuner) holdOut() {
+	m := t.model
+	t.sizes = m.Count(t.labels, m.Classes)
+	t.folds = m.spreadFolds(t.edges, t.labels, m.Tau)
+	t.kernelRow = make(map[int]int)
+	for row, place := range m.fitKernel(t.labels, &t.kernel) {
+		t.kernelRow[place] = row
+	}
+	t.evidence = t.gather(t.scored)
+}
+
+// chooseDiffusion moves Balance and Tau from their usual values while held-out
+// labels clearly gain by it.
+func (t *Tuner) chooseDiffusion() {
+	m := t.model
+	if len(t.scored) < 8 {
+		return
+	}
+	losses := func() []float32 {
+		t.evidence.scores[Graph] = t.graphScores(t.scored)
+		return t.evidence.fit(usualWeights, weightSpread, m.Noise).losses
+	}
+	least := losses()
+	try := func(balance, tau float32) bool {
+		before, folds := m.Tuning, t.folds
+		if m.Balance = balance; tau != m.Tau {
+			m.Tau, t.folds = tau, m.spreadFolds(t.edges, t.labels, tau)
+		}
+		if now := losses(); ridge.Advantage(now, least) > knob.F("adv", 1.5) {
+			least = now
+			return true
+		}
+		m.Tuning, t.folds = before, folds
+		return false
+	}
+	_ = try(0.5, m.Tau) && try(1, m.Tau)
+	if try(m.Balance, 8*m.Tau) {
+		try(m.Balance, 8*m.Tau)
+	} else if m.Space.Dims < 16 { // only long, thin graphs need labels to travel further
+		try(m.Balance, m.Tau/8)
+	}
+	t.evidence.scores[Graph] = t.graphScores(t.scored)
+}
+
+// Blend fits the weights of the evidence. Call it again after giving the model a forest.
+func (t *Tuner) Blend() {
+	m, e := t.model, t.evidence
+	e.scores[Trees] = vec.Matrix{}
+	fit := e.fit(usualWeights, weightSpread, m.Noise)
+	m.Plain, m.Full = fit.weights, fit.weights
+	if m.Forest != nil {
+		e.scores[Trees] = t.treeScores(t.scored)
+		usual := Weights{Graph: usualWeights[Graph] / 3, Kernel: usualWeights[Kernel] / 2, Trees: 4}
+		fit = e.fit(usual, weightSpread, m.Noise)
+		m.Full = fit.weights
+	}
+	m.Noise, m.Error, m.Scored = fit.noise, fit.errors, len(t.scored)
+
+	alone := *e
+	alone.scores[Graph] = vec.Matrix{}
+	m.LabelsOnlyError = alone.fit(m.Full, weightSpread, m.Noise).errors
+}
+
+// gather returns the held-out evidence for the labels at the given places.
+func (t *Tuner) gather(places []int) *evidence {
+	m := t.model
+	e := &evidence{mask: m.mask}
+	e.scores[Graph] = t.graphScores(places)
+	e.scores[Prior] = vec.NewMatrix(len(places), m.shares.Cols)
+	points := vec.NewMatrix(len(places), m.Space.Dims)
+	for i, place := range places {
+		l := t.labels[place]
+		e.labels = append(e.labels, l)
+		copy(points.Row(i), l.Point)
+		copy(e.scores[Prior].Row(i), m.prior)
+		e.scores[Prior].Row(i)[l.Class] = logPrior(t.sizes.mass[l.Class] - l.Mass())
+	}
+	m.ridge.Score(&e.scores[Kernel], points, new(vec.Matrix))
+	for i, place := range places {
+		if row, ok := t.kernelRow[place]; ok {
+			copy(e.scores[Kernel].Row(i), t.kernel.Row(row))
+		}
+	}
+	return e
+}
+
+func (t *Tuner) graphScores(places []int) vec.Matrix {
+	m := t.model
+	scores := vec.NewMatrix(len(places), m.shares.Cols)
+	scale, scratch := t.sizes.scale(m.Balance), make([]float32, scores.Cols)
+	for i, place := range places {
+		if l := t.labels[place]; m.onGraph(l) {
+			t.folds.heldOut(scores.Row(i), scratch, l, t.folds.of[place], scale)
+		}
+	}
+	return scores
+}
+
+func (t *Tuner) treeScores(places []int) vec.Matrix {
+	votes, x := vec.NewMatrix(len(places), t.model.shares.Cols), make([]float32, t.Raw.Width)
+	for i, place := range places {
+		t.Raw.Fill(x, place)
+		t.model.Forest.VoteHeldOut(votes.Row(i), x, t.TreePlace(place))
+	}
+	softenVotes(votes)
+	return votes
+}
+
+// all returns the evidence of every kind that the model has, for the given labels.
+func (t *Tuner) all(places []int) *evidence {
+	e := t.gather(places)
+	if t.model.Forest != nil {
+		e.scores[Trees] = t.treeScores(places)
+	}
+	return e
+}
+
+// fewestToJudge is the number of labels that a class needs before they can be
+// doubted. With fewer, a wrong label and a new class look alike.
+const fewestToJudge = 4
+
+// Judge sets every label's verdict, and returns the share whose doubt changed much.
+func (t *Tuner) Judge() float32 {
+	m := t.model
+	verdicts := make([]Verdict, len(t.labels))
+	vec.Parallel(len(t.labels), 256, func(from, to int) {
+		places := make([]int, to-from)
+		for i := range places {
+			places[i] = from + i
+		}
+		var chances vec.Matrix
+		e := t.all(places)
+		e.chances(&chances, m.Full)
+		for i, l := range e.labels {
+			v := Verdict{Suggested: l.Class}
+			if t.sizes.count[l.Class] >= fewestToJudge {
+				v = Verdict{m.Doubt(chances.Row(i)[l.Class]), int32(num.ArgMax(chances.Row(i))), true}
+			} else if rival, ok := t.outvoted(l); ok {
+				v = Verdict{0.95, rival, true}
+			}
+			verdicts[from+i] = v
+		}
+	})
+	var changed float32
+	for i, l := range t.labels {
+		if num.Abs(verdicts[i].Doubt-l.Doubt) > 0.3 {
+			changed++
+		}
+		l.Verdict = verdicts[i]
+	}
+	return changed / float32(len(t.labels))
+}
+
+// outvoted returns the class that several labels give to the very same vector as
+// l's, if it is another. That is evidence however rare l's class is.
+func (t *Tuner) outvoted(l *Label) (rival int32, ok bool) {
+	var classes []int32
+	for _, other := range t.labels[max(0, len(t.labels)-4096):] {
+		if other.Link.Nodes[0] == l.Link.Nodes[0] && slices.Equal(other.Point, l.Point) {
+			classes = append(classes, other.Class)
+		}
+	}
+	if len(classes) <= fewestToJudge {
+		return 0, false
+	}
+	slices.Sort(classes)
+	rival = classes[len(classes)/2]
+	from, _ := slices.BinarySearch(classes, rival)
+	to, _ := slices.BinarySearch(classes, rival+1)
+	return rival, rival != l.Class && 4*(to-from) >= 3*len(classes)
+}

@@ -1,0 +1,108 @@
+// Package packed stores vectors compactly, for the points that must be kept
+// until a label or a rebuild needs them.
+package packed
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// exactWidth is the widest vector kept in full. Narrow data is often a table,
+// where a column such as a year needs every bit, and it is cheap to keep.
+const exactWidth = 256
+
+// Row is one vector. Its length over the vector's width tells its form: 1 for
+// bytes, 2 for bfloat16 and 4 for float32, all little-endian.
+type Row = []byte
+
+// Append appends x to dst as a Row. The result depends on x's values alone,
+// not on the type that they came in.
+func Append(dst []byte, x vec.Vector) []byte {
+	if x.Floats == nil {
+		return append(dst, x.Bytes...)
+	}
+	from, width := len(dst), len(x.Floats)
+	dst = slices.Grow(dst, width)
+	switch {
+	case vec.Narrow(dst[from:from+width], x.Floats):
+		return dst[:from+width]
+	case width > exactWidth:
+		dst = slices.Grow(dst, 2*width)[:from+2*width]
+		vec.EncodeBF16(dst[from:], x.Floats)
+	default:
+		for _, v := range x.Floats {
+			dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(v))
+		}
+	}
+	return dst
+}
+
+// Unpack fills dst, which must have the vector's width, from row.
+func Unpack(dst []float32, row Row) {
+	switch len(row) {
+	case len(dst):
+		vec.Vector{Bytes: row}.CopyTo(dst)
+	case 2 * len(dst):
+		vec.DecodeBF16(dst, row)
+	default:
+		for i := range dst {
+			dst[i] = math.Float32frombits(binary.LittleEndian.Uint32(row[4*i:]))
+		}
+	}
+}
+
+// Fits reports whether row can hold a vector of the given width.
+func Fits(row Row, width int) bool {
+	return width > 0 && (len(row) == width || len(row) == 2*width || len(row) == 4*width)
+}
+
+// Code stores or restores a row, which must never change, of the given width.
+func Code(c *codec.Coder, row *Row, width int) {
+	c.Frozen(row)
+	c.Check(Fits(*row, width), "a vector has the wrong width")
+}
+
+// Source is a list of vectors that are unpacked on demand.
+type Source struct {
+	Len, Width int
+	Fill       func(dst []float32, i int)
+}
+
+// Rows returns a Source of packed rows.
+func Rows(rows []Row, width int) Source {
+	return Source{len(rows), width, func(dst []float32, i int) { Unpack(dst, rows[i]) }}
+}
+
+// Vectors returns a Source of vectors that all have the given width.
+func Vectors(xs []vec.Vector, width int) Source {
+	return Source{len(xs), width, func(dst []float32, i int) { xs[i].CopyTo(dst) }}
+}
+
+// Pick returns the Source of the vectors at the given places.
+func (s Source) Pick(places []int) Source {
+	return Source{len(places), s.Width, func(dst []float32, i int) { s.Fill(dst, places[i]) }}
+}
+
+// Spread returns the Source of at most n vectors, evenly spaced.
+func (s Source) Spread(n int) Source {
+	n = min(n, s.Len)
+	return Source{n, s.Width, func(dst []float32, i int) { s.Fill(dst, i*s.Len/n) }}
+}
+
+// Load makes dst the matrix of the vectors in [from, to), reusing its memory.
+func (s Source) Load(dst *vec.Matrix, from, to int) {
+	dst.Resize(to-from, s.Width)
+	for i := range dst.Rows {
+		s.Fill(dst.Row(i), from+i)
+	}
+}
+
+// Matrix returns all the vectors in a new matrix.
+func (s Source) Matrix() (m vec.Matrix) {
+	s.Load(&m, 0, s.Len)
+	return m
+}

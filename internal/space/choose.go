@@ -1,0 +1,163 @@
+package space
+
+import (
+	"slices"
+
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/ridge"
+	"github.com/wickml/wick/internal/vec"
+)
+
+const (
+	// trialLabels is how many labels a metric is tried on.
+	trialLabels = 256
+	// decisive is the lead, in standard errors, that overturns the first guess.
+	decisive = 2
+)
+
+// Labelled is a list of labelled vectors, oldest first.
+type Labelled struct {
+	packed.Source
+	Class   []int32
+	Weight  []float32
+	Classes int
+}
+
+// Choose resolves Auto to a metric. The look of the sample gives a first guess,
+// which stands unless another metric has a clearly lower leave-one-out error on
+// the labels. It also returns the feature weights that Weighted needs: the
+// given ones, or if they are nil, ones from each feature taken alone.
+func Choose(metric Metric, sample packed.Source, labels Labelled, weights []float32) (Metric, []float32) {
+	if metric != Auto && metric != Weighted {
+		return metric, nil
+	}
+	stats := describe(sample.Spread(max(64, min(1024, 1<<16/sample.Width))).Matrix())
+	places := ridge.Balanced(labels.Class, labels.Classes, trialLabels)
+	raw := labels.Pick(places).Matrix()
+	trial := ridge.Problem{Classes: labels.Classes}
+	for _, place := range places {
+		trial.Class = append(trial.Class, labels.Class[place])
+		trial.Weight = append(trial.Weight, labels.Weight[place])
+	}
+	measured := func(metric Metric, weights []float32) ridge.Problem {
+		trial.Points = raw.Clone()
+		stats.space(metric, sample.Width, weights).measure(trial.Points)
+		return trial
+	}
+	scaled, given := measured(Scaled, nil), weights != nil
+	if !given {
+		weights = relevance(scaled, -1)
+	}
+	if metric == Weighted {
+		return metric, weights
+	}
+	guess := stats.guess()
+	if len(places) < 16 {
+		return guess, weights
+	}
+	lossesUnder := func(metric Metric, weights []float32) []float32 {
+		p := measured(metric, weights)
+		return ridge.Losses(p, ridge.Gamma(p.Points))
+	}
+	losses := func(metric Metric) []float32 {
+		if metric != Weighted || given {
+			return lossesUnder(metric, weights)
+		}
+		// Among many features some fit the labels by chance, so each half of the
+		// labels is scored under weights from the other half.
+		even, odd := lossesUnder(metric, relevance(scaled, 0)), lossesUnder(metric, relevance(scaled, 1))
+		for i := 1; i < len(even); i += 2 {
+			even[i] = odd[i]
+		}
+		return even
+	}
+	guessLosses := losses(guess)
+	best, least := guess, vec.Sum(guessLosses)
+	for _, rival := range []Metric{Raw, Scaled, Weighted, Unit, Root} {
+		if rival == guess || rival.Angular() && sample.Width < 8 || rival == Root && stats.negative {
+			continue
+		}
+		rivalLosses := losses(rival)
+		// A small gain for a kernel says little of what a graph will do.
+		total := vec.Sum(rivalLosses)
+		if total < least && total < 0.95*vec.Sum(guessLosses) && ridge.Advantage(rivalLosses, guessLosses) > decisive {
+			best, least = rival, total
+		}
+	}
+	return best, weights
+}
+
+// guess picks a metric from the look of the features. Many features of one
+// kind, such as pixels, counts or an embedding, compare best by angle; features
+// in different units need scaling.
+func (f features) guess() Metric {
+	spreads := slices.DeleteFunc(slices.Clone(f.spread), func(s float32) bool { return s == 0 })
+	if len(f.spread) >= usualDims && (len(spreads) == 0 || vec.Max(spreads) <= 8*num.Quantile(spreads, 0.5)) {
+		if !f.negative && f.floored > 0.5 {
+			return Root
+		}
+		return Unit
+	}
+	// In two or three dimensions a long axis is more often shape than units.
+	alike := float32(4)
+	if len(spreads) <= 3 {
+		alike = 50
+	}
+	if len(spreads) == 0 || vec.Max(spreads) <= alike*slices.Min(spreads) {
+		return Raw
+	}
+	return Scaled
+}
+
+// relevance weighs each feature by the share of its variance that lies between
+// classes, beyond what chance would put there. It leaves out the labels at even
+// places if skip is 0, and at odd ones if it is 1.
+func relevance(all ridge.Problem, skip int) []float32 {
+	width := all.Points.Cols
+	p := ridge.Problem{Points: vec.Matrix{Cols: width}, Classes: all.Classes}
+	for i, class := range all.Class {
+		if i%2 != skip {
+			p.Points.Append(all.Points.Row(i))
+			p.Class = append(p.Class, class)
+		}
+	}
+	weights := make([]float32, width)
+	means, counts := vec.NewMatrix(p.Classes, width), make([]float32, p.Classes)
+	mean := make([]float32, width)
+	n := float32(len(p.Class))
+	for i, class := range p.Class {
+		vec.Axpy(means.Row(int(class)), 1, p.Points.Row(i))
+		vec.Axpy(mean, 1/n, p.Points.Row(i))
+		counts[class]++
+	}
+	var freedom float32 = -1
+	for class, count := range counts {
+		if count > 0 {
+			freedom++
+			for j, sum := range means.Row(class) {
+				weights[j] += count / n * (sum/count - mean[j]) * (sum/count - mean[j])
+			}
+		}
+	}
+	if freedom > 0 {
+		chance := (freedom + 3*num.Sqrt(2*freedom)) / n
+		for j, variance := range variancesAbout(p.Points, mean) {
+			weights[j] = max(0, weights[j]/max(variance, 1e-12)-chance)
+		}
+	}
+	return Weights(weights)
+}
+
+// Weights turns the importance of each feature into the weights of Weighted, in
+// place. No feature is wholly dropped.
+func Weights(importance []float32) []float32 {
+	top := vec.Max(importance)
+	for j, v := range importance {
+		importance[j] = 1
+		if top > 0 {
+			importance[j] = num.Sqrt(v/top + 0.05/float32(len(importance)))
+		}
+	}
+	return importance
+}

@@ -1,0 +1,155 @@
+package space
+
+import (
+	"math"
+	"slices"
+
+	"github.com/wickml/wick/internal/linalg"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/vec"
+)
+
+const (
+	usualDims = 64
+	mostDims  = 128
+	// enoughVariance is the share that usualDims must hold for more to be needless.
+	enoughVariance = 0.7
+	pcaRows        = 2048
+	// whitening evens out the components under an angular metric: each is
+	// divided by its variance to this power.
+	whitening = 0.125
+)
+
+// Fit returns the space of the given metric that suits sample, which must not
+// be empty. Only Weighted reads weights, which has a value for each feature.
+func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *Space {
+	x := sample.Spread(pcaRows).Matrix()
+	var stats features
+	if !metric.Angular() {
+		stats = describe(sample.Spread(1024).Matrix())
+	}
+	s := stats.space(metric, sample.Width, weights)
+	if s.Width <= usualDims {
+		return s
+	}
+	s.measure(x)
+	clipOutliers(x)
+	mean, basis, variances := linalg.PCA(x, usualDims, seed)
+	featureVariances := variancesAbout(x, mean)
+	if x.Rows > 2*mostDims && vec.Sum(variances) < enoughVariance*vec.Sum(featureVariances) {
+		mean, basis, variances = linalg.PCA(x, min(mostDims, s.Width), seed)
+	}
+	if len(variances) == 0 { // every row is the same, so any direction will do
+		basis, variances = vec.NewMatrix(s.Width, 1), []float32{1}
+		num.Fill(basis.Data, 1/num.Sqrt(float32(s.Width)))
+	}
+	s.Dims, s.basis = basis.Cols, basis
+	s.offset, s.gain = make([]float32, s.Dims), make([]float32, s.Dims)
+	vec.Mul(vec.Matrix{Rows: 1, Cols: s.Dims, Data: s.offset}, vec.Matrix{Rows: 1, Cols: s.Width, Data: mean}, basis)
+	for j, variance := range variances {
+		s.gain[j] = 1
+		if metric.Angular() {
+			s.gain[j] = num.Pow(max(variance/variances[0], 1e-3), -whitening)
+		}
+	}
+	s.stranger = fitStranger(s, sample, mean, featureVariances)
+	return s
+}
+
+// clipOutliers shortens the rows that would otherwise own a component each.
+func clipOutliers(x vec.Matrix) {
+	lengths := make([]float32, x.Rows)
+	for i := range lengths {
+		lengths[i] = vec.Dot(x.Row(i), x.Row(i))
+	}
+	limit := 9 * num.Quantile(slices.Clone(lengths), 0.95)
+	for i, length := range lengths {
+		if length > limit && limit > 0 {
+			vec.Scale(x.Row(i), num.Sqrt(limit/length))
+		}
+	}
+}
+
+func variancesAbout(x vec.Matrix, mean []float32) []float32 {
+	variances, deviation := make([]float32, x.Cols), make([]float32, x.Cols)
+	for i := range x.Rows {
+		copy(deviation, x.Row(i))
+		vec.Axpy(deviation, -1, mean)
+		vec.AddSqDiff(variances, deviation, 0)
+	}
+	vec.Scale(variances, 1/float32(x.Rows))
+	return variances
+}
+
+// features holds robust statistics of each column of some data.
+type features struct {
+	median   []float32
+	spread   []float32 // like a standard deviation; 0 for a constant column
+	negative bool      // some value is below zero
+	floored  float32   // the share of columns that come down to near zero
+}
+
+func describe(x vec.Matrix) features {
+	f := features{median: make([]float32, x.Cols), spread: make([]float32, x.Cols)}
+	columns := x.T()
+	for j := range columns.Rows {
+		column := columns.Row(j)
+		f.median[j] = num.Quantile(column, 0.5)
+		f.spread[j] = spread(column, f.median[j])
+		f.negative = f.negative || column[0] < 0
+		if column[0] <= f.spread[j]/4 {
+			f.floored += 1 / float32(x.Cols)
+		}
+	}
+	return f
+}
+
+// spread returns the root mean square deviation of a sorted column, with the
+// outer tenths drawn in so that outliers do not count. A column that seldom
+// leaves its median is measured by a typical departure.
+func spread(sorted []float32, median float32) float32 {
+	low, high := sorted[len(sorted)/10], sorted[len(sorted)-1-len(sorted)/10]
+	if low == high {
+		var departures []float32
+		for _, v := range sorted {
+			if v != median {
+				departures = append(departures, num.Abs(v/4-median/4))
+			}
+		}
+		return 1.5 * num.Quantile(departures, 0.5)
+	}
+	var sum float64
+	for _, v := range sorted {
+		deviation := float64(num.Clamp(v, low, high)) - float64(median)
+		sum += deviation * deviation
+	}
+	return float32(min(1.2*math.Sqrt(sum/float64(len(sorted))), math.MaxFloat32))
+}
+
+// space returns the given metric, scaled to these features, with no projection.
+func (f features) space(metric Metric, width int, weights []float32) *Space {
+	s := &Space{Metric: metric, Width: width, Dims: width}
+	if metric.Angular() {
+		return s
+	}
+	s.center, s.scale = f.median, make([]float32, width)
+	widest := vec.Max(f.spread)
+	if widest == 0 {
+		widest = max(vec.Max(f.median), -slices.Min(f.median))
+	}
+	for j, spread := range f.spread {
+		if metric == Raw {
+			spread = widest
+		}
+		if spread > 1e-36 {
+			s.scale[j] = max(1/spread, 1e-37)
+		} else if metric == Raw {
+			s.scale[j] = 1
+		}
+	}
+	if metric == Weighted {
+		s.weights = weights
+	}
+	return s
+}

@@ -1,0 +1,89 @@
+package space
+
+import (
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/vec"
+)
+
+const (
+	strangerRows = 8192
+	// strangerShare is how much of the familiar data counts as strange.
+	strangerShare = 0.001
+	// screenedShare is how much of it is costly to test.
+	screenedShare = 0.08
+)
+
+// stranger finds vectors of another kind than the data, by what the projection
+// throws away. Each feature's squared residual is divided by its variance plus
+// a tenth of the mean variance. Reconstructing a vector costs as much as
+// projecting it, so only those far from the mean by the same measure are tried.
+type stranger struct {
+	mean, rarity  []float32
+	screen, limit float32
+	back          vec.Matrix // the basis, transposed
+}
+
+// fitStranger returns nil if sample is too small to tell what is rare.
+func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *stranger {
+	floor := vec.Sum(variances) / float32(10*s.Width)
+	if sample.Len < 2*pcaRows || floor < 1e-20 || 2*s.Dims > s.Width {
+		return nil
+	}
+	st := &stranger{mean: mean, rarity: make([]float32, s.Width), back: s.basis.T(), limit: 1}
+	for j, variance := range variances {
+		st.rarity[j] = 1 / (variance + floor)
+	}
+	x := sample.Spread(512).Matrix()
+	s.measure(x)
+	scores := make([]float32, x.Rows)
+	for i := range scores {
+		scores[i] = vec.WeightedSqDist(x.Row(i), mean, st.rarity)
+	}
+	st.screen = num.Quantile(scores, 1-screenedShare)
+
+	sample = sample.Spread(strangerRows)
+	scores = make([]float32, sample.Len)
+	var points vec.Matrix
+	for from := 0; from < sample.Len; from += Tile {
+		to := min(from+Tile, sample.Len)
+		sample.Load(&x, from, to)
+		s.measure(x)
+		points.Resize(x.Rows, s.Dims)
+		s.project(points, x)
+		st.score(scores[from:to], x, points)
+	}
+	// The projection fits the sample a little better than it will fit new data.
+	st.limit = 1.03 * num.Quantile(scores, 1-strangerShare)
+	if st.limit < 0.01*st.screen { // the projection loses only rounding errors
+		st.limit = st.screen
+	}
+	if st.limit < 1e-20 {
+		return nil
+	}
+	return st
+}
+
+// score sets dst for those rows of x that fail the screen, and spoils them.
+func (st *stranger) score(dst []float32, x, points vec.Matrix) {
+	for i := range x.Rows {
+		row := x.Row(i)
+		if vec.WeightedSqDist(row, st.mean, st.rarity) > st.screen {
+			vec.Scale(points.Row(i), -1)
+			vec.MulAdd(x.Slice(i, i+1), points.Slice(i, i+1), st.back)
+			vec.Scale(points.Row(i), -1)
+			dst[i] = vec.WeightedSqDist(row, st.mean, st.rarity) / st.limit
+		}
+	}
+}
+
+func (st *stranger) code(c *codec.Coder, s *Space) {
+	codec.Numbers(c, &st.mean)
+	codec.Numbers(c, &st.rarity)
+	c.Float(&st.screen, &st.limit)
+	c.Check(len(st.mean) == s.Width && len(st.rarity) == s.Width, "the stranger test has the wrong width")
+	if c.Reading() {
+		st.back = s.basis.T()
+	}
+}

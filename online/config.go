@@ -1,0 +1,105 @@
+package online
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/space"
+	"github.com/wickml/wick/summary"
+)
+
+// Summary is a kind of summary graph.
+type Summary string
+
+// The summaries.
+const (
+	Tree   Summary = "rptree" // the leaves of a random-projection tree
+	Buffer Summary = "buffer" // recent points, with labelled ones kept longer
+)
+
+// Update is a way to learn from the summary graph.
+type Update string
+
+// The updates.
+const (
+	Solve    Update = "solve"    // minimise the risk on the graph, from the last solution
+	Gradient Update = "gradient" // take a kernel gradient step for each point
+)
+
+// Limits on what a point or a label may hold. Lengths are in bytes.
+const (
+	MaxWidth       = 16384
+	MaxIDLength    = 512
+	MaxLabelLength = 256 // of a class or a source
+	MaxNoteLength  = 2048
+)
+
+// Config holds a learner's settings. The zero value of each is its default.
+type Config struct {
+	Summary Summary
+	Update  Update
+	Metric  summary.Metric
+	Width   int // of the vectors; by default, that of the first good one
+	Seed    uint64
+
+	// Precision, if above 0, is the share of answers that must be right. The
+	// learner abstains as often as that takes.
+	Precision float64
+
+	Window     int // recent points that a label can join, and whose ids cannot recur
+	MaxNodes   int // of the summary graph; at this many, nodes merge or are evicted
+	MaxLabels  int // at this many, the oldest of the large classes are dropped
+	MaxClasses int // at this many, labels of a new class are refused
+	MaxWaiting int // labels ahead of their points; at this many, the oldest expires
+}
+
+func (c Config) withDefaults() Config {
+	c.Summary, c.Update, c.Metric = cmp.Or(c.Summary, Tree), cmp.Or(c.Update, Solve), cmp.Or(c.Metric, space.Auto)
+	c.Window = cmp.Or(c.Window, 1<<18)
+	c.MaxNodes = cmp.Or(c.MaxNodes, int(knob.F("nodes", 4096)))
+	c.MaxLabels = cmp.Or(c.MaxLabels, 1<<17)
+	c.MaxClasses = cmp.Or(c.MaxClasses, 2048)
+	c.MaxWaiting = cmp.Or(c.MaxWaiting, 1<<18)
+	return c
+}
+
+func (c Config) check() error {
+	switch {
+	case c.Summary != Tree && c.Summary != Buffer:
+		return fmt.Errorf("the summary is %q; it must be %s or %s", c.Summary, Tree, Buffer)
+	case c.Update != Solve && c.Update != Gradient:
+		return fmt.Errorf("the update is %q; it must be %s or %s", c.Update, Solve, Gradient)
+	case !c.Metric.Known():
+		return fmt.Errorf("the metric is %q; it must be auto, raw, unit, root, scaled or weighted", c.Metric)
+	case !(c.Precision >= 0 && c.Precision < 1):
+		return fmt.Errorf("the precision is %v; it must be at least 0 and below 1", c.Precision)
+	}
+	for _, s := range []struct {
+		name               string
+		value, least, most int
+	}{
+		{"the width", c.Width, 0, MaxWidth},
+		{"the window", c.Window, 1, 1 << 26},
+		{"the limit on nodes", c.MaxNodes, 16, 1 << 15},
+		{"the limit on labels", c.MaxLabels, 1, 1 << 24},
+		{"the limit on classes", c.MaxClasses, 1, 1 << 14},
+		{"the limit on waiting labels", c.MaxWaiting, 1, 1 << 26},
+	} {
+		if s.value < s.least || s.value > s.most {
+			return fmt.Errorf("%s is %d; it must be from %d to %d", s.name, s.value, s.least, s.most)
+		}
+	}
+	return nil
+}
+
+func (c *Config) code(k *codec.Coder) {
+	codec.Text(k, &c.Summary)
+	codec.Text(k, &c.Update)
+	codec.Text(k, &c.Metric)
+	codec.Int(k, &c.Seed)
+	k.Double(&c.Precision)
+	k.Count(&c.Width, &c.Window, &c.MaxNodes, &c.MaxLabels, &c.MaxClasses, &c.MaxWaiting)
+	k.Check(c.check() == nil, "the settings are out of range")
+}

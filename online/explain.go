@@ -1,0 +1,99 @@
+package online
+
+import (
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// Neighbor is a labelled point near another point.
+type Neighbor struct {
+	ID, Label, Note string
+	Distance        float32 // in the learner's own space
+}
+
+// Explanation is an answer, and the labelled points nearest to its point.
+type Explanation struct {
+	Answer    Answer
+	Neighbors []Neighbor // nearest first
+}
+
+// Explain answers x, and says which labels lie behind the answer.
+func (l *Learner) Explain(x Vector) (Explanation, error) {
+	e := Explanation{Answer: l.Predict(nil, []Vector{x})[0]}
+	if e.Answer.Err != nil {
+		return Explanation{}, e.Answer.Err
+	}
+	e.Neighbors = l.neighbors(packed.Vectors([]Vector{x}, l.width), nil)[0]
+	return e, nil
+}
+
+const neighborsShown = 5
+
+// neighbors returns the labelled points nearest to each vector of src. If the
+// vectors are those of labels, given in own, none is its own neighbour.
+func (l *Learner) neighbors(src packed.Source, own []*label) [][]Neighbor {
+	all := make([][]Neighbor, src.Len)
+	var labels []*label
+	var points vec.Matrix
+	for _, k := range l.labels.all[:l.labels.learned] {
+		if !k.dead {
+			labels = append(labels, k)
+			points.Append(k.Point)
+		}
+	}
+	if len(labels) == 0 {
+		return all
+	}
+	const fan = neighborsShown + 1
+	near := make([]vec.Neighbor, src.Len*fan)
+	vec.NewIndex(points).Nearest(near, l.model.Space.EmbedAll(src), fan)
+	for i := range all {
+		for _, n := range near[i*fan:][:fan] {
+			if n.Index >= 0 && len(all[i]) < neighborsShown && (own == nil || own[i] != labels[n.Index]) {
+				k := labels[n.Index]
+				all[i] = append(all[i], Neighbor{k.id, l.classes.name(k.class), k.note, num.Sqrt(n.Dist)})
+			}
+		}
+	}
+	return all
+}
+
+// Record is what the learner holds of one point.
+type Record struct {
+	ID, Note string
+	Label    string // "" if it has none
+	X        Vector // wide vectors of floats are kept to three digits
+	Then     Answer // the class and confidence that it got on arrival
+	Now      Answer
+}
+
+// Lookup finds a point that is recent or labelled.
+func (l *Learner) Lookup(id string) (Record, bool) {
+	r := Record{ID: id, X: Vector{Floats: make([]float32, l.width)}}
+	var then given
+	k := l.labels.byID[id]
+	if number, ok := l.window.find(id); ok {
+		_, note, row := l.window.point(number)
+		r.Note, then = string(note), l.window.entry(number).given
+		packed.Unpack(r.X.Floats, row)
+	} else if k != nil {
+		r.Note, then = k.note, k.given
+		packed.Unpack(r.X.Floats, k.row)
+	} else {
+		return Record{}, false
+	}
+	if k != nil {
+		r.Label = l.classes.name(k.class)
+	}
+	switch name := l.classes.name(then.class); {
+	case then.withheld:
+		r.Then.Reason = ReasonImprecise
+	case name == "":
+		r.Then.Reason = "no class was given"
+	default:
+		r.Then = Answer{Label: name, Confidence: then.confidence, Top: [3]Score{{name, then.confidence}}}
+	}
+	r.Now = l.Predict(nil, []Vector{r.X})[0]
+	return r, true
+}

@@ -1,0 +1,200 @@
+package online
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/model"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/summary"
+)
+
+const (
+	firstRebuild = 256     // points
+	longestWait  = 1 << 20 // points between rebuilds
+)
+
+// rebuilds records where the last snapshot left off.
+type rebuilds struct {
+	version   uint64 // of the snapshot in use
+	points    int    // at the sample of the last one offered
+	changes   int
+	labels    int
+	classes   int
+	strangers int  // strange points since then
+	urgent    bool // drift or a renaming has outdated it
+}
+
+// RebuildDue reports whether enough has changed for a batch job to be worth its
+// cost. It stays true until [Learner.Adopt] is called.
+func (l *Learner) RebuildDue() bool {
+	r, points := &l.rebuilds, l.window.next
+	if points < firstRebuild || len(l.reservoir.rows) == 0 {
+		return false
+	}
+	// The more errors there are, the more a few new labels are worth.
+	growth := num.Clamp(knob.F("gain", 0.05)/max(l.model.Error, 1e-3), knob.F("mingrowth", 0.2), 1)
+	return r.urgent || l.hasNewClass() || r.strangers > 200+min(points, l.sampleSize())/16 ||
+		float32(points-r.points) >= min(growth*float32(r.points), longestWait) ||
+		float32(l.labels.changes-r.changes) >= 1.5*growth*float32(r.labels)+4
+}
+
+// hasNewClass reports whether a class that the last snapshot lacks has a few labels.
+func (l *Learner) hasNewClass() bool {
+	count := 0
+	for _, c := range l.classes.all {
+		if c.labels >= 6 {
+			count++
+		}
+	}
+	return count > l.rebuilds.classes
+}
+
+// Stale reports whether any point or label has come since the last snapshot's sample.
+func (l *Learner) Stale() bool {
+	return l.rebuilds.urgent || l.window.next != l.rebuilds.points || l.labels.changes != l.rebuilds.changes
+}
+
+// Sample returns the input of a batch job. It is quick, for it shares the vectors.
+func (l *Learner) Sample() *summary.Sample {
+	r := l.reservoir.clone()
+	l.sampleBlock(r)
+	points := l.window.next
+	s := &summary.Sample{
+		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drifts},
+		AdoptBy: points + min(points/int(knob.F("lag", 24)), 1<<16),
+		Width:   l.width, Metric: l.config.Metric, MaxNodes: l.config.MaxNodes, Seed: l.config.Seed,
+		VerdictsOnly: !l.takesAnchors(), Rows: r.rows,
+	}
+	place := make([]int32, len(l.classes.all))
+	for i, id := range l.classes.live() {
+		s.Classes, place[id] = append(s.Classes, l.classes.all[id].name), int32(i)
+	}
+	s.Labels = make([]summary.SampleLabel, 0, len(l.labels.byID))
+	for _, k := range l.labels.all {
+		if !k.dead {
+			s.Labels = append(s.Labels, summary.SampleLabel{Serial: k.serial, Class: place[k.class], Row: k.row, Weight: k.Weight, Confirmed: k.Confirmed})
+		}
+	}
+	return s
+}
+
+// takesAnchors reports whether snapshots replace the graph. The buffer and the
+// gradient step keep their own nodes.
+func (l *Learner) takesAnchors() bool { return l.config.Summary == Tree && l.config.Update == Solve }
+
+// Adoption says what became of a snapshot.
+type Adoption struct {
+	Adopted bool
+	Reason  string // if it was declined
+}
+
+// Adopt goes on from a snapshot, with the labels that have come since its sample.
+// Unless force is true, it declines one that does clearly worse on the labels than
+// the answers given so far. Either way the learner's state changes.
+func (l *Learner) Adopt(s *summary.Snapshot, force bool) (Adoption, error) {
+	if l.model == nil {
+		return Adoption{}, errors.New("the learner has seen no points")
+	}
+	if width := s.Model.Space.Width; width != l.width {
+		return Adoption{}, fmt.Errorf("the snapshot takes %d values; this model takes %d", width, l.width)
+	}
+	classes := make([]classID, len(s.Classes))
+	for i, name := range s.Classes {
+		id, err := l.internClass(name)
+		if err != nil {
+			return Adoption{Reason: err.Error()}, nil
+		}
+		classes[i] = id
+	}
+	if len(l.block.Links) > 0 || l.Unsettled() {
+		l.learnBlock(model.Step)
+	}
+	r := &l.rebuilds
+	*r = rebuilds{version: r.version, points: s.Points, changes: s.Changes, labels: s.Figures.Labels, classes: len(s.Classes)}
+	if force { // or the next job would undo a rollback at once
+		r.points, r.changes, r.labels, r.classes = l.window.next, l.labels.changes, len(l.labels.all), len(l.classes.live())
+	} else if reason := l.objection(s, classes); reason != "" {
+		return Adoption{Reason: reason}, nil
+	}
+	r.version = s.Version
+	if l.takesAnchors() {
+		l.takeAnchors(s, classes)
+	}
+	l.takeVerdicts(s, classes)
+	l.update(model.Step)
+	return Adoption{Adopted: true}, nil
+}
+
+// objection returns the reason to decline a snapshot, or "".
+func (l *Learner) objection(s *summary.Snapshot, classes []classID) string {
+	switch {
+	case s.Era != l.drifts:
+		l.rebuilds.urgent = true
+		return "labels have changed their meaning since its sample was taken"
+	case slices.ContainsFunc(classes, func(id classID) bool { return l.classes.all[id].labels == 0 }):
+		l.rebuilds.urgent = true
+		return "a class has been renamed or removed since its sample was taken"
+	}
+	recent := l.labels.all[max(0, len(l.labels.all)-256):]
+	var batch model.Batch
+	s.Model.Answer(batch.Extend(len(recent), s.Model.Space.Dims), l.vectors(recent), nil)
+	var lost, won float32
+	for i, k := range recent {
+		before := l.classes.resolve(k.given.class) == k.class
+		column := batch.Results[i].Class[0]
+		if after := column >= 0 && classes[column] == k.class; before && !after && k.Weight == 1 && slices.Contains(classes, k.class) {
+			lost++
+		} else if after && !before {
+			won++
+		}
+	}
+	if lost-won > 3*num.Sqrt(lost+won) {
+		return fmt.Sprintf("of the last %d labels it misses %.0f that were answered rightly, and gains %.0f", len(recent), lost, won)
+	}
+	return ""
+}
+
+func (l *Learner) takeAnchors(s *summary.Snapshot, classes []classID) {
+	l.graph = summary.TreeOver(&s.Anchors, l.config.MaxNodes, l.config.Seed)
+	l.model, l.block = s.Model.Clone(s.Anchors.Nodes), model.Batch{}
+	l.classes.reorder(classes)
+	for i := range l.classes.all {
+		l.classes.all[i].strangers = 0
+	}
+	for _, k := range l.labels.all {
+		k.Class = l.classes.all[k.class].column
+		k.Suggested = k.Class
+	}
+	l.placeLabels()
+	l.fits = fits{space: max(s.Points, 1), spread: l.fits.spread, kernel: min(s.Changes, l.labels.changes), borrowed: s.Figures.Labels >= 16}
+	if l.fits.borrowed || s.Changes == l.labels.changes {
+		l.fits.tuned, l.fits.tunedAt = l.labels.changes, l.window.next
+	}
+}
+
+func (l *Learner) takeVerdicts(s *summary.Snapshot, classes []classID) {
+	verdicts, matched := s.Verdicts, 0
+	for _, k := range l.labels.all {
+		for len(verdicts) > 0 && verdicts[0].Serial < k.serial {
+			verdicts = verdicts[1:]
+		}
+		if len(verdicts) > 0 && verdicts[0].Serial == k.serial {
+			k.Verdict = verdicts[0].Verdict
+			k.Suggested = l.classes.all[classes[k.Suggested]].column
+			matched++
+		}
+	}
+	// Labels that have gone since the sample must go from the scores too.
+	l.labels.removed = matched < len(s.Verdicts) && l.labels.evicted == 0
+	l.fits.judged = true
+}
+
+func (r *rebuilds) code(c *codec.Coder) {
+	codec.Int(c, &r.version)
+	c.Count(&r.points, &r.changes, &r.labels, &r.classes, &r.strangers)
+	c.Bool(&r.urgent)
+}

@@ -1,0 +1,67 @@
+package online
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/packed"
+)
+
+// reservoir is a bounded random sample of the stream. It is uniform at first;
+// later it always admits one point in turnover, so that it follows the stream.
+type reservoir struct {
+	rows    []packed.Row // each never changes
+	ids     []uint64     // hashed
+	offered int
+}
+
+const turnover = 8
+
+func (r *reservoir) offer(id []byte, row packed.Row, size int, seed uint64) {
+	r.offered++
+	if len(r.rows) < size {
+		r.rows, r.ids = append(r.rows, bytes.Clone(row)), append(r.ids, xxhash.Sum64(id))
+	} else if slot := int(num.Mix(num.Mix(seed)+uint64(r.offered)) % uint64(min(r.offered, turnover*size))); slot < size {
+		r.rows[slot], r.ids[slot] = bytes.Clone(row), xxhash.Sum64(id)
+	}
+}
+
+// remove drops the point with the given id, and reports whether it was there.
+func (r *reservoir) remove(id string) bool {
+	hash, found := xxhash.Sum64String(id), false
+	for i := slices.Index(r.ids, hash); i >= 0; i = slices.Index(r.ids, hash) {
+		r.rows, r.ids, found = slices.Delete(r.rows, i, i+1), slices.Delete(r.ids, i, i+1), true
+	}
+	return found
+}
+
+func (r *reservoir) clone() *reservoir {
+	return &reservoir{slices.Clone(r.rows), slices.Clone(r.ids), r.offered}
+}
+
+func (r *reservoir) code(c *codec.Coder, width int) {
+	c.Count(&r.offered)
+	codec.Slice(c, &r.rows, func(row *packed.Row, c *codec.Coder) { packed.Code(c, row, width) })
+	codec.Slice(c, &r.ids, func(id *uint64, c *codec.Coder) { codec.Int(c, id) })
+	c.Check(len(r.rows) == len(r.ids), "the sample's ids do not match its points")
+}
+
+func (l *Learner) sampleSize() int { return max(8*l.config.MaxNodes, lastRefit) }
+
+// sampleBlock offers r the block's points, but for near-copies and erased ones.
+func (l *Learner) sampleBlock(r *reservoir) {
+	first := l.window.next - len(l.block.Links)
+	if l.model == nil {
+		first = l.window.next - 1
+	}
+	for number := max(first, 0); number < l.window.next; number++ {
+		if !l.window.erased(number) && (l.model == nil || !l.graph.Redundant(&l.block.Links[number-first])) {
+			id, _, row := l.window.point(number)
+			r.offer(id, row, l.sampleSize(), l.config.Seed)
+		}
+	}
+}

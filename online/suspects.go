@@ -1,0 +1,78 @@
+package online
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Diagnosis is a label, and what the other labels say of it.
+type Diagnosis struct {
+	ID, Label, Source, Note string
+
+	Suggested string  // the class that the others point to
+	Score     float32 // the chance that the label is wrong
+	Flagged   bool    // it is judged wrong, and counts for little
+	Verdict   string
+	Neighbors []Neighbor // only from [Learner.Suspects]
+}
+
+// The verdicts on a label.
+const (
+	VerdictWrong     = "likely wrong"
+	VerdictDoubtful  = "doubtful"
+	VerdictAgrees    = "agrees"
+	VerdictTooFew    = "too few to judge"
+	VerdictConfirmed = "confirmed"
+	VerdictOutdated  = "outdated by drift"
+)
+
+func (k *label) flagged() bool { return k.Weight == 1 && k.Flagged() }
+
+// Suspects returns at most limit labels, those most likely wrong first, each with
+// the labels nearest to it. Confirmed and outdated ones are left out.
+func (l *Learner) Suspects(limit int) []Diagnosis {
+	labels := slices.DeleteFunc(l.labels.live(), func(k *label) bool { return k.Confirmed || k.Weight < 1 })
+	slices.SortFunc(labels, func(a, b *label) int { return cmp.Or(cmp.Compare(b.Doubt, a.Doubt), a.serial-b.serial) })
+	labels = labels[:max(0, min(limit, len(labels)))]
+	suspects := make([]Diagnosis, len(labels))
+	for i, neighbors := range l.neighbors(l.vectors(labels), labels) {
+		suspects[i] = l.diagnose(labels[i])
+		suspects[i].Neighbors = neighbors
+	}
+	return suspects
+}
+
+// Labels returns every live label, in order of id.
+func (l *Learner) Labels() []Diagnosis {
+	labels := l.labels.live()
+	slices.SortFunc(labels, func(a, b *label) int { return strings.Compare(a.id, b.id) })
+	all := make([]Diagnosis, len(labels))
+	for i, k := range labels {
+		all[i] = l.diagnose(k)
+	}
+	return all
+}
+
+func (l *Learner) diagnose(k *label) Diagnosis {
+	name := l.classes.name(k.class)
+	d := Diagnosis{
+		ID: k.id, Label: name, Source: strings.Join(k.sources, ", "), Note: k.note,
+		Suggested: cmp.Or(l.classes.name(l.classes.columns[k.Suggested]), name), Score: k.Doubt, Flagged: k.flagged(),
+	}
+	switch {
+	case k.Confirmed:
+		d.Verdict, d.Score = VerdictConfirmed, 0
+	case k.Weight < 1:
+		d.Verdict = VerdictOutdated
+	case !k.Judged:
+		d.Verdict = VerdictTooFew
+	case d.Flagged:
+		d.Verdict = VerdictWrong
+	case d.Suggested != name:
+		d.Verdict = VerdictDoubtful
+	default:
+		d.Verdict = VerdictAgrees
+	}
+	return d
+}

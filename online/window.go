@@ -1,0 +1,188 @@
+package online
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/packed"
+)
+
+const chunkSize = 256
+
+// window holds the recent points, numbered from the start of the stream, and
+// finds them by id. It stores them in a few large pieces, which cost the garbage
+// collector nothing and a checkpoint no copying.
+type window struct {
+	chunks      []*chunk
+	first, next int // the numbers held; first is a multiple of chunkSize
+	spare       []*chunk
+
+	// heads holds, by hash, the low bits of 1 + the number of the newest point.
+	heads []uint32
+	seed  maphash.Seed
+}
+
+type chunk struct {
+	data    []byte // each point's id, note and vector; only ever appended to
+	entries []entry
+	saved   atomic.Bool // a checkpoint refers to data, so it cannot be reused
+}
+
+type entry struct {
+	end         uint32 // of its bytes in data
+	idLen, note uint16 // an erased point has no id
+	hash        uint32
+	previous    uint32 // as in heads: the next older point with the same head
+	given       given
+}
+
+// given is the answer that a point got on arrival.
+type given struct {
+	class      classID
+	confidence float32
+	withheld   bool // for the sake of precision
+}
+
+func (w *window) entry(number int) *entry {
+	return &w.chunks[(number-w.first)/chunkSize].entries[number%chunkSize]
+}
+
+// point returns the parts of a stored point, in the window's own memory.
+func (w *window) point(number int) (id, note []byte, row packed.Row) {
+	c, i := w.chunks[(number-w.first)/chunkSize], number%chunkSize
+	e, start := c.entries[i], uint32(0)
+	if i > 0 {
+		start = c.entries[i-1].end
+	}
+	data := c.data[start:e.end]
+	return data[:e.idLen], data[e.idLen : e.idLen+e.note], data[e.idLen+e.note:]
+}
+
+func (w *window) erased(number int) bool { return w.entry(number).idLen == 0 }
+
+func (w *window) hash(id string) uint32 { return uint32(maphash.String(w.seed, id)) }
+
+func (w *window) head(hash uint32) *uint32 { return &w.heads[int(hash)&(len(w.heads)-1)] }
+
+// find returns the number of the point with the given id.
+func (w *window) find(id string) (int, bool) { return w.findHashed(id, w.hash(id)) }
+
+func (w *window) findHashed(id string, hash uint32) (int, bool) {
+	// Nothing is ever unlinked: a chain ends where it leaves the window.
+	for link, newer := *w.head(hash), w.next; ; {
+		number := w.next - 1 - int(uint32(w.next)-link)
+		if number < w.first || number >= newer {
+			return 0, false
+		}
+		e := w.entry(number)
+		if e.hash == hash && e.idLen > 0 {
+			if stored, _, _ := w.point(number); string(stored) == id {
+				return number, true
+			}
+		}
+		link, newer = e.previous, number
+	}
+}
+
+// add stores p, unless its id is taken.
+func (w *window) add(p *Point) bool {
+	hash := w.hash(p.ID)
+	if _, taken := w.findHashed(p.ID, hash); taken {
+		return false
+	}
+	if w.next%chunkSize == 0 {
+		w.chunks = append(w.chunks, w.newChunk())
+	}
+	c := w.chunks[len(w.chunks)-1]
+	c.data = packed.Append(append(append(c.data, p.ID...), p.Note...), p.X)
+	c.entries = append(c.entries, entry{end: uint32(len(c.data)), idLen: uint16(len(p.ID)), note: uint16(len(p.Note))})
+	w.next++
+	w.link(w.next-1, hash)
+	return true
+}
+
+func (w *window) link(number int, hash uint32) {
+	e, head := w.entry(number), w.head(hash)
+	e.hash, e.previous, *head = hash, *head, uint32(number+1)
+}
+
+func (w *window) newChunk() *chunk {
+	if n := len(w.spare); n > 0 {
+		c := w.spare[n-1]
+		w.spare, c.data, c.entries = w.spare[:n-1], c.data[:0], c.entries[:0]
+		return c
+	}
+	size := 0
+	if n := len(w.chunks); n > 0 {
+		size = len(w.chunks[n-1].data) + chunkSize // ids tend to grow
+	}
+	return &chunk{data: make([]byte, 0, size), entries: make([]entry, 0, chunkSize)}
+}
+
+// trim drops the oldest points, and keeps at least size.
+func (w *window) trim(size int) {
+	for w.next-w.first >= size+chunkSize {
+		if c := w.chunks[0]; !c.saved.Load() {
+			w.spare = append(w.spare, c)
+		}
+		w.chunks[0] = nil
+		w.chunks, w.first = w.chunks[1:], w.first+chunkSize
+	}
+}
+
+// erase wipes a point. A checkpoint may be reading the chunk, so it is copied.
+func (w *window) erase(number int) {
+	c := w.chunks[(number-w.first)/chunkSize]
+	c.data = slices.Clone(c.data)
+	id, note, row := w.point(number)
+	clear(id)
+	clear(note)
+	clear(row)
+	e := w.entry(number)
+	e.idLen, e.note = 0, e.idLen+e.note
+}
+
+// index builds the table of ids for a window of the given size.
+func (w *window) index(size int) {
+	w.heads, w.seed = make([]uint32, 2<<bits.Len(uint(size-1))), maphash.MakeSeed()
+	for number := w.first; number < w.next; number++ {
+		id, _, _ := w.point(number)
+		w.link(number, w.hash(string(id)))
+	}
+}
+
+func (w *window) code(c *codec.Coder, width, classes int) {
+	c.Count(&w.first, &w.next)
+	held := 0
+	codec.Slice(c, &w.chunks, func(p **chunk, c *codec.Coder) {
+		if *p == nil {
+			*p = new(chunk)
+		} else {
+			(*p).saved.Store(true)
+		}
+		k, start := *p, 0
+		c.Frozen(&k.data)
+		codec.Slice(c, &k.entries, func(e *entry, c *codec.Coder) {
+			codec.Int(c, &e.end)
+			codec.Int(c, &e.idLen)
+			codec.Int(c, &e.note)
+			e.given.code(c, classes)
+			start += int(e.idLen) + int(e.note)
+			c.Check(e.idLen <= MaxIDLength && e.note <= MaxIDLength+MaxNoteLength && start <= int(e.end) && int(e.end) <= len(k.data) &&
+				packed.Fits(k.data[start:e.end], width), "a point lies outside its chunk")
+			start = int(e.end)
+		})
+		c.Check(held%chunkSize == 0 && len(k.entries) > 0 && len(k.entries) <= chunkSize && start == len(k.data), "a chunk has the wrong size")
+		held += len(k.entries)
+	})
+	c.Check(w.first%chunkSize == 0 && w.next-w.first == held, "the window has the wrong size")
+}
+
+func (g *given) code(c *codec.Coder, classes int) {
+	g.class.code(c, classes, true)
+	c.Float(&g.confidence)
+	c.Bool(&g.withheld)
+}

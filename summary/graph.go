@@ -1,0 +1,203 @@
+package summary
+
+import (
+	"math"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/diffuse"
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/space"
+	"github.com/wickml/wick/internal/vec"
+)
+
+type (
+	// Matrix is a dense, row-major float32 matrix.
+	Matrix = vec.Matrix
+	// Vector is a point as it arrived: floats, or bytes.
+	Vector = vec.Vector
+	// Link ties a point to its nearest nodes, with weights that sum to 1.
+	Link = diffuse.Link
+	// Edges holds the weighted edges among nodes.
+	Edges = diffuse.Edges
+	// Metric is a way to compare vectors: "auto", "raw", "unit", "root", "scaled" or "weighted".
+	Metric = space.Metric
+)
+
+// Change says that a node, perhaps a new one, now stands for another place.
+type Change struct {
+	Node int32
+	From int32 // a node near that place, or Node itself if there is none
+}
+
+// Block is some points to be summarised, a row each.
+type Block struct {
+	Points   Matrix
+	Links    []Link // to the nodes as they are now; unread by a graph without nodes
+	Labelled []bool // may be nil
+}
+
+// nodeSet is the part of a graph that places its nodes.
+type nodeSet interface {
+	means() Matrix
+	count(node int32) float32
+	variance(node int32) float32
+	// absorb takes in the given rows of a block.
+	absorb(g *Graph, b Block, rows []int) []Change
+	code(c *codec.Coder)
+}
+
+// Graph is a bounded summary of a stream. It is deterministic, and not safe for
+// concurrent use unless only read.
+type Graph struct {
+	set   nodeSet
+	edges *Edges
+	limit int
+	seen  int // points taken in, near-copies aside
+	scale Scale
+}
+
+// Scale holds squared distances that describe how points lie around the nodes.
+type Scale struct {
+	Usual  float32 // the median from a point to its nearest node
+	Wide   float32 // the same, for the farthest of a hundred points
+	Radius float32 // about that from a node to the mean of all nodes
+}
+
+// Nodes returns the places of the nodes, a row each. They are the graph's own memory.
+func (g *Graph) Nodes() Matrix { return g.set.means() }
+
+// Edges returns the graph's own edges.
+func (g *Graph) Edges() *Edges { return g.edges }
+
+// Limit returns the most nodes that the graph can have.
+func (g *Graph) Limit() int { return g.limit }
+
+// Count returns about how many recent points a node stands for.
+func (g *Graph) Count(node int32) float32 { return g.set.count(node) }
+
+// Variance returns the mean squared distance of a node's points from it.
+func (g *Graph) Variance(node int32) float32 { return g.set.variance(node) }
+
+// Scale returns the distances that are usual in the graph.
+func (g *Graph) Scale() Scale { return g.scale }
+
+// Far returns the squared distance from every node at which a point is unlike
+// all that came before. It is wider while few points have been seen.
+func (g *Graph) Far() float32 { return g.scale.Far(g.seen) }
+
+// Far is [Graph.Far] for a graph that has seen the given number of points.
+func (s Scale) Far(seen int) float32 {
+	if s.Radius == 0 && seen < 8 {
+		return 1
+	}
+	return max(16*s.Wide, s.Radius, 1e-10) * (1 + 32/float32(max(seen, 1)))
+}
+
+// Locate returns the links of the rows of points. The graph must have a node.
+func (g *Graph) Locate(points Matrix) []Link {
+	return diffuse.LocateAll(points, vec.NewIndex(g.Nodes()))
+}
+
+// Redundant reports whether a point is one more near-copy of a node that has
+// plenty. The graph ignores such points, so that a flood of them displaces nothing.
+func (g *Graph) Redundant(l *Link) bool {
+	return l.Dist <= 0.1*g.scale.Usual && g.Count(l.Nodes[0]) > 32 &&
+		g.Count(l.Nodes[0]) > 4*float32(min(g.seen, horizon*g.limit))/float32(g.edges.Len())
+}
+
+// horizon is how many points, for each node that it may have, the graph remembers.
+const horizon = 32
+
+// Absorb takes in a block, and returns what changed among the nodes, in order.
+func (g *Graph) Absorb(b Block) []Change {
+	rows := make([]int, 0, b.Points.Rows)
+	distances := make([]float32, 0, 256)
+	empty := g.edges.Len() == 0
+	for i := range b.Points.Rows {
+		if empty || !g.Redundant(&b.Links[i]) {
+			rows = append(rows, i)
+			if !empty && len(distances) < cap(distances) {
+				distances = append(distances, b.Links[i].Dist)
+			}
+		}
+	}
+	if empty && len(rows) > 1 { // the first node gives the rest something to link to
+		first := g.Absorb(Block{Points: b.Points.Slice(0, 1), Labelled: b.Labelled})
+		rest := Block{Points: b.Points.Slice(1, len(rows)), Labelled: b.Labelled[min(1, len(b.Labelled)):]}
+		rest.Links = g.Locate(rest.Points)
+		return append(first, g.Absorb(rest)...)
+	}
+	changes := g.set.absorb(g, b, rows)
+	g.seen += len(rows)
+	g.scale.follow(distances, g.seen)
+	g.scale.Radius = radius(g.Nodes())
+	return changes
+}
+
+// forgetting returns the factor by which counts fall over the given number of points.
+func (g *Graph) forgetting(points int) float32 {
+	return float32(math.Exp(-float64(points) / float64(horizon*g.limit)))
+}
+
+// follow moves the quantiles towards those of some new distances.
+func (s *Scale) follow(distances []float32, seen int) {
+	n := len(distances)
+	if n >= 64 {
+		s.Usual += (num.Quantile(distances, 0.5) - s.Usual) / 4
+		s.Wide += (min(num.Quantile(distances, 0.99), 4*s.Wide+s.Usual) - s.Wide) / 4
+		return
+	}
+	// A quantile settles where steps up and down, in this ratio, cancel.
+	rate := max(0.02, 2/num.Sqrt(float32(seen)))
+	for _, d := range distances {
+		if s.Usual == 0 {
+			s.Usual, s.Wide = d, d
+		}
+		if d > s.Usual {
+			s.Usual *= 1 + rate
+		} else if s.Usual > 1e-12 {
+			s.Usual /= 1 + rate
+		}
+		if d > s.Wide {
+			s.Wide *= 1 + rate
+		} else {
+			s.Wide = max(s.Wide/(1+rate/20), s.Usual)
+		}
+	}
+}
+
+// MeasureScale returns the scale of the given nodes, from the squared distances
+// of some points to them.
+func MeasureScale(nodes Matrix, distances []float32) Scale {
+	return Scale{num.Quantile(distances, 0.5), num.Quantile(distances, 0.99), radius(nodes)}
+}
+
+// radius returns half of a typical squared distance between two nodes: much the
+// same as that to their mean, but safe from outliers.
+func radius(nodes Matrix) float32 {
+	distances := make([]float32, min(nodes.Rows-1, 63))
+	for i := range distances {
+		a := i * nodes.Rows / len(distances)
+		b := (a + 1 + int(num.Mix(uint64(i))%uint64(nodes.Rows-1))) % nodes.Rows
+		distances[i] = vec.SqDist(nodes.Row(a), nodes.Row(b))
+	}
+	return num.Quantile(distances, 0.7) / 2
+}
+
+// Code stores or restores g within one of wick's own files.
+func (g *Graph) Code(c *codec.Coder) {
+	_, buffered := g.set.(*buffer)
+	if c.Bool(&buffered); g.set == nil {
+		g.set, g.edges = new(leaves), new(Edges)
+		if buffered {
+			g.set = new(buffer)
+		}
+	}
+	c.Count(&g.limit, &g.seen)
+	g.scale.code(c)
+	g.set.code(c)
+	g.edges.Code(c, g.Nodes().Rows)
+	c.Check(g.limit >= 2 && g.Nodes().Rows <= g.limit, "the graph has too many nodes")
+}
+
+func (s *Scale) code(c *codec.Coder) { c.Float(&s.Usual, &s.Wide, &s.Radius) }
