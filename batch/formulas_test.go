@@ -42,7 +42,8 @@ func TestPoissonMatchesItsFormula(t *testing.T) {
 		b := plus(y, -1, mul(sums(y, 1), constant(60, 3, 1.0/3)))
 		b.Scale(1.0/12, b)
 		zeroMean := mul(sums(w, 1), constant(60, 60, 1), sums(w, 1))
-		checkClose(t, must(batch.Poisson(g, labels)), solve(t, plus(laplacian(w), 1, zeroMean), b), 0.02)
+		u := solve(t, plus(laplacian(w), 1, zeroMean), b)
+		checkClose(t, must(batch.Poisson(g, labels)), plus(constant(60, 3, 1.0/3), math.Sqrt(60*2.0/3)/mat.Norm(u, 2), u), 0.02)
 	})
 }
 
@@ -86,7 +87,7 @@ func TestLapRLSMatchesItsFormula(t *testing.T) {
 		kernel := must(graph.NewKernel(x, 0.5))
 		k, j := gaussian(x, kernel.Gamma), centering()
 		f := mul(k, solve(t, plus(mul(plus(j, 1, energy(weightsOf(g))), k), 0.01, eye(60)), mul(j, labelMatrix(60, labels))))
-		m := must(batch.NewManifold(x, g, kernel, batch.ManifoldOptions{}))
+		m := must(batch.NewManifold(x, g, kernel, batch.ManifoldOptions{Ambient: 0.01, Intrinsic: 1}))
 		checkClose(t, must(m.LapRLS(labels))(x), withMean(f), 2e-3)
 
 		first := f.Slice(0, 60, 0, 1).(*mat.Dense)

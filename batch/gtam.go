@@ -12,7 +12,7 @@ import (
 type GTAMOptions struct {
 	// Mu is the weight of fit against smoothness; 0 means 0.01.
 	Mu float32
-	// Growth is how many labels change between solves, as a share of the labels so far; 0 means 0.25.
+	// Growth is how many labels change between solves, as a share of the labels so far; 0 means 0.1.
 	// At least one changes, so a tiny Growth is the papers' procedure, at one solve for each label.
 	Growth float32
 	// Limit stops GTAM once it has added so many labels; 0 means when no node is left.
@@ -71,7 +71,7 @@ func newTransducer(g *graph.Graph, labels Labels, opt GTAMOptions) (*transducer,
 	labels.Rows, labels.Class, labels.Weights = slices.Clone(labels.Rows), slices.Clone(labels.Class), slices.Clone(labels.Weights)
 	t := &transducer{
 		propagator: newPropagator(g, cmp.Or(opt.Mu, 0.01), 1e-3),
-		degree:     g.Degree, growth: cmp.Or(opt.Growth, 0.25), labels: labels, taken: make([]bool, g.Len()),
+		degree:     g.Degree, growth: cmp.Or(opt.Growth, 0.1), labels: labels, taken: make([]bool, g.Len()),
 		volume: make([]float32, labels.Classes), scale: make([]float32, labels.Classes),
 	}
 	if t.stride() == 1 { // single steps turn on small differences
@@ -139,7 +139,10 @@ func (t *transducer) add(count int) int {
 		volume[m.class] += t.degree[m.at]
 	}
 	moves = bestMoves(moves, count)
-	for _, m := range moves {
+	for i, m := range moves {
+		if m.gain < moves[0].gain/10 { // too far from the labels to trust before the next solve
+			return i
+		}
 		t.labels.Add(m.at, m.class)
 		t.taken[m.at] = true
 	}

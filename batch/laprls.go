@@ -1,43 +1,58 @@
 package batch
 
 import (
-	"errors"
-	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/wickml/wick/internal/vec"
 )
-
-// Targets gives the values, to be learned by regression, of some rows.
-type Targets struct {
-	Rows   []int
-	Values []float32
-}
-
-func (t Targets) check(rows int) error {
-	switch {
-	case len(t.Values) != len(t.Rows):
-		return fmt.Errorf("%d labelled rows have %d values", len(t.Rows), len(t.Values))
-	case !vec.Finite(t.Values):
-		return errors.New("a target is not finite")
-	}
-	return checkRows(t.Rows, rows)
-}
 
 // Regress is Laplacian regularized least squares with a free intercept:
 //
 //	w = (Φl'Φl + R)⁻¹ Φl'y,
 //
-// where Φl and y are centred on the labelled rows and w'Rw is the regulariser.
+// where Φl and y are centred on the labelled rows and w'Rw is the regulariser. How far a regression should be
+// shrunk depends on its noise, so unless the options set a weight, cross-validation scales R by a power of ten.
 func (m *Manifold) Regress(targets Targets) (Model, error) {
 	if err := targets.check(m.features.Rows); err != nil {
 		return nil, err
 	}
-	y := Matrix{Rows: len(targets.Rows), Cols: 1, Data: targets.Values}
-	w, center, err := ridge(vec.Select(m.features, targets.Rows), y, m.penalty)
+	scale := float32(1)
+	if !m.pinned && len(targets.Rows) >= folds {
+		scale = m.bestScale(targets)
+	}
+	w, center, err := m.regress(targets, scale)
 	if err != nil {
 		return nil, err
 	}
-	return withIntercept(m.kernel.Function(w), w, center, columnMeans(y)), nil
+	return withIntercept(m.kernel.Function(w), w, center, columnMeans(targets.column())), nil
+}
+
+func (m *Manifold) regress(targets Targets, scale float32) (w Matrix, center []float32, err error) {
+	penalty := m.penalty.Clone()
+	vec.Scale(penalty.Data, scale)
+	return ridge(vec.Select(m.features, targets.Rows), targets.column(), penalty)
+}
+
+// bestScale stands for the ratio of noise to signal, which a few thousand labels tell well enough.
+func (m *Manifold) bestScale(targets Targets) float32 {
+	_, targets = targets.split(0, 1+len(targets.Rows)/2000)
+	scales := []float32{10, 1, 0.1, 0.01, 0.001}
+	misses := make([]float64, len(scales))
+	vec.Parallel(len(scales), 1, func(s, _ int) {
+		for fold := range folds {
+			train, held := targets.split(fold, folds)
+			w, center, err := m.regress(train, scales[s])
+			if err != nil {
+				misses[s] = math.Inf(1)
+				return
+			}
+			f := withIntercept(func(x Matrix) Matrix { return product(x, w) }, w, center, columnMeans(train.column()))
+			misses[s] += float64(vec.SqDist(f(vec.Select(m.features, held.Rows)).Data, held.Values))
+		}
+	})
+	return scales[floats.MinIdx(misses)]
 }
 
 // LapRLS is [Manifold.Regress] on each class's indicator, divided by the class's share of the labels and

@@ -26,6 +26,7 @@ type Manifold struct {
 	features Matrix    // Φ, a row for each point
 	mean     []float32 // of Φ's rows
 	penalty  Matrix    // R: both regularisers together are w'Rw
+	pinned   bool      // the caller set a weight
 }
 
 // maxFeatures bounds Φ at 2 GiB.
@@ -37,30 +38,35 @@ func NewManifold(x Matrix, g *graph.Graph, kernel *graph.Kernel, opt ManifoldOpt
 	if g != nil && g.Len() != x.Rows {
 		return nil, fmt.Errorf("the graph has %d nodes for %d points", g.Len(), x.Rows)
 	}
-	m, err := newManifold(x, kernel, cmp.Or(opt.Ambient, 0.01))
+	m, err := newManifold(x, kernel, opt)
 	if err == nil && g != nil {
-		m.addEnergy(g, 0, cmp.Or(opt.Intrinsic, 1))
+		// Where manifolds cross, no function of x can agree with the points that hang from both.
+		m.addEnergy(cmp.Or(g.Core, g), cmp.Or(opt.Intrinsic, 1))
 	}
 	return m, err
 }
 
-func newManifold(x Matrix, kernel *graph.Kernel, ambient float32) (*Manifold, error) {
+func newManifold(x Matrix, kernel *graph.Kernel, opt ManifoldOptions) (*Manifold, error) {
 	size := kernel.Len()
 	if x.Rows*size > maxFeatures {
 		return nil, fmt.Errorf("%d points by %d kernel centres do not fit in 2 GiB: use fewer of either, or AGR", x.Rows, size)
 	}
-	m := &Manifold{kernel: kernel, features: kernel.Features(x), penalty: vec.NewMatrix(size, size)}
+	m := &Manifold{kernel: kernel, features: kernel.Features(x), penalty: vec.NewMatrix(size, size), pinned: opt != ManifoldOptions{}}
 	m.mean = columnMeans(m.features)
 	for k := range size {
-		m.penalty.Row(k)[k] = ambient
+		m.penalty.Row(k)[k] = cmp.Or(opt.Ambient, 0.01)
 	}
 	return m, nil
 }
 
-// addEnergy adds weight Φ'((1 + shift) D - W)Φ / mean degree to the penalty.
-func (m *Manifold) addEnergy(g *graph.Graph, shift, weight float32) {
-	laplacian, size := g.Laplacian(shift), m.features.Cols
-	weight *= float32(g.Len()) / max(vec.Sum(g.Degree), 1e-20)
+// addEnergy adds weight Φ'(D - W)Φ / mean degree to the penalty.
+func (m *Manifold) addEnergy(g *graph.Graph, weight float32) {
+	laplacian, size := g.Laplacian(0), m.features.Cols
+	var joined float32
+	for _, degree := range g.Degree {
+		joined += indicator(degree > 0)
+	}
+	weight *= joined / max(vec.Sum(g.Degree), 1e-20)
 	vec.Parallel(size, 64, func(from, to int) {
 		columns, rough := vec.NewMatrix(g.Len(), to-from), vec.NewMatrix(g.Len(), to-from)
 		for i := range g.Len() {

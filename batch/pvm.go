@@ -14,11 +14,11 @@ import (
 // the energy on the Nyström graph. The paper's second term is the sum of f² over unlabelled points; the kernel
 // norm does the same work without growing with their number. Fit it with [Manifold.LapRLS].
 func NewPVM(x Matrix, kernel *graph.Kernel, opt ManifoldOptions) (*Manifold, error) {
-	m, err := newManifold(x, kernel, cmp.Or(opt.Ambient, 0.01))
+	m, err := newManifold(x, kernel, opt)
 	if err != nil {
 		return nil, err
 	}
 	// The energy of a dense graph grows with the number of points, and would soon drown the labels.
-	m.addEnergy(graph.Nystrom(m.features), 0, cmp.Or(opt.Intrinsic, 1)/float32(x.Rows))
+	m.addEnergy(graph.Nystrom(m.features), cmp.Or(opt.Intrinsic, 1)/float32(x.Rows))
 	return m, nil
 }

@@ -9,10 +9,7 @@ import (
 	"github.com/wickml/wick/internal/vec"
 )
 
-const (
-	pathLength = 18 // penalties on the lasso path, each half the last: down to 4e-6 of the largest
-	folds      = 5
-)
+const pathLength = 18 // penalties on the lasso path, each half the last: down to 4e-6 of the largest
 
 // Regress learns a value for each node by compressive sensing (Zhu, Goldberg and Khot, 2009): it seeks
 // f = Ψα with few non-zero α, which need not be smooth, by minimising
@@ -48,16 +45,11 @@ func (s *Spectrum) crossValidate(targets Targets, costs []float64) []float64 {
 		misses[step] = make([]float64, count)
 	}
 	vec.Parallel(count, 1, func(fold, _ int) {
-		var train Targets
-		for i, row := range targets.Rows {
-			if i%count != fold {
-				train.Rows, train.Values = append(train.Rows, row), append(train.Values, targets.Values[i])
-			}
-		}
+		train, held := targets.split(fold, count)
 		alpha := make([]float32, len(s.Values))
 		s.newLasso(train.Rows, costs).walk(alpha, train.Values, pathLength, func(step int) {
-			for i := fold; i < len(targets.Rows); i += count {
-				miss := float64(vec.Dot(s.Vectors.Row(targets.Rows[i]), alpha) - targets.Values[i])
+			for i, row := range held.Rows {
+				miss := float64(vec.Dot(s.Vectors.Row(row), alpha) - held.Values[i])
 				misses[step][fold] += miss * miss
 			}
 		})

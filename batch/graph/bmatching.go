@@ -18,10 +18,11 @@ const (
 //
 // Belief propagation ranks the edges between near rows, and they are taken in that order while both ends
 // have room. Nodes with room left are matched among themselves in the same way. The last of them, at most b,
-// can end with fewer than b edges.
+// can end with fewer than b edges. Finally pairs of edges exchange ends wherever that shortens them.
 func BMatching(x Matrix, opt Options) *Graph {
 	b := opt.k()
 	partners := make([][]Neighbor, x.Rows)
+	var candidates []pair
 	for added := true; added; {
 		var open []int
 		for i := range partners {
@@ -30,7 +31,11 @@ func BMatching(x Matrix, opt Options) *Graph {
 			}
 		}
 		added = false
-		for _, p := range rankPairs(x, open, partners, opt) {
+		pairs := rankPairs(x, open, partners, opt)
+		if candidates == nil {
+			candidates = pairs
+		}
+		for _, p := range pairs {
 			if i, j := p.ends[0], p.ends[1]; len(partners[i]) < b && len(partners[j]) < b {
 				partners[i] = append(partners[i], Neighbor{Index: int32(j), Dist: p.dist})
 				partners[j] = append(partners[j], Neighbor{Index: int32(i), Dist: p.dist})
@@ -38,13 +43,45 @@ func BMatching(x Matrix, opt Options) *Graph {
 			}
 		}
 	}
+	for range 2 {
+		for _, p := range candidates {
+			exchange(x, partners, p.ends[0], p.ends[1], p.dist)
+			exchange(x, partners, p.ends[1], p.ends[0], p.dist)
+		}
+	}
 	near := slices.Repeat([]Neighbor{{Index: -1}}, x.Rows*b)
 	for i, row := range partners {
-		slices.SortFunc(row, func(a, b Neighbor) int { return cmp.Compare(a.Dist, b.Dist) })
+		slices.SortFunc(row, byDistance)
 		copy(near[i*b:], row)
 	}
 	return opt.join(x, near, b)
 }
+
+// exchange replaces i's longest edge (i, a) and an edge (j, c) by (i, j) and (a, c), if they are shorter.
+func exchange(x Matrix, partners [][]Neighbor, i, j int, dist float32) {
+	if len(partners[i]) == 0 || contains(partners[i], j) {
+		return
+	}
+	relink := func(node, from, to int, dist float32) {
+		partners[node][position(partners[node], from)] = Neighbor{Index: int32(to), Dist: dist}
+	}
+	longest := slices.MaxFunc(partners[i], byDistance)
+	for _, other := range partners[j] {
+		a, c := int(longest.Index), int(other.Index)
+		if longest.Dist <= dist || a == c || contains(partners[a], c) {
+			continue
+		}
+		if across := vec.SqDist(x.Row(a), x.Row(c)); length(dist)+length(across) < length(longest.Dist)+length(other.Dist) {
+			relink(i, a, j, dist)
+			relink(j, c, i, dist)
+			relink(a, i, c, across)
+			relink(c, j, a, across)
+			return
+		}
+	}
+}
+
+func length(square float32) float32 { return float32(math.Sqrt(float64(square))) }
 
 // pair is a possible edge.
 type pair struct {
@@ -66,7 +103,7 @@ func rankPairs(x Matrix, open []int, partners [][]Neighbor, opt Options) []pair 
 			j := open[n.Index]
 			listedBefore := j < i && contains(near[int(n.Index)*k:][:k], a)
 			if !listedBefore && !contains(partners[i], j) {
-				pairs = append(pairs, pair{ends: [2]int{i, j}, dist: n.Dist, gain: -float32(math.Sqrt(float64(n.Dist)))})
+				pairs = append(pairs, pair{ends: [2]int{i, j}, dist: n.Dist, gain: -length(n.Dist)})
 			}
 		}
 	}
@@ -75,9 +112,7 @@ func rankPairs(x Matrix, open []int, partners [][]Neighbor, opt Options) []pair 
 	return pairs
 }
 
-func contains(near []Neighbor, index int) bool {
-	return slices.ContainsFunc(near, func(n Neighbor) bool { return int(n.Index) == index })
-}
+func contains(near []Neighbor, index int) bool { return position(near, index) >= 0 }
 
 // propagateBeliefs runs damped max-product updates: a node with room for r more edges prices each edge
 // at the r-th best of its other offers, where an offer is an edge's gain less the far end's price.

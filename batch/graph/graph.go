@@ -25,6 +25,10 @@ type Graph struct {
 	Z *Sparse
 	// Reduced is the graph between the anchors, with the weights Z'Z and the degrees Λ. It is set with Z.
 	Reduced *Graph
+	// Cover lists the nodes that span a Hellinger graph, and Core is the graph of the same nodes with only
+	// the edges among those. Both are nil in other graphs.
+	Cover []int
+	Core  *Graph
 
 	mulAdd func(dst, x Matrix)
 }

@@ -28,7 +28,9 @@ const (
 //	H² = 1 - det(Σi)^¼ det(Σj)^¼ / det((Σi + Σj)/2)^½.
 //
 // The paper drops the other points. Here each hangs by one edge from the cover point most like it, so that it
-// gets an answer but cannot bridge two manifolds. Data wider than 8 gives its covariances in its leading
+// gets an answer but cannot bridge two manifolds; the Core is the paper's graph.
+//
+// Data wider than 8 gives its covariances in its leading
 // principal components. opt.Weights is ignored.
 func Hellinger(x Matrix, opt Options) *Graph {
 	if x.Rows < 2 {
@@ -51,7 +53,7 @@ func Hellinger(x Matrix, opt Options) *Graph {
 					nearest = append(nearest, Neighbor{Index: int32(j), Dist: shapes[i].mahalanobis(shapes[j].point)})
 				}
 			}
-			slices.SortFunc(nearest, func(a, b Neighbor) int { return cmp.Compare(a.Dist, b.Dist) })
+			slices.SortFunc(nearest, byDistance)
 			_, covers := slices.BinarySearch(cover, i)
 			count := k
 			if !covers {
@@ -65,7 +67,13 @@ func Hellinger(x Matrix, opt Options) *Graph {
 			}
 		}
 	})
-	return FromEdges(x.Rows, slices.Concat(edges...))
+	var core []Edge
+	for _, i := range cover {
+		core = append(core, edges[i]...)
+	}
+	g := FromEdges(x.Rows, slices.Concat(edges...))
+	g.Cover, g.Core = cover, FromEdges(x.Rows, core)
+	return g
 }
 
 // greedyCover returns, in order, points that are in the neighbourhood of no earlier one.
@@ -118,8 +126,9 @@ func (s *shape) fit(x Matrix, i int, near []Neighbor) {
 	if len(near) > 0 {
 		stat.CovarianceMatrix(s.covariance, points, nil)
 	}
-	// The ridge gives flat directions a common small variance, where the paper works in the covariances' range.
-	ridge := 1e-3*s.covariance.Trace()/float64(x.Cols) + 1e-30
+	// The ridge gives thin directions a common variance. Without it the slightest curve would make two
+	// patches of one manifold as unlike as two manifolds.
+	ridge := 0.03*s.covariance.Trace()/float64(x.Cols) + 1e-30
 	for c := range x.Cols {
 		s.covariance.SetSym(c, c, s.covariance.At(c, c)+ridge)
 	}

@@ -45,7 +45,7 @@ func (opt Options) others(x Matrix, k int) []Neighbor {
 	kept := near[:0]
 	for i := range x.Rows {
 		row := near[i*(k+1) : (i+1)*(k+1)]
-		self := slices.IndexFunc(row, func(n Neighbor) bool { return int(n.Index) == i })
+		self := position(row, i)
 		if self < 0 { // crowded out by its copies
 			self = k
 		}
@@ -53,6 +53,13 @@ func (opt Options) others(x Matrix, k int) []Neighbor {
 	}
 	return kept
 }
+
+// position returns where a point is in a list of neighbours, or -1.
+func position(near []Neighbor, index int) int {
+	return slices.IndexFunc(near, func(n Neighbor) bool { return int(n.Index) == index })
+}
+
+func byDistance(a, b Neighbor) int { return cmp.Compare(a.Dist, b.Dist) }
 
 // join returns the graph in which each point of x has edges to its k neighbours in near.
 // An edge's weight is the mean of the weights that its two ends give it.

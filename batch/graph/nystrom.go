@@ -24,7 +24,7 @@ type Kernel struct {
 }
 
 // NewKernel returns the kernel that falls to 1/e at width times the usual distance from a centre to its
-// tenth nearest. A width of 0 means 1.
+// tenth nearest. A width of 0 means 2.
 func NewKernel(centers Matrix, width float32) (*Kernel, error) {
 	m, spacing := centers.Rows, float32(1)
 	if m == 0 {
@@ -33,7 +33,7 @@ func NewKernel(centers Matrix, width float32) (*Kernel, error) {
 	if rank := min(10, m-1); rank > 0 {
 		spacing = cmp.Or(quantile(Options{}.others(centers, rank), rank, rank-1, 0.5), 1)
 	}
-	width = cmp.Or(width, 1)
+	width = cmp.Or(width, 2)
 	k := &Kernel{Gamma: 1 / (width * width * spacing), root: vec.NewMatrix(m, m)}
 	k.centers = linalg.NewCenters(centers, k.Gamma)
 
