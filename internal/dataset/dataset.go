@@ -15,7 +15,7 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// maxWidth bounds the memory that a file's header can ask for.
+// maxWidth bounds the memory that a file's header can ask for. The batch methods take more than a learner does.
 const maxWidth = 1 << 16
 
 // Row is one point of a file.
@@ -36,16 +36,16 @@ type Row struct {
 // It is also the group of flags that the commands share.
 type Options struct {
 	Labels       string   `placeholder:"FILE" help:"Take the labels from this file: joined by id if it has ids, else row by row."`
-	Format       string   `enum:"auto,csv,jsonl,libsvm" default:"auto" help:"Format of a text file: ${enum}."`
+	Format       string   `enum:",auto,csv,jsonl,libsvm" default:"" placeholder:"csv|jsonl|libsvm" help:"Format of a text file (default: judged from the file)."`
 	IDColumn     string   `name:"id-column" placeholder:"NAME" help:"Column, key or array of the ids. A column may be given by its number, from 1."`
 	LabelColumn  string   `placeholder:"NAME" help:"Column, key or array of the labels; none if there are none."`
 	VectorColumn string   `placeholder:"NAME" help:"Column, key or array that holds whole vectors."`
 	NoteColumn   string   `placeholder:"NAME" help:"Column or key of a text to show beside each point."`
 	SkipColumns  []string `placeholder:"NAME" help:"Columns to leave out."`
-	Header       string   `enum:"auto,yes,no" default:"auto" help:"Whether a table starts with column names: ${enum}."`
+	Header       string   `enum:",auto,yes,no" default:"" placeholder:"yes|no" help:"Whether a table starts with column names (default: judged from the file)."`
 	Separator    string   `placeholder:"CHAR" help:"What parts a table's cells: one character, tab or space."`
-	Decimal      string   `enum:"auto,point,comma" default:"auto" help:"A table's decimal mark: ${enum}."`
-	MinusOne     string   `enum:"auto,class,unlabelled" default:"auto" help:"What the label -1 means: ${enum}. Auto is a class, except in a NumPy array of numbers."`
+	Decimal      string   `enum:",auto,point,comma" default:"" placeholder:"point|comma" help:"A table's decimal mark (default: judged from the file)."`
+	MinusOne     string   `enum:",auto,class,unlabelled" default:"" placeholder:"class|unlabelled" help:"What the label -1 means (default: a class, but unlabelled in a NumPy array of numbers)."`
 	FoldCase     bool     `help:"Put labels in lower case, so that Cat and cat are one class."`
 	Features     int      `placeholder:"N" help:"Width of the points. LIBSVM files do not state it."`
 	ZeroBased    bool     `help:"LIBSVM indexes start at 0, not 1."`

@@ -14,18 +14,11 @@ func (r *Reader) findHeader(rows []headRow, width int) (header, start int, err e
 	if r.opt.Header == "no" {
 		return -1, 0, nil
 	}
-	nearlyFits := func(row headRow) bool { return row.fits(width) || len(row.cells) == width-1 && width > 2 }
-	for i, row := range rows[:min(len(rows), titleLines)] {
-		// Of a header of two rows, the lower has the names.
-		if !r.namesRole(row, rows[i+1:]) || i+2 < len(rows) && rows[i+1].text != row.text && rows[i+1].values() == 0 && r.namesRole(rows[i+1], rows[i+2:]) && width > 2 {
-			continue
+	if header = r.findNamedHeader(rows, width); header >= 0 {
+		if !rows[header].heads(rows[header+1:], width) {
+			return 0, 0, errHeaderWidth(rows[header], width)
 		}
-		if nearlyFits(row) || len(row.cells) == width-1 && row.values() == 0 && i+1 < len(rows) && rows[i+1].fits(width) {
-			return i, i + 1, nil
-		}
-		if len(row.cells) > 1 && i+1 < len(rows) && rows[i+1].fits(width) && rows[i+1].values() > 0 {
-			return 0, 0, errHeaderWidth(row, width)
-		}
+		return header, header + 1, nil
 	}
 	if r.labelsOnly {
 		if r.opt.Header == "yes" || headsLabels(rows) {
@@ -49,7 +42,7 @@ func (r *Reader) findHeader(rows []headRow, width int) (header, start int, err e
 	}
 	header = -1
 	for i, row := range rows[:start] {
-		if nearlyFits(row) && 2*filled(row) >= width && 2*row.values() < usual && (header < 0 || filled(row) > filled(rows[header])) {
+		if row.heads(rows[start:], width) && 2*filled(row) >= width && 2*row.values() < usual && (header < 0 || filled(row) > filled(rows[header])) {
 			header = i
 		}
 	}
@@ -69,14 +62,42 @@ func errHeaderWidth(header headRow, width int) error {
 		header.number, Count(len(header.cells), "column"), Count(width, "cell"))
 }
 
-// namesRole reports whether a row has the name of an id, label or vector column, and not as a value that comes again.
-func (r *Reader) namesRole(row headRow, below []headRow) bool {
+// heads reports whether a row has a name for each column below it. R has none for the first, its row names.
+func (row headRow) heads(below []headRow, width int) bool {
+	data := fitting(below, width)
+	if len(row.cells) != width-1 || len(data) == 0 {
+		return row.fits(width)
+	}
+	if len(fitting(data, width-1)) == len(data) { // the rows end in a separator
+		return true
+	}
+	return allDiffer(data, 0) && (data[0].text[0] == '"' || kindOf(data[0].cells[0]) == kindText || countsUp(data))
+}
+
+// findNamedHeader returns the place of a row that has the name of an id, label or vector column, or -1.
+func (r *Reader) findNamedHeader(rows []headRow, width int) int {
+	for i, row := range rows[:min(len(rows), titleLines)] {
+		below := rows[i+1:]
+		switch {
+		case !r.namesRole(row, below, i == 0):
+		case len(below) > 1 && width > 2 && below[0].text != row.text && below[0].values() == 0 && r.namesRole(below[0], below[1:], false):
+			// Of a header of two rows, the lower has the names.
+		case row.fits(width) || len(below) > 0 && below[0].fits(width) && (len(row.cells) > 1 || row.heads(below, width)):
+			return i
+		}
+	}
+	return -1
+}
+
+// namesRole reports whether a row has a usual name of a column, and not as a value.
+func (r *Reader) namesRole(row headRow, below []headRow, top bool) bool {
 	for j, cell := range row.cells {
 		name := plainName(cell)
-		// A lone y or x is as likely to be a class, or part of a title.
-		known := len(name) > 1 && (slices.Contains(idNames, name) || slices.Contains(labelNames, name) || slices.Contains(vectorNames, name)) ||
-			name == "y" && r.labelsOnly || kindOf(cell) == kindText && slices.Contains([]string{r.opt.IDColumn, r.opt.LabelColumn, r.opt.VectorColumn}, cell)
-		if known && !recurs(row, j, below) {
+		sure := name == "id" || name == "label" || kindOf(cell) == kindText && slices.Contains([]string{r.opt.IDColumn, r.opt.LabelColumn, r.opt.VectorColumn}, cell)
+		// A word such as target may be a class, and x part of a title.
+		likely := slices.Contains(slices.Concat(idNames, labelNames, vectorNames), name) && row.values() == 0 &&
+			(r.labelsOnly && top || !r.labelsOnly && len(name) > 1)
+		if (sure || likely) && !recurs(row, j, below) {
 			return true
 		}
 	}

@@ -107,6 +107,12 @@ func (f *labelFile) checkCount(points int) error {
 	return err
 }
 
+// MayMispair reports whether labels are being paired with rows by position, before it is known that there are as many of each.
+func (r *Reader) MayMispair() bool {
+	_, counted := r.source.(*arrayRows)
+	return r.labels != nil && !r.labels.byID && !counted && r.err == nil
+}
+
 // Unjoined returns the labels of [Options.Labels] whose id no row read so far has had.
 func (r *Reader) Unjoined() (labels []Row) {
 	if f := r.labels; f != nil && f.byID {

@@ -16,6 +16,9 @@ type headRow struct {
 	cells []string
 }
 
+// openVector matches the first cell of a vector that the separator has cut up.
+var openVector = regexp.MustCompile(`^\[\s*[-+.\deE]+$`)
+
 // findLayout judges a table by its first rows, and leaves rows at the first one that is data.
 func (r *Reader) findLayout(rows *records, live bool) (*table, error) {
 	head, err := readHead(rows, live)
@@ -41,6 +44,9 @@ func (r *Reader) findLayout(rows *records, live bool) (*table, error) {
 	data := fitting(split[start:], width)
 	if len(data) == 0 {
 		return nil, errNoRows
+	}
+	if !slices.ContainsFunc(data, func(row headRow) bool { return !slices.ContainsFunc(row.cells, openVector.MatchString) }) {
+		return nil, fmt.Errorf("line %d: a vector that holds the separator must be in quotes", data[0].number)
 	}
 	t.kinds, t.names = columnKinds(data, width), make([]string, width)
 	firstLine, above := split[start].number, start

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wickml/wick/online"
 )
 
 // source is the reader of one format.
@@ -202,8 +204,17 @@ func (r *Reader) complete(row *Row, number int) error {
 		r.info.Classes[row.Label]++
 		r.info.Labels = cmp.Or(r.info.Labels, "in later rows")
 	}
-	row.Source, row.Note = strings.TrimSpace(row.Source), strings.ToValidUTF8(strings.TrimSpace(row.Note), "\uFFFD")
+	row.Source, row.Note = strings.TrimSpace(row.Source), clipNote(row.Note)
 	return nil
+}
+
+// clipNote keeps a long text from having its point rejected.
+func clipNote(note string) string {
+	note = strings.ToValidUTF8(strings.TrimSpace(note), "\uFFFD")
+	if len(note) > online.MaxNoteLength {
+		return strings.ToValidUTF8(note[:online.MaxNoteLength-len("…")], "") + "…"
+	}
+	return note
 }
 
 // finish makes the checks that need the whole file.
