@@ -142,6 +142,18 @@ func (c *Client) Explain(ctx context.Context, p Point) (Explanation, error) {
 	return ask[Explanation](ctx, c, TopicExplain, AppendPoints(nil, MsgPack, []Point{p}))
 }
 
+// LastInput returns the number of the last message in the input stream. Once the
+// model's Seq has reached it, everything published before the call is learned.
+func (c *Client) LastInput(ctx context.Context) (uint64, error) {
+	ctx, cancel := withDefaultTimeout(ctx, requestTimeout)
+	defer cancel()
+	in, err := c.js.Stream(ctx, c.model.InputStream())
+	if err != nil {
+		return 0, c.explain(err)
+	}
+	return in.CachedInfo().State.LastSeq, nil
+}
+
 // Status returns the state of the model.
 func (c *Client) Status(ctx context.Context) (Status, error) {
 	return ask[Status](ctx, c, TopicStatus, nil)

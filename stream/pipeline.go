@@ -79,7 +79,7 @@ func (p *pipeline) spareBody() (body []byte) {
 
 func (p *pipeline) send(ctx context.Context, topic Topic, body []byte, items int, labelled bool) error {
 	mustWait := func() bool {
-		return len(p.flights) >= windowMessages || p.bytes+len(body) > windowBytes ||
+		return len(p.flights) >= windowMessages || p.bytes+len(body) > windowBytes || p.header != nil ||
 			topic == TopicLabels && p.labelled > 0 || p.flights[0].resolved() || p.flights[len(p.flights)-1].err != nil
 	}
 	for p.err == nil && len(p.flights) > 0 && mustWait() {

@@ -34,7 +34,8 @@ type PublishOptions struct {
 
 	// Header, if set, gives a message further headers. It is told how many points
 	// and labels the publisher has sent, up to the end of that message. The
-	// headers may take 256 bytes.
+	// headers may take 256 bytes. Since they speak of all that went before, each
+	// message then waits for the last one's ack.
 	Header func(total int) nats.Header
 }
 

@@ -1,0 +1,105 @@
+// Package marks lets a publisher leave a note of its progress with a model.
+//
+// A mark rides in a header of the message that it describes, so it is stored if and only if that
+// message is. The model keeps each key's last value, and counts what it refused of those messages.
+// It never acts on a mark: the publisher asks for them, and decides what it need not send again.
+package marks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wickml/wick/stream"
+)
+
+const (
+	// Header holds a key, a space and a value, in at most MaxHeader bytes.
+	Header    = "Wick-Mark"
+	MaxHeader = 240
+	// Topic answers a stream.Request, whose ID is the start of the keys wanted, with a Reply.
+	Topic stream.Topic = "marks"
+	// Cap is the most marks kept. The one that has been still for longest gives way.
+	Cap = 10_000
+
+	maxExample = 300
+)
+
+// Mark is a key's last value.
+type Mark struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	Refusals
+}
+
+// Refusals counts the points and labels that a model did not take.
+type Refusals struct {
+	Duplicates int    `json:"duplicates,omitempty"` // points whose ids it had already
+	Rejected   int    `json:"rejected,omitempty"`   // all others
+	Example    string `json:"example,omitempty"`    // the id and cause of one lately rejected
+}
+
+// Reply lists marks, the latest first.
+type Reply struct {
+	Seq   uint64 `json:"seq"` // the last input message that they cover
+	Marks []Mark `json:"marks"`
+}
+
+// Table is a model's marks. It is part of a checkpoint.
+type Table struct {
+	Marks   []Mark   `json:"marks,omitempty"` // the latest last
+	Dropped uint64   `json:"dropped,omitempty"`
+	Open    Refusals `json:"open,omitzero"` // of the message being read
+}
+
+// Refuse counts an entry of the message being read.
+func (t *Table) Refuse(id string, cause error, duplicate bool) {
+	if duplicate {
+		t.Open.Duplicates++
+		return
+	}
+	if t.Open.Rejected++; t.Open.Rejected == 1 {
+		t.Open.Example = clip(id, maxExample/3) + ": " + clip(cause.Error(), 2*maxExample/3)
+	}
+}
+
+func clip(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}
+
+// End closes a message, given its Header, which most messages lack.
+func (t *Table) End(header string) {
+	open := t.Open
+	t.Open = Refusals{}
+	key, value, ok := strings.Cut(header, " ")
+	if !ok || len(header) > MaxHeader || clip(header, MaxHeader) != header {
+		return
+	}
+	mark := Mark{Key: strings.Clone(key)}
+	for i, old := range slices.Backward(t.Marks) {
+		if old.Key == key {
+			mark, t.Marks = old, slices.Delete(t.Marks, i, i+1)
+			break
+		}
+	}
+	mark.Value, mark.Duplicates, mark.Rejected = strings.Clone(value), mark.Duplicates+open.Duplicates, mark.Rejected+open.Rejected
+	if open.Example != "" {
+		mark.Example = open.Example
+	}
+	if t.Marks = append(t.Marks, mark); len(t.Marks) > Cap {
+		t.Marks, t.Dropped = t.Marks[1:], t.Dropped+1
+	}
+}
+
+// Find returns the marks whose keys start with prefix, the latest first.
+func (t *Table) Find(prefix string) []Mark {
+	found := []Mark{}
+	for _, mark := range slices.Backward(t.Marks) {
+		if strings.HasPrefix(mark.Key, prefix) {
+			found = append(found, mark)
+		}
+	}
+	return found
+}
+
+// Clone returns a copy that later changes to t do not touch.
+func (t *Table) Clone() Table { return Table{slices.Clone(t.Marks), t.Dropped, t.Open} }
