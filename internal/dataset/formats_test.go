@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/wickml/wick/online"
 )
 
 // testdata/make.py wrote these files with the libraries that users write theirs with.
@@ -171,4 +173,17 @@ func TestPredictionsStayText(t *testing.T) {
 		t.Errorf("wrote\n%s\nwant\n%s", out.String(), want)
 	}
 	check(t, []reading{{name: "read back", file: "id,f\na,1\n=1+1,2\n", labels: out.String(), rows: "a/-1[1] =1+1/@home[2]"}})
+}
+
+func TestLongNotesAreCutToWhatALearnerTakes(t *testing.T) {
+	set, err := Load(write(t, "data.csv", "text,f\n"+strings.Repeat("é", online.MaxNoteLength)+",1\n"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if note := set.Note(0); len(note) > online.MaxNoteLength || len(note) < online.MaxNoteLength-1 || !strings.HasSuffix(note, "é…") {
+		t.Errorf("the note has %d bytes", len(note))
+	}
+	if err := set.Close(); err != nil {
+		t.Error(err)
+	}
 }

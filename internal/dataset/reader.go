@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/wickml/wick/online"
 )
 
 // source is the reader of one format.
@@ -208,11 +206,14 @@ func (r *Reader) complete(row *Row, number int) error {
 	return nil
 }
 
+// maxNote is the longest note that a learner takes.
+const maxNote = 2048
+
 // clipNote keeps a long text from having its point rejected.
 func clipNote(note string) string {
 	note = strings.ToValidUTF8(strings.TrimSpace(note), "\uFFFD")
-	if len(note) > online.MaxNoteLength {
-		return strings.ToValidUTF8(note[:online.MaxNoteLength-len("…")], "") + "…"
+	if len(note) > maxNote {
+		return strings.ToValidUTF8(note[:maxNote-len("…")], "") + "…"
 	}
 	return note
 }

@@ -124,7 +124,7 @@ func (r *run) report(ctx context.Context, elapsed time.Duration) (*Report, error
 	}
 	rep := &Report{
 		Points: n, Labels: len(r.teacher.given), Scored: whole.scored,
-		Answers: sc.next - sc.rejected, Rejected: sc.rejected, InOrder: sc.next == n && sc.strays == 0,
+		Answers: sc.next - sc.rejected, Rejected: sc.rejected, InOrder: sc.inOrder(),
 		RefusedLabels: sc.refusedLabels, FirstRefusal: sc.firstRefusal,
 		Error: whole.error(), ErrorSecondHalf: late.error(), ErrorLast: last.error(),
 		Coverage: whole.coverage(), CoverageSecondHalf: late.coverage(),

@@ -130,3 +130,6 @@ func (sc *scorer) between(from, to int) (sum tally) {
 	}
 	return sum
 }
+
+// inOrder reports whether each point has had one answer, and nothing else has.
+func (sc *scorer) inOrder() bool { return sc.next == sc.stream.Len() && sc.strays == 0 }
