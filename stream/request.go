@@ -122,10 +122,11 @@ type Record struct {
 
 // Snapshot describes the stored result of a batch job.
 type Snapshot struct {
-	Version uint64    `json:"version"`
-	Created time.Time `json:"created"`
-	Bytes   uint64    `json:"bytes"`
-	InUse   bool      `json:"in_use"`
+	Version  uint64    `json:"version"`
+	Created  time.Time `json:"created"`
+	Bytes    uint64    `json:"bytes"`
+	InUse    bool      `json:"in_use"`
+	Declined string    `json:"declined,omitempty"` // why the learner did not take it
 
 	Points  uint64  `json:"points"`  // learned when its sample was drawn
 	Sampled int     `json:"sampled"` // in that sample

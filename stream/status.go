@@ -11,15 +11,18 @@ type Status struct {
 
 	Lag      uint64 `json:"lag"`     // input messages not yet learned
 	Waiting  int    `json:"waiting"` // labels whose point has not come
+	Flagged  int    `json:"flagged"` // labels judged wrong
+	Drifts   int    `json:"drifts"`  // times that a class has changed its meaning
 	Rejected uint64 `json:"rejected"`
 	Nodes    int    `json:"nodes"`
 	Width    int    `json:"width"`
 	Embedder string `json:"embedder,omitempty"`
 	Role     string `json:"role,omitempty"`   // of the process that answered
-	Digest   string `json:"digest,omitempty"` // equal for equal states
+	Digest   string `json:"digest,omitempty"` // a hash of every answer so far
 
 	// Live is scored as labels arrive, against the answers given at the time.
 	Live     Accuracy      `json:"live"`
+	Audit    Accuracy      `json:"audit"` // the part of Live that lies on points picked at random
 	PerClass []ClassStatus `json:"per_class,omitempty"`
 
 	// Chosen names the model's settings, those it chose itself among them.

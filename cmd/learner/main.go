@@ -17,6 +17,10 @@ Examples:
 type commands struct {
 	Bus cli.Bus `embed:""`
 
+	Serve   runCommand     `cmd:"" name:"run" default:"withargs" group:"Run" help:"Run the model. This is the default; see learner run --help."`
+	Replica replicaCommand `cmd:"" group:"Run" help:"Follow the model and answer predict."`
+	Worker  workerCommand  `cmd:"" group:"Run" help:"Run the model's batch jobs."`
+
 	Status  statusCommand  `cmd:"" group:"Ask" help:"Show the state of the model."`
 	Watch   watchCommand   `cmd:"" group:"Ask" help:"Print the feed of answers."`
 	Explain explainCommand `cmd:"" group:"Ask" help:"Show the labelled neighbours behind an answer."`

@@ -44,7 +44,7 @@ type Progress struct {
 	Time   int64  `json:"time,omitempty"`   // when message Seq was stored, in Unix nanoseconds
 	Read   int64  `json:"read"`             // about how many bytes the input up to Seq took
 	Events uint64 `json:"events,omitempty"` // how many of the learner's events are in the feed
-	Digest uint32 `json:"digest"`           // of every answer so far
+	Digest uint32 `json:"digest"`           // of every answer and adoption so far
 }
 
 // StepKind is a change that a leader makes at a moment of its own choosing.

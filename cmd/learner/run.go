@@ -1,0 +1,163 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/wickml/wick/internal/cli"
+	"github.com/wickml/wick/internal/natsd"
+	"github.com/wickml/wick/internal/service"
+	"github.com/wickml/wick/internal/store"
+	"github.com/wickml/wick/stream"
+)
+
+type runCommand struct {
+	Listen string `group:"Embedded server" placeholder:"127.0.0.1:4222" help:"Where the embedded NATS server listens. Beyond loopback it needs --token."`
+	Data   string `group:"Embedded server" placeholder:"DIR" help:"Where it keeps the models (default: wick-data)."`
+	NoSync bool   `group:"Embedded server" help:"Acknowledge before the disk has a message: quicker, but not safe against a loss of power."`
+
+	Learner  cli.Learner `embed:""`
+	Embedder string      `group:"Learner" placeholder:"NAME" help:"Refuse points that name another embedder."`
+	Seed     uint64      `group:"Learner" placeholder:"N" help:"Seed of the learner's random choices."`
+
+	Feed            stream.Encoding `group:"Service" enum:"json,msgpack" default:"json" placeholder:"json|msgpack" help:"The feed's encoding (default: json)."`
+	NoRebuilds      bool            `group:"Service" help:"Run batch jobs only on request."`
+	RebuildEvery    time.Duration   `group:"Service" placeholder:"10m" help:"The longest that new input waits for a batch job."`
+	CheckpointEvery time.Duration   `group:"Service" placeholder:"1h" help:"The longest that new input waits for a checkpoint."`
+	InputMB         uint32          `group:"Service" name:"input-mb" placeholder:"4096" help:"Cap on the input stream, in MiB. When it is full, publishers are refused."`
+	OutputMB        uint32          `group:"Service" name:"output-mb" placeholder:"1024" help:"Cap on the stored feed, in MiB. When it is full, the oldest records go."`
+	Replicas        uint8           `group:"Service" placeholder:"N" help:"Copies of a new model's streams (default: 3 on a cluster, otherwise 1)."`
+	Lease           time.Duration   `group:"Service" placeholder:"5s" help:"How long a new model's standby waits for a silent leader."`
+
+	httpFlags
+	logFlags
+}
+
+func (runCommand) Help() string {
+	return `Without --nats it runs a NATS server of its own. With --nats, a second learner of the same model stands by.
+A stored model keeps its settings: a learner flag that differs from them is an error.
+
+	learner --data ./wick-data
+	learner --nats nats://bus:4222 --model tickets --width 768 --embedder e5-base`
+}
+
+func (c *runCommand) Run(ctx context.Context, root *commands, std cli.IO) (err error) {
+	if min(c.RebuildEvery, c.CheckpointEvery, c.Lease) < 0 || c.Lease != 0 && c.Lease < 500*time.Millisecond {
+		return cli.Usagef("--rebuild-every and --checkpoint-every must be positive, and --lease at least 500ms")
+	}
+	opt := service.Options{
+		Model:           string(root.Bus.Model),
+		Learner:         c.Learner.Config(),
+		Embedder:        c.Embedder,
+		Feed:            c.Feed,
+		NoRebuilds:      c.NoRebuilds,
+		RebuildEvery:    c.RebuildEvery,
+		CheckpointEvery: c.CheckpointEvery,
+		Store:           store.Options{Replicas: int(c.Replicas), InputBytes: int64(c.InputMB) << 20, OutputBytes: int64(c.OutputMB) << 20, Lease: c.Lease},
+		Logger:          c.logger(std),
+	}
+	opt.Learner.Seed = c.Seed
+
+	// A server that only the environment names gives way to the command line.
+	embedded := c.Listen != "" || c.Data != "" || c.NoSync
+	if embedded && (string(root.Bus.URL) != os.Getenv("NATS_URL") && root.Bus.URL != "" || root.Bus.Context != os.Getenv("NATS_CONTEXT")) {
+		return cli.Usagef("--listen, --data and --no-sync are for the embedded server, and do not go with --nats")
+	}
+	if !embedded && root.Bus.Given() {
+		return c.serve(ctx, root.Bus.Connect, opt)
+	}
+	server, err := c.startServer(&root.Bus, opt.Logger)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, server.Close()) }()
+	opt.Seize = true
+	return c.serve(ctx, server.Connect, opt)
+}
+
+func (c *runCommand) startServer(bus *cli.Bus, log *slog.Logger) (*natsd.Server, error) {
+	if bus.Password != "" || bus.Creds != "" || bus.NKey != "" || bus.TLSCert != "" {
+		return nil, cli.Usagef("the embedded server takes only --token; for passwords, credentials, NKeys or TLS, run nats-server and give --nats")
+	}
+	opt := natsd.Options{
+		Listen: cmp.Or(c.Listen, "127.0.0.1:4222"),
+		Dir:    cmp.Or(c.Data, "wick-data"),
+		NoSync: c.NoSync,
+		Token:  string(cmp.Or(bus.Token, bus.User)),
+		Logger: log,
+	}
+	server, err := natsd.Start(opt)
+	if err == nil {
+		log.Info("serving NATS", "url", server.URL(), "data", opt.Dir, "sync", !opt.NoSync)
+	}
+	return server, err
+}
+
+type replicaCommand struct {
+	httpFlags
+	logFlags
+}
+
+func (replicaCommand) Help() string {
+	return `It keeps a copy of the model and shares the predict requests. It writes nothing, and never takes over.
+
+	learner replica --nats nats://bus:4222 --model tickets`
+}
+
+func (c *replicaCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	return c.serve(ctx, root.Bus.Connect, service.Options{Model: string(root.Bus.Model), Replica: true, Logger: c.logger(std)})
+}
+
+type workerCommand struct{ logFlags }
+
+func (workerCommand) Help() string {
+	return `While a worker runs, the learner sends it the model's batch jobs. A job whose worker dies is run again.
+
+	learner worker --nats nats://bus:4222 --model tickets`
+}
+
+func (c *workerCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	log := c.logger(std)
+	nc, err := root.Bus.Connect(connectionOptions(log)...)
+	if err != nil {
+		return err
+	}
+	defer nc.Close()
+	return service.Work(ctx, nc, service.Options{Model: string(root.Bus.Model), Logger: log})
+}
+
+type logFlags struct {
+	LogLevel slog.Level `group:"Logging" placeholder:"LEVEL" help:"debug, info, warn or error (default: info)."`
+	LogJSON  bool       `group:"Logging" name:"log-json" help:"Log in JSON."`
+}
+
+func (f logFlags) logger(std cli.IO) *slog.Logger {
+	opt := &slog.HandlerOptions{Level: f.LogLevel}
+	if f.LogJSON {
+		return slog.New(slog.NewJSONHandler(std.Err, opt))
+	}
+	return slog.New(slog.NewTextHandler(std.Err, opt))
+}
+
+// connectionOptions suit a process that must notice a dead server well within
+// a lease, and that should not send late what it could not send in time.
+func connectionOptions(log *slog.Logger) []nats.Option {
+	return []nats.Option{
+		nats.PingInterval(time.Second),
+		nats.MaxPingsOutstanding(3),
+		nats.ReconnectBufSize(-1),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				log.Warn("lost the NATS server", "error", err)
+			}
+		}),
+		nats.ReconnectHandler(func(nc *nats.Conn) { log.Info("reconnected", "server", nc.ConnectedAddr()) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS", "error", err) }),
+	}
+}

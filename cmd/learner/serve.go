@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/wickml/wick/internal/cli"
+	"github.com/wickml/wick/internal/natsd"
+	"github.com/wickml/wick/internal/service"
+	"github.com/wickml/wick/internal/web"
+	"github.com/wickml/wick/stream"
+)
+
+const defaultHTTP = "127.0.0.1:9425"
+
+type httpFlags struct {
+	HTTP      string     `group:"HTTP" name:"http" placeholder:"127.0.0.1:9425" help:"Where to serve the page, the API, /readyz and /metrics; or off."`
+	HTTPToken cli.Secret `group:"HTTP" name:"http-token" env:"WICK_HTTP_TOKEN" placeholder:"TEXT" help:"Bearer token for the API and /metrics. Required beyond loopback."`
+	Image     web.Image  `group:"HTTP" placeholder:"28x28" help:"Show vectors on the page as pictures of this shape."`
+}
+
+// serve runs the service and its HTTP server until ctx ends or either fails.
+func (f *httpFlags) serve(ctx context.Context, connect func(...nats.Option) (*nats.Conn, error), opt service.Options) error {
+	// Most of the heap is vectors, which live long and cost the collector nothing
+	// to scan. By default it would let as much again pile up as garbage.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30)
+	}
+	listener, err := f.listen(opt.Logger)
+	if err != nil {
+		return err
+	}
+	if listener != nil {
+		defer listener.Close() //nolint:errcheck // the server may have closed it
+	}
+	nc, err := connect(connectionOptions(opt.Logger)...)
+	if err != nil {
+		return err
+	}
+	defer nc.Close()
+	if opt.Bulk, err = connect(connectionOptions(opt.Logger)...); err != nil {
+		return err
+	}
+	defer opt.Bulk.Close()
+
+	client, err := stream.NewClient(nc, stream.Model(opt.Model))
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	svc, err := service.Start(ctx, nc, opt)
+	if err != nil {
+		return err
+	}
+	if listener == nil {
+		return svc.Wait()
+	}
+	server := &http.Server{Handler: f.handler(svc, client), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	served := make(chan error, 1)
+	go func() {
+		served <- server.Serve(listener)
+		stop()
+	}()
+	err = errors.Join(svc.Wait(), server.Close())
+	if failure := <-served; !errors.Is(failure, http.ErrServerClosed) {
+		return errors.Join(err, failure)
+	}
+	return err
+}
+
+// listen returns nil if HTTP is off.
+func (f *httpFlags) listen(log *slog.Logger) (net.Listener, error) {
+	if f.HTTP == "off" {
+		return nil, nil
+	}
+	addr, err := natsd.ListenAddress(cmp.Or(f.HTTP, defaultHTTP), string(f.HTTPToken))
+	if err != nil {
+		return nil, fmt.Errorf("--http: %w", err)
+	}
+	listener, err := net.ListenTCP("tcp", addr)
+	if f.HTTP == "" && errors.Is(err, syscall.EADDRINUSE) {
+		// A standby, a replica or another model's learner on the same machine.
+		addr.Port = 0
+		listener, err = net.ListenTCP("tcp", addr)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--http: %w", err)
+	}
+	log.Info("serving HTTP", "url", "http://"+listener.Addr().String())
+	return listener, nil
+}
+
+func (f *httpFlags) handler(svc *service.Service, client *stream.Client) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(svc.Collector(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux := http.NewServeMux()
+	mux.Handle("/", web.Handler(client, web.Options{Image: f.Image, Token: string(f.HTTPToken)}))
+	mux.Handle("GET /metrics", web.Guard(string(f.HTTPToken), promhttp.HandlerFor(registry, promhttp.HandlerOpts{})))
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !svc.Serving() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprintln(w, svc.Role())
+	})
+	return mux
+}

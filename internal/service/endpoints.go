@@ -1,0 +1,235 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+)
+
+const (
+	predictQueue = 16 << 10
+	otherQueue   = 256
+	// rebuildWaiters is how many requests one job can answer.
+	rebuildWaiters = 16
+
+	// statusPatience is how long status waits for the feed to catch up with it.
+	statusPatience = time.Second
+)
+
+// answering lists the endpoints that replicas share with the leader.
+func (n *session) answering() []endpoint {
+	return []endpoint{{stream.TopicPredict, runtime.GOMAXPROCS(0), predictQueue, n.model.predict}}
+}
+
+// endpoints lists those that only the leader serves.
+func (l *leader) endpoints() []endpoint {
+	m := l.model
+	return []endpoint{
+		{stream.TopicStatus, 8, otherQueue, l.status},
+		{stream.TopicRebuild, rebuildWaiters, otherQueue, l.rebuild},
+		{stream.TopicSnapshots, 1, otherQueue, m.snapshots},
+		{stream.TopicExplain, 1, otherQueue, m.explain},
+		{stream.TopicLookup, 1, otherQueue, withArguments(m.lookup)},
+		{stream.TopicSuspects, 1, otherQueue, withArguments(m.suspects)},
+		{stream.TopicQueries, 1, otherQueue, withArguments(m.queries)},
+		{stream.TopicExport, 1, otherQueue, withArguments(m.export)},
+		{stream.TopicMap, 1, otherQueue, m.drawMap},
+	}
+}
+
+func withArguments(handle func(request, stream.Request) ([]byte, error)) func(context.Context, request) ([]byte, error) {
+	return func(_ context.Context, q request) ([]byte, error) {
+		args, err := stream.DecodeRequest(q.body)
+		if err != nil {
+			return nil, err
+		}
+		return handle(q, args)
+	}
+}
+
+// fit encodes the reply with as many as fit of the n entries that there are.
+func fit[Reply any](q request, n int, reply func(n int) Reply) ([]byte, error) {
+	for {
+		body, err := stream.Marshal(q.encoding, reply(n))
+		if err != nil || len(body) <= q.maxReply || n <= 1 {
+			return body, err
+		}
+		n = max(1, n*(q.maxReply*7/8)/len(body))
+	}
+}
+
+// predictScratch is the memory that one predict needs.
+type predictScratch struct {
+	decoder stream.Decoder
+	points  []stream.Point
+	xs      []online.Vector
+	answers []online.Answer
+	reply   stream.PredictReply
+}
+
+var predictScratches = sync.Pool{New: func() any { return new(predictScratch) }}
+
+// decode reads a request's points, and marks those that another embedder made.
+func (s *predictScratch) decode(body []byte, embedder string) (err error) {
+	s.decoder.Reset()
+	s.points, err = s.decoder.Points(s.points[:0], body)
+	for i := range s.points {
+		if p := &s.points[i]; p.Err == nil {
+			p.Err = p.CheckEmbedder(embedder)
+		}
+	}
+	return err
+}
+
+func (m *model) predict(_ context.Context, q request) ([]byte, error) {
+	s := predictScratches.Get().(*predictScratch)
+	defer predictScratches.Put(s)
+	if err := s.decode(q.body, m.Settings.Embedder); err != nil {
+		return nil, err
+	}
+	s.xs = s.xs[:0]
+	for _, p := range s.points {
+		if p.Err == nil {
+			s.xs = append(s.xs, p.X)
+		}
+	}
+	m.asked.Store(q.came.UnixNano())
+	m.read(func() { s.answers, s.reply.Seq = m.learner.Predict(s.answers[:0], s.xs), m.at.Seq })
+
+	s.reply.Predictions = s.reply.Predictions[:0]
+	answers, refused := s.answers, 0
+	for _, p := range s.points {
+		answer := online.Answer{Err: p.Err}
+		if p.Err == nil {
+			answer, answers = answers[0], answers[1:]
+		}
+		if answer.Err != nil {
+			refused++
+		}
+		s.reply.Predictions = append(s.reply.Predictions, prediction(p.ID, &answer))
+	}
+	if refused > 0 && refused == len(s.points) {
+		return nil, errors.New(s.reply.Predictions[0].Error)
+	}
+	return stream.AppendPredictReply(make([]byte, 0, 160*len(s.points)), q.encoding, &s.reply), nil
+}
+
+func (m *model) explain(_ context.Context, q request) ([]byte, error) {
+	var s predictScratch
+	if err := s.decode(q.body, m.Settings.Embedder); err != nil {
+		return nil, err
+	}
+	if len(s.points) != 1 {
+		return nil, fmt.Errorf("explain takes one point, not %d", len(s.points))
+	}
+	p := s.points[0]
+	if p.Err != nil {
+		return nil, p.Err
+	}
+	var e online.Explanation
+	var err error
+	if m.study(func() { e, err = m.learner.Explain(p.X) }); err != nil {
+		return nil, err
+	}
+	return stream.Marshal(q.encoding, stream.Explanation{Prediction: prediction(p.ID, &e.Answer), Neighbors: convert(e.Neighbors, neighbor)})
+}
+
+// status replies once the feed has all that the reply counts, so that a client
+// can wait for its points by asking.
+func (l *leader) status(ctx context.Context, q request) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	_, _ = l.store.Input.State(ctx) // for the lag; the last one will do if this fails
+	status := l.describe(view{Leader, l.store, l.model})
+	_, _ = l.commits.await(ctx, func(t tally) bool { return t.at.Seq >= status.Seq })
+	// A thousand classes with long names can overflow a message.
+	all := status.PerClass
+	return fit(q, len(all), func(n int) stream.Status {
+		status.PerClass = all[:n]
+		return status
+	})
+}
+
+func (l *leader) rebuild(ctx context.Context, q request) ([]byte, error) {
+	reply, err := l.jobs.request(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return stream.Marshal(q.encoding, reply)
+}
+
+func (m *model) snapshots(_ context.Context, q request) ([]byte, error) {
+	var reply stream.SnapshotsReply
+	m.read(func() {
+		inUse := m.learner.Status().Snapshot
+		reply.Snapshots = convert(m.Snapshots, func(s storedSnapshot) stream.Snapshot {
+			s.About.InUse = s.About.Version == inUse
+			return s.About
+		})
+	})
+	slices.Reverse(reply.Snapshots)
+	return stream.Marshal(q.encoding, reply)
+}
+
+func (m *model) lookup(q request, args stream.Request) ([]byte, error) {
+	if args.ID == "" {
+		return nil, errors.New("lookup needs an id")
+	}
+	var reply stream.Record
+	m.read(func() {
+		if r, ok := m.learner.Lookup(args.ID); ok {
+			reply = stream.Record{ID: r.ID, Note: r.Note, Label: r.Label, X: make([]float32, r.X.Len()), Then: prediction("", &r.Then), Now: prediction("", &r.Now)}
+			r.X.CopyTo(reply.X)
+		}
+	})
+	if reply.ID == "" {
+		return nil, fmt.Errorf("no recent or labelled point has the id %q", args.ID)
+	}
+	return stream.Marshal(q.encoding, reply)
+}
+
+func (m *model) suspects(q request, args stream.Request) ([]byte, error) {
+	var list []stream.Diagnosis
+	m.study(func() { list = convert(m.learner.Suspects(args.Limit), diagnosis) })
+	return fit(q, len(list), func(n int) stream.SuspectsReply { return stream.SuspectsReply{Suspects: list[:n]} })
+}
+
+func (m *model) queries(q request, args stream.Request) ([]byte, error) {
+	var list []stream.Query
+	m.study(func() { list = convert(m.learner.Queries(args.Limit), query) })
+	return fit(q, len(list), func(n int) stream.QueriesReply { return stream.QueriesReply{Queries: list[:n]} })
+}
+
+func (m *model) export(q request, args stream.Request) ([]byte, error) {
+	var all []online.Diagnosis
+	m.study(func() { all = m.learner.Labels() })
+	all = slices.DeleteFunc(all, func(d online.Diagnosis) bool { return d.ID <= args.After })
+	slices.SortFunc(all, func(a, b online.Diagnosis) int { return strings.Compare(a.ID, b.ID) })
+	page := convert(all[:min(len(all), args.Limit)], diagnosis)
+	return fit(q, len(page), func(n int) stream.ExportReply {
+		reply := stream.ExportReply{Labels: page[:n]}
+		if n < len(all) {
+			reply.Next = page[n-1].ID
+		}
+		return reply
+	})
+}
+
+// drawMap leaves out nodes from the end, with their edges, if the map is too large.
+func (m *model) drawMap(_ context.Context, q request) ([]byte, error) {
+	var drawn online.Map
+	m.study(func() { drawn = m.learner.Map() })
+	nodes := convert(drawn.Nodes, mapNode)
+	return fit(q, len(nodes), func(n int) stream.Map {
+		edges := append([][2]int32{}, drawn.Edges...)
+		return stream.Map{Nodes: nodes[:n], Edges: slices.DeleteFunc(edges, func(e [2]int32) bool { return int(max(e[0], e[1])) >= n })}
+	})
+}

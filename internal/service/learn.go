@@ -1,0 +1,176 @@
+package service
+
+import (
+	"errors"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+)
+
+// slicer chooses how many entries to learn under one lock. Long slices are
+// quicker, but a predict waits for the slice that it meets.
+type slicer struct {
+	asked    atomic.Int64  // when a request last came, in Unix nanoseconds
+	perEntry time.Duration // a running mean
+}
+
+const (
+	minSlice, maxSlice = 32, 4096
+	sliceWhileAsked    = time.Millisecond
+	sliceOtherwise     = 20 * time.Millisecond
+)
+
+func (s *slicer) sliceLength() int {
+	aim := sliceOtherwise
+	if time.Now().UnixNano()-s.asked.Load() < int64(time.Second) {
+		aim = sliceWhileAsked
+	}
+	return min(max(int(aim/max(s.perEntry, 1)), minSlice), maxSlice)
+}
+
+func (s *slicer) timeSlice(entries int, took time.Duration) {
+	if entries >= minSlice {
+		s.perEntry += (took/time.Duration(entries) - s.perEntry) / 8
+	}
+}
+
+// learn applies a run of the entries, and returns how many: at least one. Their
+// results are appended to out, unless that is nil. A rollback is only passed
+// over, because the leader makes it a step.
+func (m *model) learn(out *[]result, entries []entry) int {
+	entries = entries[:min(len(entries), m.sliceLength())]
+	for i := range entries {
+		if entries[i].topic != entries[0].topic || i > 0 && entries[0].topic == stream.TopicControl {
+			entries = entries[:i]
+			break
+		}
+	}
+	began := time.Now()
+	m.change(func() {
+		switch e := &entries[0]; e.topic {
+		case stream.TopicPoints:
+			m.learnPoints(out, entries)
+		case stream.TopicLabels:
+			m.learnLabels(out, entries)
+		case stream.TopicControl:
+			m.pass(out, e, nil, &rarities{control: m.control(e)})
+		default:
+			for i := range entries {
+				m.pass(out, &entries[i], nil, nil)
+			}
+		}
+	})
+	m.timeSlice(len(entries), time.Since(began))
+	return len(entries)
+}
+
+func (m *model) learnPoints(out *[]result, entries []entry) {
+	m.points = m.points[:0]
+	for i := range entries {
+		p := &entries[i].point
+		if p.Err == nil {
+			p.Err = p.CheckEmbedder(m.Settings.Embedder)
+		}
+		if p.Err == nil {
+			m.points = append(m.points, online.Point{ID: p.ID, X: p.X, Label: p.Label, Source: p.Source, Note: p.Note})
+		}
+	}
+	m.answers = m.learner.Learn(m.answers[:0], m.points)
+	clear(m.points)
+	answers := m.answers
+	for i := range entries {
+		e := &entries[i]
+		if e.point.Err != nil {
+			m.pass(out, e, nil, m.outcome(e, "", e.point.Err))
+			continue
+		}
+		answer := &answers[0]
+		answers = answers[1:]
+		rare := m.outcome(e, answer.Outcome, answer.Err)
+		if answer.Err != nil {
+			answer = nil
+		}
+		m.pass(out, e, answer, rare)
+	}
+}
+
+func (m *model) learnLabels(out *[]result, entries []entry) {
+	for i := range entries {
+		e := &entries[i]
+		outcome, err := online.Outcome(""), e.point.Err
+		if err == nil {
+			outcome, err = m.learner.Label(online.Label{ID: e.point.ID, Class: e.point.Label, Source: e.point.Source})
+		}
+		m.pass(out, e, nil, m.outcome(e, outcome, err))
+	}
+}
+
+// outcome reports a label's outcome, a rejection, both or neither.
+func (m *model) outcome(e *entry, outcome online.Outcome, err error) *rarities {
+	if outcome == "" && err == nil {
+		return nil
+	}
+	rare := new(rarities)
+	if outcome != "" {
+		rare.label = &stream.LabelOutcome{Seq: e.seq, ID: e.point.ID, Outcome: string(outcome)}
+	}
+	if err != nil {
+		m.Rejected++
+		rare.rejection = &stream.Rejection{Seq: e.seq, Index: e.index, ID: e.point.ID, Error: err.Error()}
+	}
+	return rare
+}
+
+func (m *model) control(e *entry) *stream.ControlOutcome {
+	c := e.control
+	outcome := &stream.ControlOutcome{Seq: e.seq, Op: c.Op}
+	var err error
+	switch {
+	case c.Err != nil:
+		err = c.Err
+	case c.Op == stream.OpWithdraw:
+		outcome.Count = m.learner.Withdraw(c.Source)
+	case c.Op == stream.OpConfirm:
+		err = m.learner.Confirm(c.ID)
+	case c.Op == stream.OpRename:
+		err = m.learner.Rename(c.From, c.To)
+	case c.Op == stream.OpErase:
+		err = m.learner.Erase(c.ID)
+	case c.Op != stream.OpRollback:
+		err = errors.ErrUnsupported
+	}
+	if err != nil {
+		outcome.Error = err.Error()
+	}
+	return outcome
+}
+
+// pass moves the model's position over an entry, and records its result.
+func (m *model) pass(out *[]result, e *entry, answer *online.Answer, rare *rarities) {
+	if m.at.Position = e.after(); e.last() {
+		m.at.Time, m.at.Read = e.time, m.at.Read+int64(e.size)
+	}
+	if answer != nil {
+		m.at.Digest = digest(m.at.Digest, answer)
+	}
+	if out != nil {
+		*out = append(*out, result{at: m.at, rarities: rare})
+		if answer != nil {
+			(*out)[len(*out)-1].prediction = prediction(e.point.ID, answer)
+		}
+	}
+}
+
+// digest folds an answer into a hash.
+func digest(hash uint32, a *online.Answer) uint32 {
+	for i := range len(a.Label) {
+		hash = fold(hash, uint32(a.Label[i]))
+	}
+	return fold(hash, math.Float32bits(a.Confidence))
+}
+
+// fold is one-to-one in the hash, so a difference never fades.
+func fold(hash, word uint32) uint32 { return (hash^word)*16777619 + 1 }

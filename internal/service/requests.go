@@ -1,0 +1,157 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/wickml/wick/stream"
+)
+
+const (
+	// protocolVersion is the version that service discovery shows.
+	protocolVersion = "1.0.0"
+
+	// maxQueuedBytes bounds the requests that wait at all endpoints together.
+	maxQueuedBytes = 64 << 20
+	// replyHeaderRoom is the part of max_payload that a reply leaves for headers.
+	replyHeaderRoom = 256
+)
+
+var errBusy = errors.New("too many requests are waiting; try again")
+
+// An endpoint serves one request subject.
+type endpoint struct {
+	topic   stream.Topic
+	workers int
+	queue   int // how many requests may wait; later ones are refused
+	handle  func(ctx context.Context, q request) (reply []byte, err error)
+}
+
+type request struct {
+	body     []byte
+	encoding stream.Encoding // of the request, and so of the reply
+	maxReply int
+
+	replyTo string
+	came    time.Time
+}
+
+// serve starts a micro service. The library would drop what overflows its queues
+// without a word, so each endpoint has a queue of its own that refuses instead.
+func (n *session) serve(ctx context.Context, endpoints []endpoint) (stop func(), err error) {
+	service, err := micro.AddService(n.conn, micro.Config{
+		Name:        "wick",
+		Version:     protocolVersion,
+		Description: "A streaming semi-supervised learner",
+		Metadata:    map[string]string{"model": string(n.name)},
+	})
+	if err != nil {
+		return nil, err
+	}
+	stopped := make(chan struct{})
+	var workers sync.WaitGroup
+	stop = func() {
+		// This draining sends what has reached us meanwhile to the workers.
+		if service.Stop() == nil && n.conn.IsConnected() {
+			_ = n.conn.FlushTimeout(time.Second)
+		}
+		close(stopped)
+		workers.Wait()
+	}
+	var queuedBytes atomic.Int64
+	for _, e := range endpoints {
+		queue := make(chan request, e.queue)
+		for range e.workers {
+			workers.Go(func() {
+				for q, ok := next(queue, stopped); ok; q, ok = next(queue, stopped) {
+					reply, err := n.handle(ctx, e, q)
+					queuedBytes.Add(-int64(len(q.body)))
+					n.respond(e, q, reply, err)
+				}
+			})
+		}
+		enqueue := func(r micro.Request) {
+			q := request{r.Data(), stream.Detect(r.Data()), int(n.conn.MaxPayload()) - replyHeaderRoom, r.Reply(), time.Now()}
+			if q.replyTo == "" {
+				return
+			}
+			n.metrics.queued.Add(1)
+			if queuedBytes.Add(int64(len(q.body))) <= maxQueuedBytes {
+				select {
+				case queue <- q:
+					return
+				default:
+				}
+			}
+			queuedBytes.Add(-int64(len(q.body)))
+			n.respond(e, q, nil, errBusy)
+		}
+		if err := service.AddEndpoint(string(e.topic), micro.HandlerFunc(enqueue), micro.WithEndpointSubject(n.name.Subject(e.topic))); err != nil {
+			stop()
+			return nil, err
+		}
+	}
+	// Once the server has the subscriptions, "ready" is true for every client.
+	if err := n.conn.Flush(); err != nil {
+		stop()
+		return nil, err
+	}
+	return stop, nil
+}
+
+// next returns the next request, until the service has stopped and none is left.
+func next(queue <-chan request, stopped <-chan struct{}) (request, bool) {
+	select {
+	case q := <-queue:
+		return q, true
+	case <-stopped:
+	}
+	select {
+	case q := <-queue:
+		return q, true
+	default:
+		return request{}, false
+	}
+}
+
+func (n *session) handle(ctx context.Context, e endpoint, q request) (reply []byte, err error) {
+	// A request changes nothing, so a fault in one need not stop the learning.
+	defer func() {
+		if fault := recover(); fault != nil {
+			n.log.Error("a request panicked", "endpoint", e.topic, "panic", fault, "stack", string(debug.Stack()))
+			err = errors.New("internal error; see the learner's log")
+		}
+	}()
+	if reply, err = e.handle(ctx, q); err == nil && len(reply) > q.maxReply {
+		err = fmt.Errorf("the reply would take %d bytes, and the server allows %d; ask for less at a time", len(reply), q.maxReply)
+	}
+	return reply, err
+}
+
+func (n *session) respond(e endpoint, q request, reply []byte, err error) {
+	msg, outcome := &nats.Msg{Subject: q.replyTo, Data: reply}, "ok"
+	if err != nil {
+		code := "400"
+		if outcome = "failed"; errors.Is(err, errBusy) {
+			code, outcome = "503", "refused"
+		}
+		// The cause may quote a user's text, so it goes only in the body.
+		msg.Header = nats.Header{micro.ErrorHeader: {outcome}, micro.ErrorCodeHeader: {code}}
+		cause := err.Error()
+		msg.Data, _ = stream.Marshal(q.encoding, stream.Failure{Message: cause[:min(len(cause), 2048)]}) // a string always encodes
+	}
+	if err := n.conn.PublishMsg(msg); err != nil {
+		n.log.Debug("cannot reply", "endpoint", e.topic, "error", err)
+	}
+	n.metrics.queued.Add(-1)
+	n.metrics.requests.WithLabelValues(string(e.topic), outcome).Inc()
+	n.metrics.requestSeconds.WithLabelValues(string(e.topic)).Observe(time.Since(q.came).Seconds())
+}

@@ -1,0 +1,75 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding"
+	"io"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/wickml/wick/batch/job"
+	"github.com/wickml/wick/internal/store"
+	"github.com/wickml/wick/summary"
+)
+
+// Work runs a model's batch jobs until ctx ends, which is no error. Of the
+// options it uses Model and Logger.
+func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
+	name, log, err := opt.identify()
+	if err != nil {
+		return err
+	}
+	return persist(ctx, log, []*nats.Conn{nc}, func(ctx context.Context) error {
+		st, err := store.Open(ctx, nc, name)
+		if err != nil {
+			return err
+		}
+		log.Info("worker")
+		return st.Work(ctx, func(ctx context.Context, j store.Job, try uint64) (store.Object, error) {
+			log.Debug("took a job", "version", j.Version, "try", try)
+			began := time.Now()
+			sample := new(summary.Sample)
+			m := made{err: getBinary(ctx, st, j.Sample, sample)}
+			if m.err == nil {
+				name := j.Sample.Name
+				name.Kind, name.Try = store.KindSnapshot, try
+				m = makeSnapshot(ctx, st, sample, j.Version, name)
+			}
+			if m.err == nil {
+				log.Info("made a snapshot", "version", j.Version, "try", try, "took", time.Since(began).Round(time.Millisecond))
+			} else if ctx.Err() == nil {
+				log.Warn("a batch job failed", "version", j.Version, "error", m.err)
+			}
+			return m.object, m.err
+		})
+	})
+}
+
+// makeSnapshot runs the batch job and stores its result.
+func makeSnapshot(ctx context.Context, st *store.Store, sample *summary.Sample, version uint64, name store.Name) (m made) {
+	if m.snapshot, m.err = job.Run(ctx, sample); m.err == nil {
+		m.snapshot.Version = version
+		m.object, m.err = putBinary(ctx, st, name, m.snapshot)
+	}
+	return m
+}
+
+func putBinary(ctx context.Context, st *store.Store, name store.Name, value encoding.BinaryMarshaler) (store.Object, error) {
+	data, err := value.MarshalBinary()
+	if err != nil {
+		return store.Object{}, err
+	}
+	return st.Objects.Put(ctx, name, bytes.NewReader(data))
+}
+
+func getBinary(ctx context.Context, st *store.Store, obj store.Object, value encoding.BinaryUnmarshaler) error {
+	return st.Objects.Get(ctx, obj, func(r io.Reader) error {
+		data, err := io.ReadAll(r)
+		if err != nil {
+			return err
+		}
+		return value.UnmarshalBinary(data)
+	})
+}
