@@ -202,10 +202,10 @@ func (p *pipeline) retry(ctx context.Context, f *flight, err error) (*jetstream.
 
 // hopeless reports whether sending the same message again cannot help.
 func hopeless(err error) bool {
-	const badRequest = 400
+	const badRequest, quotaFull = 400, 10002
 	var refusal *jetstream.APIError
 	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) ||
-		errors.As(err, &refusal) && refusal.Code == badRequest
+		errors.As(err, &refusal) && refusal.Code == badRequest && refusal.ErrorCode != quotaFull
 }
 
 func (p *pipeline) drain(ctx context.Context) error {

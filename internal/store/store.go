@@ -76,7 +76,7 @@ type Store struct {
 
 // Create opens a model's storage, making whatever part of it does not exist.
 func Create(ctx context.Context, nc *nats.Conn, model stream.Model, opt Options) (*Store, error) {
-	js, err := jetstream.New(nc)
+	js, err := jetstream.New(nc, jetstream.WithDefaultTimeout(callTimeout))
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func Create(ctx context.Context, nc *nats.Conn, model stream.Model, opt Options)
 
 // Open opens the storage of an existing model, and changes nothing.
 func Open(ctx context.Context, nc *nats.Conn, model stream.Model) (*Store, error) {
-	js, err := jetstream.New(nc)
+	js, err := jetstream.New(nc, jetstream.WithDefaultTimeout(callTimeout))
 	if err != nil {
 		return nil, err
 	}
