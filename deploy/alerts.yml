@@ -103,7 +103,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "Model {{ $labels.model }} errs 5 points more than the nearest labelled point does."
+          summary: "Model {{ $labels.model }} errs 5 points more than a classifier that has only the labels."
 
       - alert: WickLowCoverage
         expr: min by (model) (wick_coverage_ratio < 0.5 and wick_labels >= 100)

@@ -30,7 +30,7 @@ type Status struct {
 	Limits []Limit   `json:"limits,omitempty"`
 }
 
-// Accuracy compares the model with the nearest labelled point. An abstention is an error.
+// Accuracy compares the model with a classifier that has only the labels. An abstention is an error.
 type Accuracy struct {
 	Scored        uint64   `json:"scored"` // the labels behind these figures
 	Error         *float64 `json:"error_rate"`

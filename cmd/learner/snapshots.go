@@ -42,10 +42,10 @@ func (c *snapshotsCommand) Run(ctx context.Context, root *commands, std cli.IO) 
 	if c.JSON {
 		return printJSON(std.Out, stream.SnapshotsReply{Snapshots: snapshots})
 	}
-	t := cli.NewTable(std.Out, c.CSV, "version", "in_use", "created", "points", "labels", "classes", "flagged", "error", "anchors", "metric", "dims")
+	t := cli.NewTable(std.Out, c.CSV, "version", "in_use", "created", "points", "labels", "classes", "flagged", "error", "anchors", "metric", "dims", "declined")
 	for _, s := range snapshots {
 		t.Row(number(s.Version), strconv.FormatBool(s.InUse), s.Created.Local().Format(time.DateTime), number(s.Points), number(s.Labels),
-			number(s.Classes), number(s.Flagged), percent(&s.Error), number(s.Anchors), s.Metric, number(s.Dims))
+			number(s.Classes), number(s.Flagged), percent(&s.Error), number(s.Anchors), s.Metric, number(s.Dims), s.Declined)
 	}
 	return t.Flush()
 }

@@ -13,7 +13,7 @@ import (
 type statusCommand struct{ jsonFlag }
 
 func (statusCommand) Help() string {
-	return `Error is scored as labels arrive, against the answer given when their point came. The baseline is the nearest labelled point.
+	return `Error is scored as labels arrive, against the answer given when their point came. The baseline is a classifier that has only the labels. Audit is the error on points picked at random, which the choice of hard points to label does not inflate.
 
 	learner status
 	learner status --model tickets --json`
@@ -34,21 +34,28 @@ func printOverview(w io.Writer, s *stream.Status) error {
 	t := cli.NewTable(w, false)
 	t.Row("model", s.Model)
 	t.Row("points", fmt.Sprintf("%d learned, %d rejected", s.Points, s.Rejected))
-	t.Row("labels", fmt.Sprintf("%d in %d classes, %d waiting for their points", s.Labels, len(s.Classes), s.Waiting))
+	t.Row("labels", fmt.Sprintf("%d in %d classes, %d flagged, %d waiting for their points", s.Labels, len(s.Classes), s.Flagged, s.Waiting))
 	t.Row("input", fmt.Sprintf("at message %d, %d behind", s.Seq, s.Lag))
 	t.Row("snapshot", number(s.Snapshot))
 	t.Row("width", number(s.Width))
 	if s.Embedder != "" {
 		t.Row("embedder", s.Embedder)
 	}
-	if s.Live.Error != nil {
-		t.Row("error", fmt.Sprintf("%s on %d labels (baseline %s)", percent(s.Live.Error), s.Live.Scored, percent(s.Live.BaselineError)))
-	}
+	t.Row("error", errorRate(s.Live))
+	t.Row("audit", errorRate(s.Audit))
+	t.Row("drifts", number(s.Drifts))
 	t.Row("coverage", percent(s.Live.Coverage))
 	for _, setting := range s.Chosen {
 		t.Row(setting.Name, setting.Value)
 	}
 	return t.Flush()
+}
+
+func errorRate(a stream.Accuracy) string {
+	if a.Error == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s on %d labels (baseline %s)", percent(a.Error), a.Scored, percent(a.BaselineError))
 }
 
 func printClasses(w io.Writer, classes []stream.ClassStatus) error {

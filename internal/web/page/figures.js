@@ -28,7 +28,7 @@ function margin(share, n) {
 }
 
 export function showFigures(status) {
-  const {live} = status, last = history.at(-1), time = performance.now();
+  const {live, audit} = status, last = history.at(-1), time = performance.now();
   const rate = last ? Math.max(0, status.points - last.points) * 1000 / (time - last.time) : null;
   history.push({time, rate, points: status.points, labels: status.labels, ...live});
   if (history.length > keep) history.shift();
@@ -37,7 +37,8 @@ export function showFigures(status) {
   say('error', percent(live.error_rate));
   say('baseline', scored ? `labels only ${percent(live.baseline_error_rate)}` : '');
   say('error-detail', scored
-    ? `±${(100 * margin(live.error_rate, live.scored)).toFixed(1)} points, scored on ${count(live.scored)} labels`
+    ? `±${(100 * margin(live.error_rate, live.scored)).toFixed(1)} on ${count(live.scored)} labels` +
+      (audit.scored ? `; ${percent(audit.error_rate, 0)} on ${count(audit.scored)} random` : '')
     : 'scored as labels arrive');
   say('coverage', percent(live.coverage));
   say('rate', rate == null ? '–' : count(rate));

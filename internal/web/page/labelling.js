@@ -49,9 +49,6 @@ async function showNeighbors(item) {
 
 function render() {
   const {items, current, empty} = lists[tab];
-  const flagged = lists.suspects.items.filter(item => item.flagged).length;
-  say('flagged', flagged === listLength ? flagged + '+' : flagged);
-  byId('flagged').hidden = !flagged;
   say('nothing', empty);
   byId('nothing').hidden = Boolean(current);
   byId('work').hidden = !current;
@@ -98,8 +95,10 @@ export async function refreshLists() {
   render();
 }
 
-export function showClasses(names) {
-  classes = names.toSorted(byName);
+export function showLabels(status) {
+  say('flagged', status.flagged);
+  byId('flagged').hidden = !status.flagged;
+  classes = status.classes.toSorted(byName);
   fill('class-names', classes, all => all.map(name => element('option', {value: name})));
   render();
 }

@@ -3,7 +3,7 @@ import {meet} from './classes.js';
 import {byId, say} from './dom.js';
 import {useImages} from './faces.js';
 import {showFigures} from './figures.js';
-import {refreshLists, showClasses} from './labelling.js';
+import {refreshLists, showLabels} from './labelling.js';
 import {showMap} from './map.js';
 import {refreshSnapshots, showTables} from './tables.js';
 
@@ -37,7 +37,7 @@ poll(1000, async () => {
   report(mismatched ? `--image does not fit points of ${status.width} values` : 'live', !mismatched);
   meet(status.classes);
   showFigures(status);
-  showClasses(status.classes);
+  showLabels(status);
   showTables(status);
 
   const first = version === undefined;

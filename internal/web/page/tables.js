@@ -43,7 +43,7 @@ function rollbackButton(version) {
 
 export async function refreshSnapshots() {
   fill('snapshots', (await get('snapshots')).snapshots ?? [], snapshots => snapshots.map(s => row(
-    String(s.version), new Date(s.created).toLocaleString([], {dateStyle: 'medium', timeStyle: 'short'}),
+    element('span', {title: s.declined ?? ''}, s.version + (s.declined ? ' (declined)' : '')), new Date(s.created).toLocaleString([], {dateStyle: 'medium', timeStyle: 'short'}),
     count(s.points), count(s.labels), count(s.flagged), percent(s.label_error),
     s.in_use ? element('span', {className: 'in-use'}, 'in use') : rollbackButton(s.version),
   )));
