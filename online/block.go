@@ -54,11 +54,14 @@ func (l *Learner) learnBlock(effort model.Effort) {
 		l.meetLabels(l.labels.all[l.labels.learned:])
 	}
 	l.labels.learned = len(l.labels.all)
+	var learned summary.Block
 	if l.refitDue() {
 		l.refit()
 	} else if len(l.block.Links) > 0 {
-		l.relink(l.absorb(l.blockToLearn()))
+		learned = l.blockToLearn()
+		l.relink(l.absorb(learned))
 	}
+	l.descend(learned.Points, effort)
 	l.block.Clear()
 	l.update(effort)
 	l.classes.sweep(l.config.MaxClasses)

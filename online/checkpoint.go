@@ -74,6 +74,7 @@ func (l *Learner) code(c *codec.Coder) {
 		codec.Optional(c, &l.model, func(m *model.Model, c *codec.Coder) { m.Code(c, l.graph.Nodes()) })
 		c.Check(l.model != nil && c.Reading() && l.model.Space.Width == l.width && l.model.Classes <= classes, "the model does not fit the learner")
 		l.codeBlock(c, nodes)
+		l.codeFunction(c)
 	}
 	l.window.code(c, l.width, classes)
 	c.Check(l.BlockLeft() > 0 && len(l.block.Links) <= l.window.next-l.window.first && (l.window.next == 0) == (l.graph == nil),

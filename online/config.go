@@ -48,6 +48,9 @@ type Config struct {
 	// learner abstains as often as that takes.
 	Precision float64
 
+	// NoGraphTerm leaves the graph term out of the gradient step, to measure its worth.
+	NoGraphTerm bool
+
 	Window     int // recent points that a label can join, and whose ids cannot recur
 	MaxNodes   int // of the summary graph; at this many, nodes merge or are evicted
 	MaxLabels  int // at this many, the oldest of the large classes are dropped
@@ -58,6 +61,9 @@ type Config struct {
 func (c Config) withDefaults() Config {
 	c.Summary, c.Update, c.Metric = cmp.Or(c.Summary, Tree), cmp.Or(c.Update, Solve), cmp.Or(c.Metric, space.Auto)
 	c.Window = cmp.Or(c.Window, 1<<18)
+	if c.Update == Gradient {
+		c.MaxNodes = cmp.Or(c.MaxNodes, gradientNodes)
+	}
 	c.MaxNodes = cmp.Or(c.MaxNodes, int(knob.F("nodes", 4096)))
 	c.MaxLabels = cmp.Or(c.MaxLabels, 1<<17)
 	c.MaxClasses = cmp.Or(c.MaxClasses, 2048)
@@ -100,6 +106,7 @@ func (c *Config) code(k *codec.Coder) {
 	codec.Text(k, &c.Metric)
 	codec.Int(k, &c.Seed)
 	k.Double(&c.Precision)
+	k.Bool(&c.NoGraphTerm)
 	k.Count(&c.Width, &c.Window, &c.MaxNodes, &c.MaxLabels, &c.MaxClasses, &c.MaxWaiting)
 	k.Check(c.check() == nil, "the settings are out of range")
 }

@@ -51,7 +51,7 @@ func (l *Learner) refit() {
 	}
 	metric, weights := space.Choose(l.config.Metric, sample, labelled, nil)
 	s := space.Fit(sample, metric, weights, l.config.Seed)
-	l.model, l.block = model.New(s), model.Batch{}
+	l.model, l.block, l.function = model.New(s), model.Batch{}, nil
 	if l.config.Summary == Buffer {
 		l.graph = summary.NewBuffer(s.Dims, l.config.MaxNodes)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wickml/wick/internal/gradient"
 	"github.com/wickml/wick/internal/model"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/vec"
@@ -28,6 +29,8 @@ type Learner struct {
 	// These are nil until the first block ends.
 	graph *summary.Graph
 	model *model.Model
+
+	function *gradient.Function // nil unless the update is Gradient
 
 	block    model.Batch // the points answered but not yet learned from
 	blockEnd int         // the count of points at which it ends
@@ -175,7 +178,7 @@ func (l *Learner) answer(batch *model.Batch, src packed.Source) []model.Result {
 		return slices.Repeat([]model.Result{{Class: [3]int32{-1, -1, -1}, Doubt: model.NoLabels}}, src.Len)
 	}
 	part := batch.Extend(src.Len, l.model.Space.Dims)
-	l.model.Answer(part, src, nil)
+	l.model.Answer(part, src, l.scorer())
 	return part.Results
 }
 

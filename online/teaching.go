@@ -1,0 +1,22 @@
+package online
+
+import "github.com/wickml/wick/internal/ridge"
+
+// teaching returns the labels that answers are learned from, oldest first. The
+// buffer forgets labels as it does their points, so that it can follow a stream
+// that moves; but it shares its room among the classes, so that none is lost.
+func (l *Learner) teaching() []*label {
+	all, room := l.labels.all, l.config.MaxNodes/4
+	if l.config.Summary != Buffer || len(all) <= room {
+		return all
+	}
+	columns := make([]int32, len(all))
+	for i, k := range all {
+		columns[i] = k.Class
+	}
+	recent := make([]*label, room)
+	for i, place := range ridge.Balanced(columns, len(l.classes.columns), room) {
+		recent[i] = all[place]
+	}
+	return recent
+}
