@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -19,13 +17,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/natsd"
 	"github.com/wickml/wick/internal/service"
 	"github.com/wickml/wick/internal/web"
 	"github.com/wickml/wick/stream"
 )
-
-const defaultHTTP = "127.0.0.1:9425"
 
 type httpFlags struct {
 	HTTP      string     `group:"HTTP" name:"http" placeholder:"127.0.0.1:9425" help:"Where to serve the page, the API, /readyz and /metrics; or off."`
@@ -89,16 +84,7 @@ func (f *httpFlags) listen(log *slog.Logger) (net.Listener, error) {
 	if f.HTTP == "off" {
 		return nil, nil
 	}
-	addr, err := natsd.ListenAddress(cmp.Or(f.HTTP, defaultHTTP), string(f.HTTPToken))
-	if err != nil {
-		return nil, fmt.Errorf("--http: %w", err)
-	}
-	listener, err := net.ListenTCP("tcp", addr)
-	if f.HTTP == "" && errors.Is(err, syscall.EADDRINUSE) {
-		// A standby, a replica or another model's learner on the same machine.
-		addr.Port = 0
-		listener, err = net.ListenTCP("tcp", addr)
-	}
+	listener, err := web.Listen(f.HTTP, string(f.HTTPToken))
 	if err != nil {
 		return nil, fmt.Errorf("--http: %w", err)
 	}

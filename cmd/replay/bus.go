@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
+	"log/slog"
 	"net/http"
-	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,6 +14,7 @@ import (
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/eval"
 	"github.com/wickml/wick/internal/natsd"
+	"github.com/wickml/wick/internal/service"
 	"github.com/wickml/wick/internal/web"
 	"github.com/wickml/wick/stream"
 )
@@ -63,7 +62,29 @@ func (c *streamCommand) throughNATS(ctx context.Context, log io.Writer, play fun
 
 // startLearner runs the service in this process. The context that it returns ends if the service does.
 func (c *streamCommand) startLearner(ctx context.Context, log io.Writer, connect func(...nats.Option) (*nats.Conn, error)) (context.Context, func(), error) {
-	return ctx, nil, errors.New("the service is not built yet; pass --offline")
+	conn, err := connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	svc, err := service.Start(ctx, conn, service.Options{
+		Model: string(c.Bus.Model), Learner: c.config(), NoRebuilds: c.NoRebuild, QuickStop: !c.Bus.Given(),
+		Logger: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	})
+	if err != nil {
+		conn.Close()
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() { cancel(svc.Wait()) }()
+	stop := func() {
+		_ = svc.Close() // a failure has ended ctx, with its cause
+		conn.Close()
+	}
+	if err := svc.WaitReady(); err != nil {
+		stop()
+		return nil, nil, err
+	}
+	return ctx, stop, nil
 }
 
 // checkRunning guards a model that is in use, and refuses flags that it would ignore.
@@ -80,15 +101,7 @@ func (c *streamCommand) checkRunning(ctx context.Context, client *stream.Client)
 
 // serve shows the page during play, and after it until ctx ends.
 func (c *streamCommand) serve(ctx context.Context, log io.Writer, client *stream.Client, play func() error) error {
-	addr, err := natsd.ListenAddress(cmp.Or(c.HTTP, "127.0.0.1:9425"), "")
-	if err != nil {
-		return fmt.Errorf("--http: %w", err)
-	}
-	listener, err := net.ListenTCP("tcp", addr)
-	if c.HTTP == "" && errors.Is(err, syscall.EADDRINUSE) {
-		addr.Port = 0
-		listener, err = net.ListenTCP("tcp", addr)
-	}
+	listener, err := web.Listen(c.HTTP, "")
 	if err != nil {
 		return fmt.Errorf("--http: %w", err)
 	}

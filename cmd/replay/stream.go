@@ -54,6 +54,7 @@ func (c *streamCommand) Run(ctx context.Context, std cli.IO) (err error) {
 	}
 	c.badRows.Log = std.Err
 	c.Reading.Input, c.Reading.OnBadRow, c.Reading.ExpectedWidth = std.In, c.badRows.Report, c.Learner.Width
+	c.Reading.VerifyLater = true // eval.Run sees to it
 	set, err := c.load(std.Err)
 	if err != nil {
 		return err

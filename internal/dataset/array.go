@@ -68,10 +68,16 @@ func (a *array) mapped(rs *resources, size int) ([]byte, error) {
 		return nil, errCutShort
 	case len(data) > size:
 		return nil, errTrailing
-	case a.crc != nil && crc32.Update(crc32.ChecksumIEEE(a.header), crc32.IEEETable, data) != *a.crc:
-		return nil, errors.New("the file is damaged: an array does not match its checksum")
 	}
 	return data, nil
+}
+
+// verify checks mapped data against its checksum, if it has one.
+func (a *array) verify(data []byte) error {
+	if a.crc != nil && crc32.Update(crc32.ChecksumIEEE(a.header), crc32.IEEETable, data) != *a.crc {
+		return errors.New("the file is damaged: an array does not match its checksum")
+	}
+	return nil
 }
 
 // column is a label or an id for each row of an array.
@@ -162,8 +168,10 @@ func (r *Reader) newArrayRows(x *array) (*arrayRows, error) {
 			}
 		}
 	}
-	s.transposed, err = x.mapped(&r.held, rows*width*x.dtype.size)
-	return s, err
+	if s.transposed, err = x.mapped(&r.held, rows*width*x.dtype.size); err != nil {
+		return nil, err
+	}
+	return s, x.verify(s.transposed)
 }
 
 // attach reads a's values into one of s's columns.

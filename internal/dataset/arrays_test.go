@@ -65,6 +65,10 @@ func TestNPZ(t *testing.T) {
 		{name: "a changed byte", file: strings.Replace(labelled(0, 1, 2), "\x04\x05\x06", "\x04\x07\x06", 1), refusal: "checksum"},
 		{name: "cut short", file: labelled(0, 1, 2)[:200], refusal: "cut short"},
 	})
+	set, err := Load(write(t, "changed.npz", strings.Replace(labelled(0, 1, 2), "\x04\x05\x06", "\x04\x07\x06", 1)), Options{VerifyLater: true})
+	if err != nil || set.Verify() == nil || set.Close() != nil {
+		t.Errorf("a check that is put off misses a changed byte: %v", err)
+	}
 	if got := loadPath(t, "testdata/objects.npz", Options{}); got.err == nil || !strings.Contains(got.err.Error(), `array "y": the array holds pickled`) {
 		t.Errorf("labels that are objects: %v", got.err)
 	}

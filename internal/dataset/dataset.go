@@ -52,6 +52,8 @@ type Options struct {
 
 	// ExpectedWidth stands in for Features in a file that does not state its width.
 	ExpectedWidth int `kong:"-"`
+	// VerifyLater lets Load return while it is still checking a large array's checksum. See [Set.Verify].
+	VerifyLater bool `kong:"-"`
 	// OnBadRow hears of each row that cannot be read, which is then left out.
 	// If it is nil, the first such row ends the reading.
 	OnBadRow func(*RowError) `kong:"-"`

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/wickml/wick/internal/vec"
 	"github.com/wickml/wick/testdata"
@@ -21,6 +22,9 @@ type Set struct {
 	rows   []Row
 	mapped []byte // instead of rows, for an array of bytes that can be used where it lies
 	held   resources
+
+	verifying sync.WaitGroup
+	damage    error
 }
 
 // Load reads all the points at path; see [Open].
@@ -96,8 +100,14 @@ func (s *Set) mapArray(r *Reader, a *arrayRows) (err error) {
 	for i, code := range s.Class {
 		s.Class[i] = classes[code]
 	}
-	s.mapped, err = a.x.mapped(&r.held, a.rows*a.width)
-	return err
+	if s.mapped, err = a.x.mapped(&r.held, a.rows*a.width); err != nil {
+		return err
+	}
+	if !r.opt.VerifyLater {
+		return a.x.verify(s.mapped)
+	}
+	s.verifying.Go(func() { s.damage = r.named(a.x.verify(s.mapped)) })
+	return nil
 }
 
 func (r *Reader) readAll() ([]Row, error) {
@@ -184,5 +194,14 @@ func (s *Set) Columns() (xs []vec.Vector, labels []string) {
 	return xs, labels
 }
 
+// Verify waits for the check that [Options.VerifyLater] put off, and returns its outcome.
+func (s *Set) Verify() error {
+	s.verifying.Wait()
+	return s.damage
+}
+
 // Close releases the file, which the vectors may point into.
-func (s *Set) Close() error { return s.held.release() }
+func (s *Set) Close() error {
+	s.verifying.Wait()
+	return s.held.release()
+}

@@ -358,7 +358,7 @@ func BenchmarkOverhead(b *testing.B) {
 	}
 	points := 0
 	for b.Loop() {
-		set, err := dataset.Load(path, dataset.Options{})
+		set, err := dataset.Load(path, dataset.Options{VerifyLater: true})
 		if err != nil {
 			b.Fatal(err)
 		}

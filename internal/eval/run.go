@@ -94,7 +94,11 @@ func Run(ctx context.Context, s *Stream, learner Learner, opt Options) (*Report,
 	if err := learner.catchUp(ctx, r.scorer); err != nil {
 		return nil, err
 	}
-	return r.report(ctx, time.Since(r.start))
+	elapsed := time.Since(r.start)
+	if err := s.set.Verify(); err != nil {
+		return nil, err
+	}
+	return r.report(ctx, elapsed)
 }
 
 // step sends the points up to the next thing that must happen between two of them, and does that.

@@ -47,7 +47,7 @@ type Reply struct {
 // Table is a model's marks. It is part of a checkpoint.
 type Table struct {
 	Marks   []Mark   `json:"marks,omitempty"` // the latest last
-	Dropped uint64   `json:"dropped,omitempty"`
+	Dropped int      `json:"dropped,omitempty"`
 	Open    Refusals `json:"open,omitzero"` // of the message being read
 }
 

@@ -38,7 +38,7 @@ type checkpoint struct {
 
 func (m *model) checkpoint() *checkpoint {
 	c := &checkpoint{state: m.state, learner: m.learner.Checkpoint()}
-	c.state.Snapshots = slices.Clone(m.Snapshots)
+	c.state.Snapshots, c.state.Marks = slices.Clone(m.Snapshots), m.Marks.Clone()
 	return c
 }
 

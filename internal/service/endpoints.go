@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wickml/wick/internal/marks"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
@@ -41,6 +42,7 @@ func (l *leader) endpoints() []endpoint {
 		{stream.TopicSuspects, 1, otherQueue, withArguments(m.suspects)},
 		{stream.TopicQueries, 1, otherQueue, withArguments(m.queries)},
 		{stream.TopicExport, 1, otherQueue, withArguments(m.export)},
+		{marks.Topic, 1, otherQueue, withArguments(m.findMarks)},
 		{stream.TopicMap, 1, otherQueue, m.drawMap},
 	}
 }
@@ -221,6 +223,12 @@ func (m *model) export(q request, args stream.Request) ([]byte, error) {
 		}
 		return reply
 	})
+}
+
+func (m *model) findMarks(q request, args stream.Request) ([]byte, error) {
+	var found marks.Reply
+	m.read(func() { found = marks.Reply{Seq: m.at.Seq, Marks: m.Marks.Find(args.ID)} })
+	return fit(q, len(found.Marks), func(n int) marks.Reply { return marks.Reply{Seq: found.Seq, Marks: found.Marks[:n]} })
 }
 
 // drawMap leaves out nodes from the end, with their edges, if the map is too large.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wickml/wick/internal/marks"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
@@ -119,6 +120,7 @@ func (m *model) outcome(e *entry, outcome online.Outcome, err error) *rarities {
 	}
 	if err != nil {
 		m.Rejected++
+		m.Marks.Refuse(e.point.ID, err, errors.Is(err, online.ErrDuplicate))
 		rare.rejection = &stream.Rejection{Seq: e.seq, Index: e.index, ID: e.point.ID, Error: err.Error()}
 	}
 	return rare
@@ -152,6 +154,7 @@ func (m *model) control(e *entry) *stream.ControlOutcome {
 func (m *model) pass(out *[]result, e *entry, answer *online.Answer, rare *rarities) {
 	if m.at.Position = e.after(); e.last() {
 		m.at.Time, m.at.Read = e.time, m.at.Read+int64(e.size)
+		m.Marks.End(e.header.Get(marks.Header))
 	}
 	if answer != nil {
 		m.at.Digest = digest(m.at.Digest, answer)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wickml/wick/internal/marks"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
@@ -43,6 +44,7 @@ type state struct {
 	Rejected  uint64           `json:"rejected"`
 	Version   uint64           `json:"version"`   // of the newest snapshot
 	Snapshots []storedSnapshot `json:"snapshots"` // oldest first
+	Marks     marks.Table      `json:"marks,omitzero"`
 }
 
 type storedSnapshot struct {

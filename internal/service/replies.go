@@ -3,6 +3,7 @@ package service
 import (
 	"fmt"
 
+	"github.com/wickml/wick/internal/marks"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
@@ -70,7 +71,10 @@ func (s *Service) describe(v view) stream.Status {
 	var l online.Status
 	var at store.Progress
 	var rejected uint64
-	v.model.read(func() { l, at, rejected = v.model.learner.Status(), v.model.at, v.model.Rejected })
+	v.model.read(func() {
+		l, at, rejected = v.model.learner.Status(), v.model.at, v.model.Rejected
+		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: v.model.Marks.Dropped})
+	})
 	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.Answered, l.Points)
 	limits := convert(l.Limits, func(l online.Limit) stream.Limit {
 		return stream.Limit{Name: l.Name, Used: l.Used, Cap: l.Cap, Dropped: uint64(l.Dropped)}
