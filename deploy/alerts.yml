@@ -99,7 +99,7 @@ groups:
           summary: "Model {{ $labels.model }} is dropping labels at its cap on {{ $labels.limit }}."
 
       - alert: WickWorseThanLabelsAlone
-        expr: max by (model) (wick_live_error_ratio - wick_baseline_error_ratio > 0.05 and wick_scored_total >= 500)
+        expr: max by (model) (wick_live_error_ratio - wick_baseline_error_ratio > 0.05 and wick_labels_scored >= 500)
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -73,10 +73,10 @@ tests:
 
       - {series: 'wick_live_error_ratio{model="ok"}', values: 0.3x60}
       - {series: 'wick_baseline_error_ratio{model="ok"}', values: 0.2x60}
-      - {series: 'wick_scored_total{model="ok"}', values: 20x60}
+      - {series: 'wick_labels_scored{model="ok"}', values: 20x60}
       - {series: 'wick_live_error_ratio{model="bad"}', values: 0.3x60}
       - {series: 'wick_baseline_error_ratio{model="bad"}', values: 0.2x60}
-      - {series: 'wick_scored_total{model="bad"}', values: 900x60}
+      - {series: 'wick_labels_scored{model="bad"}', values: 900x60}
 
       - {series: 'wick_coverage_ratio{model="ok"}', values: 0.1x60}
       - {series: 'wick_labels{model="ok"}', values: 2x60}

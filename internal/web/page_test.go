@@ -98,6 +98,7 @@ func (p tab) wantLabel(m modeltest.Model, id, outcome, label string) {
 }
 
 func TestLabellingFromNothing(t *testing.T) {
+	t.Parallel()
 	m, url := serve(t, Options{})
 	p := open(t, url)
 	p.shows("#nothing", "Nothing to label yet")
@@ -129,6 +130,7 @@ func TestLabellingFromNothing(t *testing.T) {
 }
 
 func TestSuspectsAndSnapshots(t *testing.T) {
+	t.Parallel()
 	m, url := serve(t, Options{})
 	points := modeltest.Pets(20)
 	points[100].Label, points[151].Label = "dog", "cat"
@@ -156,6 +158,7 @@ func TestSuspectsAndSnapshots(t *testing.T) {
 }
 
 func TestMarkupStaysText(t *testing.T) {
+	t.Parallel()
 	const markup = `<img src=x class=injected>`
 	m, url := serve(t, Options{})
 	points := modeltest.Pets(3)
@@ -175,6 +178,7 @@ func TestMarkupStaysText(t *testing.T) {
 }
 
 func TestPicturesBehindAToken(t *testing.T) {
+	t.Parallel()
 	m, url := serve(t, Options{Token: "t0ken", Image: Image{Width: 3, Height: 2, Channels: 1}})
 	var points []stream.Point
 	for i := range byte(50) {
@@ -189,6 +193,7 @@ func TestPicturesBehindAToken(t *testing.T) {
 }
 
 func TestOtherSitesGetNothing(t *testing.T) {
+	t.Parallel()
 	m, url := serve(t, Options{})
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "another site") }))
 	defer other.Close()

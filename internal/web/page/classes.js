@@ -13,7 +13,7 @@ export const colourOf = name => colours.get(name) ?? unknownColour;
 export const keyOf = name => keys.get(name);
 
 export function meet(names) {
-  const fresh = names.filter(name => !colours.has(name));
+  const fresh = [...new Set(names)].filter(name => name && !colours.has(name));
   for (const name of fresh) {
     colours.set(name, palette[colours.size] ?? `hsl(${colours.size * goldenAngle % 360} 70% ${60 + colours.size % 3 * 8}%)`);
   }

@@ -12,10 +12,16 @@ const lists = {
 };
 let tab = 'queries', classes = [];
 
+// Enter does nothing for a moment after the guess on show has changed.
+const readingMillis = 400;
+let guessChanged = -Infinity;
+
 // Changes are sent one at a time, so that an undo cannot overtake its label.
 let sending = Promise.resolve(), changes = 0, unsent = 0;
 const undoable = [];
 
+// With many classes, only the likely ones get a button, and letters type a name.
+const fewClasses = () => classes.length <= mostButtons;
 const suggestion = item => item.suggested || item.guess;
 
 function claim(item) {
@@ -28,8 +34,8 @@ function claim(item) {
 
 function choice(name, item) {
   const key = keyOf(name), button = element('button', {onclick: () => label(name)}, chip(name));
-  if (name === item.label) button.append('keep');
-  if (key && key !== name) button.append(element('kbd', {}, key));
+  if (name === item.label) button.append(element('span', {className: 'detail'}, 'keep'));
+  if (key && key !== name && fewClasses()) button.append(element('kbd', {}, key));
   button.classList.toggle('suggested', name === suggestion(item));
   return tinted(button, name);
 }
@@ -40,11 +46,20 @@ function thumbnail(item) {
   return button;
 }
 
+function showChoices(item) {
+  const likely = [suggestion(item), item.label, ...item.nearLabels ?? []];
+  const offered = new Set([...fewClasses() ? classes : [], ...likely].filter(Boolean));
+  fill('choices', [[...offered], likely.slice(0, 2), fewClasses()], ([names]) => names.map(name => choice(name, item)));
+}
+
 async function showNeighbors(item) {
   const near = item.neighbors ?? await get('lookup', {id: item.id})
     .then(({x}) => post('explain', {x})).then(reply => reply.neighbors, () => []);
-  if (lists[tab].current !== item) return;
-  byId('card-neighbors').replaceChildren(...(near ?? []).slice(0, mostNeighbors).map(n => element('div', {}, face(n), chip(n.label))));
+  if (lists[tab].current?.id !== item.id) return;
+  const shown = (near ?? []).slice(0, mostNeighbors);
+  byId('card-neighbors').replaceChildren(...shown.map(n => element('div', {}, face(n), chip(n.label))));
+  item.nearLabels = shown.map(n => n.label);
+  showChoices(item);
 }
 
 function render() {
@@ -58,12 +73,11 @@ function render() {
   say('card-why', current.why ?? current.verdict ?? '');
   fill('card-face', {id: current.id, note: current.note}, item => [face(item)]);
   fill('card-claim', current, claim);
-  fill('card-neighbors', current, () => {
+  fill('card-neighbors', [tab, current.id, suggestion(current)], () => {
     showNeighbors(current);
     return [];
   });
-  const offered = new Set([...classes.slice(0, mostButtons), current.label, suggestion(current)].filter(Boolean));
-  fill('choices', [[...offered], current], ([names]) => names.map(name => choice(name, current)));
+  showChoices(current);
   fill('upcoming', items.map(({id, note, flagged}) => ({id, note, flagged})), shown => shown.map(thumbnail));
   [...byId('upcoming').children].forEach((button, i) => button.ariaCurrent = items[i] === current);
 }
@@ -78,8 +92,22 @@ function move(step) {
   select(items.at((items.indexOf(current) + step) % items.length));
 }
 
-// refreshLists fetches both lists. The point on show keeps its place and its
-// suggestion: a key must never land on something that the user has not seen.
+// reconsider brings the guess for the point on show up to date.
+async function reconsider(item) {
+  const {now} = await get('lookup', {id: item.id});
+  const guess = now.label ?? undefined;
+  if (guess !== item.guess && item === lists[tab].current) guessChanged = performance.now();
+  meet([guess]);
+  Object.assign(item, {guess, confidence: now.confidence});
+}
+
+function takeSuggestion() {
+  const {current} = lists[tab];
+  if (current && performance.now() - guessChanged > readingMillis) label(suggestion(current));
+}
+
+// refreshLists fetches both lists. The point on show keeps its place: a key
+// must never land on something that the user has not seen.
 export async function refreshLists() {
   const asked = changes;
   const replies = await Promise.all(Object.keys(lists).map(topic => get(topic, {limit: listLength})));
@@ -87,12 +115,14 @@ export async function refreshLists() {
   Object.entries(lists).forEach(([topic, list], i) => {
     const kept = topic === tab ? list.current : null;
     const items = (replies[i][topic] ?? []).filter(item => item.id !== kept?.id);
-    meet(items.flatMap(item => [item.label, suggestion(item)]).filter(Boolean).filter((name, k, all) => all.indexOf(name) === k));
+    meet(items.flatMap(item => [item.label, suggestion(item)]));
     if (kept) items.splice(list.items.indexOf(kept), 0, kept);
     list.items = items.slice(0, listLength);
     list.current = kept ?? items[0] ?? null;
   });
   render();
+  // A point that has left the window keeps the guess that it had.
+  if (lists.queries.current) await reconsider(lists.queries.current).then(render, () => {});
 }
 
 export function showLabels(status) {
@@ -155,7 +185,7 @@ function undo() {
 
 const typed = byId('new-class');
 const commands = new Map([
-  ['Enter', () => lists[tab].current && label(suggestion(lists[tab].current))],
+  ['Enter', takeSuggestion],
   ['ArrowLeft', () => move(-1)],
   ['ArrowRight', () => move(1)],
   ['Backspace', undo],
@@ -173,7 +203,7 @@ document.addEventListener('keydown', event => {
   const {key, target} = event;
   if (event.ctrlKey || event.metaKey || event.altKey || target.matches('input') || key === 'Enter' && target.matches('button')) return;
   if (event.repeat && !key.startsWith('Arrow')) return;
-  const name = classes.find(candidate => keyOf(candidate) === key.toLowerCase());
+  const name = fewClasses() && classes.find(candidate => keyOf(candidate) === key.toLowerCase());
   const command = commands.get(key) ?? (name && (() => label(name)));
   if (command) {
     event.preventDefault();

@@ -27,7 +27,7 @@ function disc(context, {x, y}, radius) {
 
 function drawEdges(context) {
   const colour = ([a, b]) => colourOf(graph.nodes[a].class === graph.nodes[b].class ? graph.nodes[a].class : undefined);
-  context.globalAlpha = 0.16;
+  context.globalAlpha = 0.22;
   context.lineWidth = 0.7;
   for (const [style, edges] of Map.groupBy(graph.edges, colour)) {
     context.beginPath();
@@ -61,16 +61,16 @@ function drawNodes(context) {
 function drawNames(context) {
   const groups = [...Map.groupBy(places.filter(p => p.node.class), p => p.node.class)];
   const written = [];
-  Object.assign(context, {globalAlpha: 1, font: '600 13px Inter, system-ui, sans-serif', textAlign: 'center', textBaseline: 'middle', lineWidth: 1});
+  Object.assign(context, {globalAlpha: 1, font: '650 15px Inter, system-ui, sans-serif', textAlign: 'center', textBaseline: 'middle', lineWidth: 1});
   for (const [name, members] of groups.sort((a, b) => b[1].length - a[1].length).slice(0, mostNames)) {
     const sample = members.filter((_, i) => i % Math.ceil(members.length / 100) === 0);
     const spread = p => sample.reduce((sum, q) => sum + Math.sqrt(Math.hypot(p.x - q.x, p.y - q.y)), 0);
     const {x, y} = sample.map(p => ({...p, spread: spread(p)})).reduce((a, b) => a.spread <= b.spread ? a : b);
-    const text = name.length > 20 ? name.slice(0, 19) + '…' : name, half = Math.max(11, context.measureText(text).width / 2 + 7);
-    if (written.some(w => Math.abs(w.x - x) < w.half + half && Math.abs(w.y - y) < 22)) continue;
+    const text = name.length > 20 ? name.slice(0, 19) + '…' : name, half = Math.max(13, context.measureText(text).width / 2 + 7);
+    if (written.some(w => Math.abs(w.x - x) < w.half + half && Math.abs(w.y - y) < 26)) continue;
     written.push({x, y, half});
     context.beginPath();
-    context.roundRect(x - half, y - 11, 2 * half, 22, 11);
+    context.roundRect(x - half, y - 13, 2 * half, 26, 13);
     context.fillStyle = theme('page');
     context.fill();
     context.strokeStyle = context.fillStyle = colourOf(name);
@@ -106,7 +106,7 @@ function draw(fading) {
 export function showMap(next) {
   graph = {nodes: next.nodes ?? [], edges: next.edges ?? []};
   const reached = graph.nodes.filter(node => node.class);
-  meet([...new Set(reached.map(node => node.class))]);
+  meet(reached.map(node => node.class));
   byId('map-empty').hidden = graph.nodes.length > 0;
   say('map-detail', graph.nodes.length ? `${count(reached.length)} of ${count(graph.nodes.length)} nodes have a class; ringed ones hold a label` : '');
   draw(!matchMedia('(prefers-reduced-motion)').matches);
