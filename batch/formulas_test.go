@@ -43,7 +43,11 @@ func TestPoissonMatchesItsFormula(t *testing.T) {
 		b.Scale(1.0/12, b)
 		zeroMean := mul(sums(w, 1), constant(60, 60, 1), sums(w, 1))
 		u := solve(t, plus(laplacian(w), 1, zeroMean), b)
-		checkClose(t, must(batch.Poisson(g, labels)), plus(constant(60, 3, 1.0/3), math.Sqrt(60*2.0/3)/mat.Norm(u, 2), u), 0.02)
+		kappa := math.Sqrt(2.0 / 3)
+		for i := range 60 {
+			kappa /= math.Pow(mat.Norm(u.RowView(i), 2), 1.0/60)
+		}
+		checkClose(t, must(batch.Poisson(g, labels)), plus(constant(60, 3, 1.0/3), kappa, u), 0.02)
 	})
 }
 

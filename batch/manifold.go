@@ -29,9 +29,6 @@ type Manifold struct {
 	pinned   bool      // the caller set a weight
 }
 
-// maxFeatures bounds Φ at 2 GiB.
-const maxFeatures = 1 << 29
-
 // NewManifold prepares to learn on the rows of x, which are g's nodes. If g is nil there is no graph term,
 // and the methods learn from the labels alone.
 func NewManifold(x Matrix, g *graph.Graph, kernel *graph.Kernel, opt ManifoldOptions) (*Manifold, error) {
@@ -47,11 +44,12 @@ func NewManifold(x Matrix, g *graph.Graph, kernel *graph.Kernel, opt ManifoldOpt
 }
 
 func newManifold(x Matrix, kernel *graph.Kernel, opt ManifoldOptions) (*Manifold, error) {
-	size := kernel.Len()
-	if x.Rows*size > maxFeatures {
-		return nil, fmt.Errorf("%d points by %d kernel centres do not fit in 2 GiB: use fewer of either, or AGR", x.Rows, size)
+	features, err := kernel.Features(x)
+	if err != nil {
+		return nil, err
 	}
-	m := &Manifold{kernel: kernel, features: kernel.Features(x), penalty: vec.NewMatrix(size, size), pinned: opt != ManifoldOptions{}}
+	size := features.Cols
+	m := &Manifold{kernel: kernel, features: features, penalty: vec.NewMatrix(size, size), pinned: opt != ManifoldOptions{}}
 	m.mean = columnMeans(m.features)
 	for k := range size {
 		m.penalty.Row(k)[k] = cmp.Or(opt.Ambient, 0.01)

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wickml/wick/batch/graph"
@@ -10,11 +11,11 @@ import (
 // Poisson is Poisson learning (Calder, Cook, Thorpe and Slepčev, 2020), which treats labels as sources
 // instead of fixed values, and so works with as little as one label for each class:
 //
-//	(D - W) U = B,   Bij = prior_j (Yij/l_j - 1/l) on labelled nodes,
+//	(D - W) U = B,   Bij = Yij/l_j - 1/l on labelled nodes,
 //
 // for l labels, l_j of class j, with the degree-weighted mean of U at zero. The scores are prior + κU, where κ
-// gives them the variance of class indicators; with an equal prior that changes no answer. The sources must
-// cancel in each component, so all of this is done for each component, among the classes labelled in it.
+// puts them as far from the prior as class indicators are, in the geometric mean. With an equal prior that changes
+// no answer. The sources must cancel in each component, so each is treated alone, with the classes labelled in it.
 func Poisson(g *graph.Graph, labels Labels) (Matrix, error) {
 	if err := labels.check(g.Len()); err != nil {
 		return Matrix{}, err
@@ -27,8 +28,10 @@ func Poisson(g *graph.Graph, labels Labels) (Matrix, error) {
 	b := vec.NewMatrix(g.Len(), labels.Classes)
 	for i, row := range labels.Rows {
 		if p, class := parts[component[row]], labels.Class[i]; labels.weight(i) > 0 {
-			vec.Axpy(b.Row(row), -labels.weight(i)/vec.Sum(p.counts), p.prior)
-			b.Row(row)[class] += labels.weight(i) / p.counts[class] * p.prior[class]
+			for j, count := range p.counts {
+				b.Row(row)[j] = -labels.weight(i) / vec.Sum(p.counts) * indicator(count > 0)
+			}
+			b.Row(row)[class] += labels.weight(i) / p.counts[class]
 		}
 	}
 	scores, err := solve(g.Laplacian(1e-6), b)
@@ -37,14 +40,15 @@ func Poisson(g *graph.Graph, labels Labels) (Matrix, error) {
 	}
 	for i, c := range component {
 		parts[c].nodes++
-		parts[c].squares += vec.Dot(scores.Row(i), scores.Row(i))
+		parts[c].logSize += logLength(vec.Dot(scores.Row(i), scores.Row(i)))
+	}
+	for c := range parts {
+		parts[c].finish()
 	}
 	for i, c := range component {
 		if p := parts[c]; p.prior != nil {
-			total := vec.Sum(p.prior)
-			variance := max(1-vec.Dot(p.prior, p.prior)/(total*total), 0)
-			vec.Scale(scores.Row(i), sqrt(variance*p.nodes/(p.squares+1e-20)))
-			vec.Axpy(scores.Row(i), 1/total, p.prior)
+			vec.Scale(scores.Row(i), p.kappa)
+			vec.Axpy(scores.Row(i), 1, p.prior)
 		}
 	}
 	return scores, nil
@@ -53,7 +57,8 @@ func Poisson(g *graph.Graph, labels Labels) (Matrix, error) {
 // poissonPart is a connected component.
 type poissonPart struct {
 	counts, prior  []float32 // of the classes labelled in it; nil if there are none
-	nodes, squares float32   // its size, and the sum of U² over it
+	nodes, logSize float64   // its size, and the sum of the logarithms of its rows' lengths in U
+	kappa          float32
 }
 
 func (p *poissonPart) add(labels Labels, i int) {
@@ -67,3 +72,18 @@ func (p *poissonPart) add(labels Labels, i int) {
 	p.counts[class] += labels.weight(i)
 	p.prior[class] = max(labels.prior(class), 1e-9)
 }
+
+// finish scales the prior to sum to 1, and sets kappa.
+func (p *poissonPart) finish() {
+	vec.Scale(p.prior, 1/vec.Sum(p.prior))
+	logKappa, square := -p.logSize/p.nodes, vec.Dot(p.prior, p.prior)
+	for _, share := range p.prior {
+		logKappa += float64(share) * logLength(1-2*share+square)
+	}
+	p.kappa = float32(math.Exp(logKappa))
+	if square > 1-1e-6 { // one class, so U is rounding error
+		p.kappa = 0
+	}
+}
+
+func logLength(square float32) float64 { return math.Log(max(float64(square), 1e-30)) / 2 }

@@ -30,6 +30,18 @@ func weightsOf(g *graph.Graph) graph.Matrix {
 
 func near(a, b, tolerance float32) bool { return math.Abs(float64(a-b)) <= float64(tolerance) }
 
+func nystrom(t *testing.T, x, centers graph.Matrix) (g *graph.Graph, gamma float32) {
+	kernel, err := graph.NewKernel(centers, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	features, err := kernel.Features(x)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return graph.Nystrom(features), kernel.Gamma
+}
+
 func constructors(t *testing.T, opt graph.Options) map[string]func(graph.Matrix) *graph.Graph {
 	return map[string]func(graph.Matrix) *graph.Graph{
 		"knn":        func(x graph.Matrix) *graph.Graph { return graph.KNN(x, opt) },
@@ -38,11 +50,8 @@ func constructors(t *testing.T, opt graph.Options) map[string]func(graph.Matrix)
 		"hellinger":  func(x graph.Matrix) *graph.Graph { return graph.Hellinger(x, opt) },
 		"anchor":     func(x graph.Matrix) *graph.Graph { return graph.NewAnchors(x.Slice(0, (x.Rows+3)/4), opt).Graph(x) },
 		"nystrom": func(x graph.Matrix) *graph.Graph {
-			kernel, err := graph.NewKernel(x.Slice(0, (x.Rows+1)/2), 0)
-			if err != nil {
-				t.Fatal(err)
-			}
-			return graph.Nystrom(kernel.Features(x))
+			g, _ := nystrom(t, x, x.Slice(0, (x.Rows+1)/2))
+			return g
 		},
 	}
 }
@@ -152,12 +161,9 @@ func TestLinearWeightsRebuildThePoint(t *testing.T) {
 
 func TestNystromOnAllPointsIsTheKernel(t *testing.T) {
 	x := uniform(50, 4, 1)
-	kernel, err := graph.NewKernel(x, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, got := range weightsOf(graph.Nystrom(kernel.Features(x))).Data {
-		if want := float32(math.Exp(float64(-kernel.Gamma * vec.SqDist(x.Row(i/50), x.Row(i%50))))); !near(got, want, 2e-3) {
+	g, gamma := nystrom(t, x, x)
+	for i, got := range weightsOf(g).Data {
+		if want := float32(math.Exp(float64(-gamma * vec.SqDist(x.Row(i/50), x.Row(i%50))))); !near(got, want, 2e-3) {
 			t.Fatalf("entry %d is %v, want %v", i, got, want)
 		}
 	}

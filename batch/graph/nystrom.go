@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -59,11 +60,13 @@ func NewKernel(centers Matrix, width float32) (*Kernel, error) {
 	return k, nil
 }
 
-// Len returns the number of centres, and so of features.
-func (k *Kernel) Len() int { return k.root.Rows }
-
-// Features returns φ(x)' for each row of x.
-func (k *Kernel) Features(x Matrix) Matrix { return k.expand(x, k.root) }
+// Features returns φ(x)' for each row of x, or an error if that would take more than 2 GiB.
+func (k *Kernel) Features(x Matrix) (Matrix, error) {
+	if x.Rows*k.root.Rows > 1<<29 {
+		return Matrix{}, fmt.Errorf("%d points by %d kernel centres do not fit in 2 GiB: use fewer of either, or AGR", x.Rows, k.root.Rows)
+	}
+	return k.expand(x, k.root), nil
+}
 
 // Function returns f(x) = φ(x)'w, which costs far less than Features when w has few columns.
 func (k *Kernel) Function(w Matrix) func(x Matrix) Matrix {
