@@ -25,6 +25,10 @@ For the batch methods, see replay batch --help, replay compare --help and replay
 // subcommands work on a file, with no stream.
 type subcommands struct {
 	Model string `hidden:""` // which every command takes, though these have no use for it
+
+	Batch   batchCommand   `cmd:"" help:"Run one batch method on a partly labelled file."`
+	Compare compareCommand `cmd:"" help:"Run every batch method on the same label draws."`
+	Rerank  rerankCommand  `cmd:"" help:"Reorder a ranked list, taking its head as noisy positives."`
 }
 
 // app gives streaming a grammar of its own, so that its argument and flags are replay's.

@@ -94,7 +94,7 @@ func TestEveryGraph(t *testing.T) {
 	data := synth.Moons(600, 0.05, 1)
 	source, opt := file(t, data, data.FirstLabels(10)), defaults()
 	for _, opt.Graph = range []string{"knn", "approximate", "epsilon", "b-matching", "anchor", "nystrom", "hellinger"} {
-		if _, rows := run(t, source, "lgc", opt); countWrong(t, rows, data.Labels) > 30 {
+		if _, rows := run(t, source, "gfhf", opt); countWrong(t, rows, data.Labels) > 30 {
 			t.Errorf("%s: %d wrong", opt.Graph, countWrong(t, rows, data.Labels))
 		}
 	}
