@@ -83,12 +83,12 @@ func appendVector(x []float32, cell string) ([]float32, error) {
 	if strings.Contains(cell, "(") {
 		cell = vectorWrapping.ReplaceAllString(cell, "")
 	}
-	start, parting := len(x), ""
+	start, parting := len(x), 0
 	for at := 0; ; {
-		marks := ""
+		marks := 0 // the sum of the commas and semicolons before this value
 		for ; at < len(cell) && partsValues[cell[at]]; at++ {
 			if cell[at] == ',' || cell[at] == ';' {
-				marks += cell[at : at+1]
+				marks += int(cell[at])
 			}
 		}
 		if at == len(cell) {
@@ -97,7 +97,7 @@ func appendVector(x []float32, cell string) ([]float32, error) {
 		if len(x) == start+1 {
 			parting = marks
 		}
-		if marks != parting || len(marks) > 1 {
+		if marks != parting || marks > ';' {
 			return x, errors.New("the vector's values are not parted alike; one is missing, or has a decimal comma")
 		}
 		v, n, ok := decimal.Parse(cell[at:])

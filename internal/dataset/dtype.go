@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -25,15 +26,16 @@ var dtypeByte = dtype{kind: 'u', size: 1}
 func parseDtype(descr string) (dtype, error) {
 	name := strings.TrimLeft(descr, "<>|=")
 	if strings.HasPrefix(name, "O") {
-		return dtype{}, fmt.Errorf("the array holds pickled Python objects, which are never loaded; save it with .astype(str) or .astype('float32')")
+		return dtype{}, errors.New("the array holds pickled Python objects, which are never loaded; save it with .astype(str) or .astype('float32')")
 	}
 	if len(name) > 1 {
 		size, err := strconv.Atoi(name[1:])
-		t := dtype{kind: name[0], size: size, bigEndian: descr[0] == '>' && name[1:] != "1" || descr == ">U1"}
+		t := dtype{kind: name[0], size: size}
 		sizes := map[byte][]int{'b': {1}, 'i': {1, 2, 4, 8}, 'u': {1, 2, 4, 8}, 'f': {2, 4, 8}}[t.kind]
 		if t.kind == 'U' {
 			t.size *= 4
 		}
+		t.bigEndian = descr[0] == '>' && t.size > 1
 		if err == nil && (slices.Contains(sizes, size) || t.isText() && size > 0 && size <= 1<<16) {
 			return t, nil
 		}

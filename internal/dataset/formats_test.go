@@ -122,12 +122,21 @@ func TestLabelFiles(t *testing.T) {
 		{name: "row by row", file: withIDs, labels: "grey soil\n\ndog\n\n", rows: "a/grey soil[1] b/[2] c/dog[3]", says: "row by row"},
 		{name: "row by row past a bad row", file: "f\n1\nx\n3\n", labels: "label\na\nb\nc\n", rows: "0/a[1] 2/c[3]", bad: []string{":3: "}},
 		{name: "an array", file: without, labels: npy("<i4", "3,", false, []int32{0, -1, 2}), rows: "0/0[1] 1/[2] 2/2[3]"},
+		{name: "an NPZ file", file: withIDs, labels: npzOf("id", npy("|S1", "1,", false, []byte("b")), "y", npy("<i8", "1,", false, []int64{4})), rows: "a/[1] b/4[2] c/[3]"},
 		{name: "a label too few", file: without, labels: "cat\ndog\n", refusal: "3 points, but"},
 		{name: "an unknown header", file: without, labels: "kind\na\nb\nc\n", refusal: `if "kind" is a header`},
 		{name: "two pandas indexes", file: indexed, labels: ",label\n9,dog\n5,cat\n", rows: "0/cat[1] 1/[2] 2/dog[3]"},
 		{name: "an index that counts", file: withIDs, labels: ",0\n0,x\n1,y\n2,z\n", rows: "a/x[1] b/y[2] c/z[3]"},
 		{name: "one pandas index", file: without, labels: ",label\n2,a\n0,b\n1,c\n", refusal: "index that the points lack"},
 	})
+}
+
+func TestAnyFileOfPointsServesForItsLabels(t *testing.T) {
+	points := write(t, "points.csv", "id,f\na2,1\nz,2\n")
+	paths, _ := filepath.Glob("testdata/written/ids-*")
+	for _, path := range paths {
+		reading{rows: "a2/2[1] z/[2]"}.compare(t, loadPath(t, points, Options{Labels: path}))
+	}
 }
 
 func TestFirstBadRowEndsAStrictReading(t *testing.T) {

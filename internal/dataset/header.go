@@ -159,9 +159,10 @@ func (r *Reader) guessRoles(c *columns, data []headRow) error {
 		if given || r.opt.Labels == "" && findGiven(c.names, r.opt.LabelColumn) == j {
 			continue
 		}
-		if k == kindText {
+		switch k {
+		case kindText:
 			texts = append(texts, j)
-		} else if k == kindNumber {
+		case kindNumber:
 			numbers = append(numbers, j)
 		}
 	}

@@ -56,7 +56,7 @@ func (r *Reader) findLayout(rows *records, live bool) (*table, error) {
 		err = r.guessRoles(&t.columns, data)
 	} else {
 		t.header, firstLine, above = split[header].text, split[header].number+1, header
-		t.columns.setNames(split[header].cells, data)
+		t.setNames(split[header].cells, data)
 	}
 	if above > 0 {
 		r.info.note("left out above the table: %s, starting %s", Count(above, "line"), Quote(split[0].text))
@@ -127,7 +127,7 @@ func splitHead(head []line, separator byte) (rows []headRow, common int) {
 		if header, ok := strings.CutPrefix(text, "# "); ok && len(rows) == 0 && strings.IndexByte(header, separator) >= 0 {
 			text = header // as numpy.savetxt writes it; if it is a comment after all, it is above the table
 		}
-		if blank.isFiller(text) {
+		if blank.isFiller(text) || strings.TrimSpace(text) == "" {
 			continue
 		}
 		cells := slices.Clone(s.split(text))

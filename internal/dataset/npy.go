@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -104,7 +103,7 @@ func (r *Reader) openNPZ(in *input) (source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the file is cut short or damaged: %w", err)
 	}
-	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser { return flate.NewReader(r) })
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	z := npz{Reader: r, in: in}
 	for _, member := range archive.File {
 		if name, ok := strings.CutSuffix(member.Name, ".npy"); ok {

@@ -34,10 +34,10 @@ func CreatePredictions(path string) (*PredictionWriter, error) {
 
 // Write adds a row. The label of an abstention is "". Errors wait for Close.
 func (w *PredictionWriter) Write(id, label string, confidence float32) {
-	row := append(sheet.AppendCell(w.pending, id), ',')
-	row = append(sheet.AppendCell(row, label), ',')
-	n := int(min(max(confidence, 0), 1)*10000 + 0.5) // four decimals, ten times as fast as strconv
-	w.pending = append(row, digit(n/10000), '.', digit(n/1000), digit(n/100), digit(n/10), digit(n), '\n')
+	w.pending = append(sheet.AppendCell(w.pending, id), ',')
+	w.pending = append(sheet.AppendCell(w.pending, label), ',')
+	n := int(min(max(confidence, 0), 1)*10000 + 0.5) // four decimals, without the cost of strconv
+	w.pending = append(w.pending, digit(n/10000), '.', digit(n/1000), digit(n/100), digit(n/10), digit(n), '\n')
 	if len(w.pending) >= 1<<16 {
 		w.flush()
 	}

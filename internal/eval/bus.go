@@ -85,6 +85,7 @@ func (b *Bus) readUntil(ctx context.Context, to *scorer, done func() bool) error
 			return err
 		}
 		b.score(&b.record, to)
+		to.progress()
 	}
 	return nil
 }

@@ -71,11 +71,9 @@ func (s *spy) learn(ctx context.Context, points []online.Point, to *scorer) erro
 	}
 	for _, p := range points {
 		s.ids, s.xs[p.ID] = append(s.ids, p.ID), floats(p.X)
-		label, confidence := "", float32(1)
+		label, confidence := s.nearest(s.xs[p.ID]), float32(1)
 		if s.answer != nil {
 			label, confidence = s.answer(p.ID)
-		} else {
-			label = s.nearest(s.xs[p.ID])
 		}
 		if to.answer(p.ID, label, confidence); p.Label != "" {
 			_ = s.label(ctx, online.Label{ID: p.ID, Class: p.Label}, to)

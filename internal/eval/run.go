@@ -75,6 +75,7 @@ func Run(ctx context.Context, s *Stream, learner Learner, opt Options) (*Report,
 		return nil, fmt.Errorf("%s has width %d, but the stream has %d", opt.Strangers.Info.Name, opt.Strangers.Info.Width, s.set.Info.Width)
 	}
 	r := &run{Options: opt, stream: s, learner: learner, teacher: newTeacher(s), scorer: newScorer(s, opt.Predictions), start: time.Now()}
+	r.scorer.progress = r.showProgress
 	if s.scenario.Ask > 0 {
 		r.askable = map[string]int{}
 		for at, truth := range s.truth[:s.half()] {
@@ -146,11 +147,15 @@ func (r *run) pace(ctx context.Context) error {
 		case <-time.After(time.Until(r.start.Add(time.Duration(float64(r.sent) / r.Rate * float64(time.Second))))):
 		}
 	}
+	r.showProgress()
+	return context.Cause(ctx)
+}
+
+func (r *run) showProgress() {
 	if r.Progress != nil && time.Since(r.shown) > 100*time.Millisecond {
 		r.shown = time.Now()
 		r.Progress(Progress{r.scorer.next, r.stream.Len(), len(r.teacher.given), r.scorer.between(0, r.stream.Len()).error(), time.Since(r.start)})
 	}
-	return context.Cause(ctx)
 }
 
 // ridesOnPoint reports whether a label is sent as part of its point.

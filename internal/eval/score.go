@@ -45,6 +45,7 @@ func (t tally) calibrationError() Share {
 type scorer struct {
 	stream      *Stream
 	predictions *dataset.PredictionWriter
+	progress    func() // to be called now and then while answers come
 
 	next    int
 	ends    []int // of the spans that are tallied apart, so that every figure is a sum of spans

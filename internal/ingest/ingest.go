@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wickml/wick/internal/dataset"
@@ -178,7 +179,8 @@ func (in *Ingester) prepare(ctx context.Context, src *input, several bool) (*run
 func (in *Ingester) check(info dataset.Info, several bool) error {
 	switch {
 	case in.width != 0 && info.Width != in.width:
-		return fmt.Errorf("%v\nits points have %s; this model takes %d, so none was sent", info, dataset.Count(info.Width, "value"), in.width)
+		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was sent%s",
+			info.Name, dataset.Count(info.Width, "value"), in.width, strings.Join(append([]string{""}, info.Notes...), "\n  "))
 	case several && info.IDs == "" && (in.Files.Labels != "" || in.IDPrefix != nil):
 		return fmt.Errorf("%s has no ids, so with --labels or --id-prefix it must be the only file", info.Name)
 	case info.Features != nil && !slices.Equal(info.Features, in.features) &&

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// Header holds a key, a space and a value, in at most MaxHeader bytes.
-	Header    = "Wick-Mark"
+	// Header holds a key, a space and a value.
+	Header = "Wick-Mark"
+	// MaxHeader is the length past which it is ignored.
 	MaxHeader = 240
 	// Topic answers a stream.Request, whose ID is the start of the keys wanted, with a Reply.
 	Topic stream.Topic = "marks"
