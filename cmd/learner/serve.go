@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"os"
 	"runtime/debug"
 	"time"
@@ -97,7 +98,13 @@ func (f *httpFlags) handler(svc *service.Service, client *stream.Client) http.Ha
 	registry.MustRegister(svc.Collector(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	mux.Handle("/", web.Handler(client, web.Options{Image: f.Image, Token: string(f.HTTPToken)}))
-	mux.Handle("GET /metrics", web.Guard(string(f.HTTPToken), promhttp.HandlerFor(registry, promhttp.HandlerOpts{})))
+	for pattern, handler := range map[string]http.Handler{
+		"GET /metrics":             promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		"GET /debug/pprof/":        http.HandlerFunc(pprof.Index),
+		"GET /debug/pprof/profile": http.HandlerFunc(pprof.Profile),
+	} {
+		mux.Handle(pattern, web.Guard(string(f.HTTPToken), handler))
+	}
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !svc.Serving() {
 			w.WriteHeader(http.StatusServiceUnavailable)

@@ -80,7 +80,9 @@ type predictScratch struct {
 var predictScratches = sync.Pool{New: func() any { return new(predictScratch) }}
 
 // decode reads a request's points, and marks those that another embedder made.
-func (s *predictScratch) decode(body []byte, embedder string) (err error) {
+func (s *predictScratch) decode(body []byte, m *model) (err error) {
+	var embedder string
+	m.read(func() { embedder = m.Settings.Embedder })
 	s.decoder.Reset()
 	s.points, err = s.decoder.Points(s.points[:0], body)
 	for i := range s.points {
@@ -94,7 +96,7 @@ func (s *predictScratch) decode(body []byte, embedder string) (err error) {
 func (m *model) predict(_ context.Context, q request) ([]byte, error) {
 	s := predictScratches.Get().(*predictScratch)
 	defer predictScratches.Put(s)
-	if err := s.decode(q.body, m.Settings.Embedder); err != nil {
+	if err := s.decode(q.body, m); err != nil {
 		return nil, err
 	}
 	s.xs = s.xs[:0]
@@ -126,7 +128,7 @@ func (m *model) predict(_ context.Context, q request) ([]byte, error) {
 
 func (m *model) explain(_ context.Context, q request) ([]byte, error) {
 	var s predictScratch
-	if err := s.decode(q.body, m.Settings.Embedder); err != nil {
+	if err := s.decode(q.body, m); err != nil {
 		return nil, err
 	}
 	if len(s.points) != 1 {

@@ -89,6 +89,16 @@ func TestBadInputIsRejectedAndTheRestGoesOn(t *testing.T) {
 	}
 }
 
+func TestTheFirstLearnedPointFixesTheEmbedder(t *testing.T) {
+	r := newRig(t)
+	r.start(Options{})
+	r.await(r.publishRaw(stream.TopicPoints,
+		`[{"x":[1,1]},{"x":[1],"embedder":"bad"},{"x":[1,2],"embedder":"e5"},{"x":[2,1],"embedder":"bert"},{"x":[2,2]},{"x":[3,3],"embedder":"e5"}]`))
+	if f := r.feed(); len(f.Rejected) != 2 || f.Rejected[1].Index != 3 || must(r.Status(r.ctx)).Embedder != "e5" {
+		t.Errorf("rejected %+v", f.Rejected)
+	}
+}
+
 func TestOneMessageMaySpanRecordsAndARestart(t *testing.T) {
 	r := newRig(t)
 	opt := Options{NoRebuilds: true, QuickStop: true, Learner: online.Config{MaxNodes: 64}}

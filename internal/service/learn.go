@@ -2,7 +2,9 @@ package service
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -43,8 +45,10 @@ func (s *slicer) timeSlice(entries int, took time.Duration) {
 // over, because the leader makes it a step.
 func (m *model) learn(out *[]result, entries []entry) int {
 	entries = entries[:min(len(entries), m.sliceLength())]
-	for i := range entries {
-		if entries[i].topic != entries[0].topic || i > 0 && entries[0].topic == stream.TopicControl {
+	for i := 1; i < len(entries); i++ {
+		before := &entries[i-1]
+		mayPin := m.Settings.Embedder == "" && before.point.Embedder != ""
+		if entries[i].topic != before.topic || before.topic == stream.TopicControl || mayPin {
 			entries = entries[:i]
 			break
 		}
@@ -75,6 +79,9 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 		if p.Err == nil {
 			p.Err = p.CheckEmbedder(m.Settings.Embedder)
 		}
+		if p.Err == nil && len(p.Embedder) > online.MaxLabelLength {
+			p.Err = fmt.Errorf("the embedder is %d bytes long; the limit is %d", len(p.Embedder), online.MaxLabelLength)
+		}
 		if p.Err == nil {
 			m.points = append(m.points, online.Point{ID: p.ID, X: p.X, Label: p.Label, Source: p.Source, Note: p.Note})
 		}
@@ -93,6 +100,9 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 		rare := m.outcome(e, answer.Outcome, answer.Err)
 		if answer.Err != nil {
 			answer = nil
+		} else if m.Settings.Embedder == "" {
+			// The first point to name an embedder fixes it, as the first point does the width.
+			m.Settings.Embedder = strings.Clone(e.point.Embedder)
 		}
 		m.pass(out, e, answer, rare)
 	}

@@ -70,9 +70,9 @@ func accuracy(t online.Tally, coverage *float64) stream.Accuracy {
 func (s *Service) describe(v view) stream.Status {
 	var l online.Status
 	var at store.Progress
-	var rejected uint64
+	var own state
 	v.model.read(func() {
-		l, at, rejected = v.model.learner.Status(), v.model.at, v.model.Rejected
+		l, at, own = v.model.learner.Status(), v.model.at, v.model.state
 		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: v.model.Marks.Dropped})
 	})
 	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.Answered, l.Points)
@@ -90,10 +90,10 @@ func (s *Service) describe(v view) stream.Status {
 		Waiting:  l.Waiting,
 		Flagged:  l.Flagged,
 		Drifts:   l.Drifts,
-		Rejected: rejected,
+		Rejected: own.Rejected,
 		Nodes:    l.Nodes,
 		Width:    l.Width,
-		Embedder: v.model.Settings.Embedder,
+		Embedder: own.Settings.Embedder,
 		Role:     string(v.role),
 		Digest:   fmt.Sprintf("%08x", at.Digest),
 		Live:     accuracy(l.Live, coverage),

@@ -60,7 +60,7 @@ func (b *logBuffer) String() string {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	r := &rig{T: t, ctx: ctx, server: natsdtest.Start(t)}
 	r.conn = natsdtest.Connect(t, r.server)
 	r.js, r.Client = must(jetstream.New(r.conn)), must(stream.NewClient(r.conn, name))

@@ -3,10 +3,13 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -200,8 +203,31 @@ func TestLargestCommitFitsItsRoom(t *testing.T) {
 	must(w.Append(t.Context(), c, make([]byte, w.MaxBody())))
 }
 
+// Later releases must read testdata/commit-v1.json, which is never to be changed.
+func TestGoldenCommit(t *testing.T) {
+	golden := strings.TrimSpace(string(must(os.ReadFile("testdata/commit-v1.json"))))
+	when := time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)
+	want := Commit{
+		Version: 1, Epoch: 7, Written: 90000, Leader: "K4WQ", Settings: json.RawMessage(`{"summary":"rptree"}`),
+		At: Progress{Position{41, 300}, when.UnixNano(), 5000, 2, 12345},
+		Steps: []Step{
+			{Kind: Settle, At: Position{Seq: 40}},
+			{Adopt, Position{41, 12}, Object{Name{KindSnapshot, 7, 3, 1}, 2048}, when},
+			{Kind: Rollback, At: Position{41, 300}, Snapshot: Object{Name{KindSnapshot, 1, 2, 0}, 1024}},
+		},
+		Checkpoints: []Checkpoint{{Object{Name{KindCheckpoint, 7, 1, 0}, 4096}, 9, Progress{Position: Position{Seq: 30}, Read: 4000, Digest: 99}, 80000, when, Name{KindSnapshot, 1, 1, 0}}},
+	}
+	if got := must(ParseCommit(1, nats.Header{commitHeader: {golden}})); !reflect.DeepEqual(got, want) {
+		t.Errorf("read %+v", got)
+	}
+	_, err := ParseCommit(1, nats.Header{commitHeader: {`{"v":2,"at":"later"}`}})
+	wantError(t, err, ErrUnusable, "format 2")
+	_, err = ParseCommit(1, nil)
+	wantError(t, err, ErrDamaged, "not a commit")
+}
+
 func FuzzParseCommit(f *testing.F) {
-	f.Add(`{"v":1,"epoch":1,"at":{"seq":4,"index":2},"steps":[{"kind":"adopt","snapshot":{"name":"snapshot-1-2-0","size":9}}]}`)
+	f.Add(string(must(os.ReadFile("testdata/commit-v1.json"))))
 	f.Add(`{"v":2,"at":"later"}`)
 	f.Fuzz(func(t *testing.T, header string) {
 		c, err := ParseCommit(1, nats.Header{commitHeader: {header}})
