@@ -32,7 +32,7 @@ type batchCommand struct {
 	File            pointsFile `embed:""`
 }
 
-func (batchCommand) Help() string {
+func (*batchCommand) Help() string {
 	return "The methods are " + methods.Names() + `.
 
 Examples:

@@ -19,7 +19,7 @@ type compareCommand struct {
 	File            pointsFile `embed:""`
 }
 
-func (compareCommand) Help() string {
+func (*compareCommand) Help() string {
 	return `Every method sees the same label draws, five by default, and is scored on the labels that it did not see.
 
 Examples:

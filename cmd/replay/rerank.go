@@ -20,7 +20,7 @@ type rerankCommand struct {
 	File          pointsFile `embed:""`
 }
 
-func (rerankCommand) Help() string {
+func (*rerankCommand) Help() string {
 	return `The file's rows are a ranked list, best first. The new order goes to standard output, with the columns id, score, was (the old rank) and label. Labels are only passed through.
 
 Examples:

@@ -11,7 +11,6 @@ import (
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/dataset"
 	"github.com/wickml/wick/internal/space"
-	"github.com/wickml/wick/internal/vec"
 )
 
 const (
@@ -147,7 +146,7 @@ func (a *answerer) answer(rows []dataset.Row) error {
 	a.rows += len(rows)
 	var first []answer
 	if len(outside) > 0 {
-		b := &block{vectors(outside), map[*stage]vec.Matrix{}}
+		b := newBlock(outside)
 		for _, t := range a.trials {
 			answers := t.predict(b)
 			for i, row := range outside {

@@ -42,7 +42,7 @@ func (s Source) rereadable() (Source, func(), error) {
 	in := s.Options.Input
 	if s.Path != dataset.Stdin {
 		if info, err := os.Stat(s.Path); err != nil || info.Mode().IsRegular() || info.IsDir() {
-			return s, func() {}, nil //nolint:nilerr // opening the file reports it better
+			return s, func() {}, nil // opening the file reports any error
 		}
 		pipe, err := os.Open(s.Path)
 		if err != nil {

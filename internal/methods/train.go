@@ -42,6 +42,8 @@ type block struct {
 	x  map[*stage]vec.Matrix
 }
 
+func newBlock(rows []dataset.Row) *block { return &block{vectors(rows), map[*stage]vec.Matrix{}} }
+
 func newExperiment(ctx context.Context, s *sample, opt Options, splits [][]int) (e *experiment, err error) {
 	e = &experiment{opt: opt, sample: s, xs: vectors(s.rows)}
 	if opt.AnchorFile != "" {
