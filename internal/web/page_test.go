@@ -143,6 +143,7 @@ func TestSuspectsAndSnapshots(t *testing.T) {
 
 	p.click("#tab-suspects")
 	p.shows("#card-claim", "looks like")
+	p.shows("#card-neighbors", "note of ")
 	corrected := p.current()
 	right := map[string]string{"a50": "cat", "b75": "dog"}
 	p.press(kb.Enter)

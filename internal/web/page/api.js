@@ -20,13 +20,15 @@ async function call(path, options = {}) {
 export const get = (topic, query = {}) => call(topic + '?' + new URLSearchParams(query));
 export const post = (topic, message = {}) => call(topic, {method: 'POST', body: JSON.stringify(message)});
 
-// poll runs work again and again while the page is visible. Slow work is run
+// poll runs work again and again while the page is visible. Work that stays slow is run
 // less often, so that an open page takes little from a busy learner.
 export async function poll(interval, work, onError) {
-  for (;;) {
+  for (let before = 0; ;) {
     const start = performance.now();
     if (!document.hidden) await work().catch(onError);
-    const pause = Math.min(Math.max(interval, 8 * (performance.now() - start)), 5 * interval);
+    const took = performance.now() - start;
+    const pause = Math.min(Math.max(interval, 8 * Math.min(took, before)), 5 * interval);
+    before = took;
     await new Promise(resolve => setTimeout(resolve, pause));
   }
 }

@@ -53,8 +53,8 @@ function showChoices(item) {
 }
 
 async function showNeighbors(item) {
-  const near = item.neighbors ?? await get('lookup', {id: item.id})
-    .then(({x}) => post('explain', {x})).then(reply => reply.neighbors, () => []);
+  const explained = async () => (await post('explain', {x: (await get('lookup', {id: item.id})).x})).neighbors;
+  const near = await (item.neighbors ?? explained().catch(() => []));
   if (lists[tab].current?.id !== item.id) return;
   const shown = (near ?? []).slice(0, mostNeighbors);
   byId('card-neighbors').replaceChildren(...shown.map(n => element('div', {}, face(n), chip(n.label))));
@@ -90,6 +90,7 @@ function select(item) {
 function move(step) {
   const {items, current} = lists[tab];
   select(items.at((items.indexOf(current) + step) % items.length));
+  byId('upcoming').querySelector('[aria-current=true]')?.scrollIntoView({block: 'nearest'});
 }
 
 // reconsider brings the guess for the point on show up to date.

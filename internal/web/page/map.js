@@ -58,19 +58,21 @@ function drawNodes(context) {
 }
 
 // drawNames writes the largest classes' names where each is thickest.
-function drawNames(context) {
+function drawNames(context, width) {
   const groups = [...Map.groupBy(places.filter(p => p.node.class), p => p.node.class)];
   const written = [];
-  Object.assign(context, {globalAlpha: 1, font: '650 15px Inter, system-ui, sans-serif', textAlign: 'center', textBaseline: 'middle', lineWidth: 1});
+  const size = groups.every(([name]) => name.length <= 3) ? 15 : 11, height = size + 10;
+  Object.assign(context, {globalAlpha: 1, font: `600 ${size}px Inter, system-ui, sans-serif`, textAlign: 'center', textBaseline: 'middle', lineWidth: 1});
   for (const [name, members] of groups.sort((a, b) => b[1].length - a[1].length).slice(0, mostNames)) {
     const sample = members.filter((_, i) => i % Math.ceil(members.length / 100) === 0);
     const spread = p => sample.reduce((sum, q) => sum + Math.sqrt(Math.hypot(p.x - q.x, p.y - q.y)), 0);
-    const {x, y} = sample.map(p => ({...p, spread: spread(p)})).reduce((a, b) => a.spread <= b.spread ? a : b);
-    const text = name.length > 20 ? name.slice(0, 19) + '…' : name, half = Math.max(13, context.measureText(text).width / 2 + 7);
-    if (written.some(w => Math.abs(w.x - x) < w.half + half && Math.abs(w.y - y) < 26)) continue;
+    const centre = sample.map(p => ({...p, spread: spread(p)})).reduce((a, b) => a.spread <= b.spread ? a : b);
+    const text = name.length > 20 ? name.slice(0, 19) + '…' : name, half = Math.max(height / 2, context.measureText(text).width / 2 + 7);
+    const x = Math.min(Math.max(centre.x, half + 1), width - half - 1), {y} = centre;
+    if (written.some(w => Math.abs(w.x - x) < w.half + half && Math.abs(w.y - y) < height)) continue;
     written.push({x, y, half});
     context.beginPath();
-    context.roundRect(x - half, y - 13, 2 * half, 26, 13);
+    context.roundRect(x - half, y - height / 2, 2 * half, height, height / 2);
     context.fillStyle = theme('page');
     context.fill();
     context.strokeStyle = context.fillStyle = colourOf(name);
@@ -89,7 +91,7 @@ function draw(fading) {
   place(width, height);
   drawEdges(context);
   drawNodes(context);
-  drawNames(context);
+  drawNames(context, width);
 
   cancelAnimationFrame(fade);
   const start = performance.now(), screen = fitted(canvas);
