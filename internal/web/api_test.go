@@ -11,14 +11,14 @@ import (
 	"github.com/wickml/wick/internal/modeltest"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func serve(t *testing.T, opt Options) (modeltest.Model, string) {
+func serve(t testing.TB, opt Options) (modeltest.Model, string) {
 	m := modeltest.Start(t)
 	server := httptest.NewServer(Handler(m.Client, opt))
 	t.Cleanup(server.Close)

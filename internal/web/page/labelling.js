@@ -99,6 +99,7 @@ async function reconsider(item) {
   const guess = now.label ?? undefined;
   if (guess !== item.guess && item === lists[tab].current) guessChanged = performance.now();
   meet([guess]);
+  if (now.confidence > item.confidence + 0.1) item.why = ''; // it may no longer be true
   Object.assign(item, {guess, confidence: now.confidence});
 }
 

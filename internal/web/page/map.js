@@ -4,13 +4,15 @@ import {chip, colourOf, meet} from './classes.js';
 import {byId, count, element, fitted, percent, say, theme} from './dom.js';
 
 const canvas = byId('map'), tip = byId('map-tip');
-const fadeMillis = 700, padding = 14, mostNames = 24;
+const fadeMillis = 700, padding = 24, mostNames = 24;
 let graph = {nodes: [], edges: []}, places = [], fade = 0;
 
 function place(width, height) {
+  // A few strays must not shrink the rest, so they are drawn at the border.
   const axis = (values, size) => {
-    const low = Math.min(...values), span = Math.max(...values) - low;
-    return values.map(v => span ? padding + (size - 2 * padding) * (v - low) / span : size / 2);
+    const sorted = values.toSorted((a, b) => a - b), strays = Math.floor(values.length / 300);
+    const low = sorted[strays], span = sorted.at(-1 - strays) - low;
+    return values.map(v => span ? Math.min(Math.max(padding + (size - 2 * padding) * (v - low) / span, 4), size - 4) : size / 2);
   };
   const xs = axis(graph.nodes.map(n => n.x), width), ys = axis(graph.nodes.map(n => -n.y), height);
   const meanSize = graph.nodes.reduce((sum, n) => sum + n.size, 0) / graph.nodes.length || 1;
