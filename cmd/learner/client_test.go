@@ -64,7 +64,7 @@ func TestAskingCommands(t *testing.T) {
 	s.prints("explain --x=1,1.1", `^answer: cat`)
 	s.prints("queries --limit 2", `\AID +GUESS .*\n[ab]\d+ .*note of .*\n[ab]\d+ .*\n\z`)
 	s.prints("queries --limit 1 --csv", `\Aid,label,guess.*\n[ab]\d+,,`)
-	s.prints("watch --all --count 200", `\Aunknown +a0 .*no labels yet`, `^answer +b99 +dog `)
+	s.prints("watch --all --count 206", `\Aunknown +a0 .*no labels yet`, `^answer +b99 +dog `)
 	s.prints("watch --all --count 1 --csv", `\Akind,id,label,confidence,detail\nunknown,a0,,,no labels yet\n\z`)
 	s.stdin = `{"x": [9, 1]}`
 	s.prints("explain -", `^answer: dog`)

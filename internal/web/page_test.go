@@ -58,6 +58,12 @@ func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (p tab) click(selector string) { p.Helper(); p.do(chromedp.Click(chromedp.CSS(selector))) }
 func (p tab) press(keys string)     { p.Helper(); p.do(chromedp.KeyEvent(keys)) }
 
+// activate presses a button without the mouse, which would miss it if the panels above had just grown.
+func (p tab) activate(selector string) {
+	p.Helper()
+	p.until(fmt.Sprintf(`(button => !button.disabled && (button.click(), true))(document.querySelector(%q))`, selector))
+}
+
 func (p tab) text(selector string) string {
 	text, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string](fmt.Sprintf(`document.querySelector(%q).textContent`, selector)))
 	return text
@@ -136,7 +142,7 @@ func TestSuspectsAndSnapshots(t *testing.T) {
 	points[100].Label, points[151].Label = "dog", "cat"
 	m.Learn(t, points)
 	p := open(t, url)
-	p.click("#rebuild")
+	p.activate("#rebuild")
 	p.shows("#snapshots", "in use")
 	p.shows("#flagged", "2")
 	p.shows("#baseline", "labels only")
@@ -152,9 +158,9 @@ func TestSuspectsAndSnapshots(t *testing.T) {
 	p.press(right[corrected][:1]) // the other suspect's own label
 	p.shows("#outcome", kept+": confirmed")
 
-	p.click("#rebuild")
+	p.activate("#rebuild")
 	p.shows("#snapshots", "Roll back")
-	p.click("#snapshots button")
+	p.activate("#snapshots button")
 	p.shows("#snapshot-outcome", "rolled back")
 }
 
