@@ -113,24 +113,31 @@ func (l lasso) walk(dst, y []float32, steps int, visit func(step int)) {
 		penalty = max(penalty, math.Abs(floats.Dot(column, residual))/l.costs[k])
 	}
 	// sweep returns whether some coordinate was still off by a hundredth of its penalty.
-	sweep := func(all bool) (moved bool) {
-		for k, column := range l.columns {
-			if l.squares[k] > 0 && (all || alpha[k] != 0) {
-				pull := floats.Dot(column, residual) + alpha[k]*l.squares[k]
-				next := math.Copysign(max(math.Abs(pull)-penalty*l.costs[k], 0), pull) / l.squares[k]
-				if next != alpha[k] {
-					floats.AddScaled(residual, alpha[k]-next, column)
-					moved = moved || math.Abs(next-alpha[k])*l.squares[k] > 0.01*penalty*l.costs[k]
-					alpha[k] = next
-				}
+	sweep := func(coordinates []int) (moved bool) {
+		for _, k := range coordinates {
+			pull, limit := floats.Dot(l.columns[k], residual)+alpha[k]*l.squares[k], penalty*l.costs[k]
+			if alpha[k] != 0 || math.Abs(pull) > limit {
+				next := math.Copysign(max(math.Abs(pull)-limit, 0), pull) / l.squares[k]
+				floats.AddScaled(residual, alpha[k]-next, l.columns[k])
+				moved = moved || math.Abs(next-alpha[k])*l.squares[k] > 0.01*limit
+				alpha[k] = next
 			}
 		}
 		return moved
 	}
+	all := indexes(len(alpha))
+	var used []int
 	for step := range steps {
 		penalty /= 2
-		for outer := 0; outer < 10 && sweep(true); outer++ {
-			for inner := 0; inner < 20 && sweep(false); {
+		// With twice as many terms as labels, the fit is exact and a smaller penalty will not find a sparse one.
+		for outer := 0; outer < 10 && len(used) < 2*len(y) && sweep(all); outer++ {
+			used = used[:0]
+			for k, a := range alpha {
+				if a != 0 {
+					used = append(used, k)
+				}
+			}
+			for inner := 0; inner < 20 && sweep(used); {
 				inner++
 			}
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	exactRows     = 20_000 // beyond these, neighbours are sought in a forest
+	exactRows     = 100_000 // beyond these, neighbours are sought in a forest
 	kernelCenters = 1000
 	maxCenters    = 4096 // of a kernel, whose matrices are dense
 )
