@@ -4,7 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack"
+	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/vec"
@@ -41,19 +44,19 @@ func withIntercept(f Model, w Matrix, center, offset []float32) Model {
 // symmetricEigen returns the eigenvalues of the finite matrix a, largest first, and its eigenvectors as rows.
 func symmetricEigen(a Matrix) (values []float32, vectors Matrix) {
 	n := a.Rows
-	wide := mat.NewSymDense(n, nil)
-	for i := range n {
-		for j := range i + 1 {
-			wide.SetSym(i, j, float64(a.Row(i)[j]))
-		}
+	// mat.EigenSym walks down columns, which thrashes the cache when the stride is a power of two.
+	stride := n&^15 + 24
+	wide := blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: stride, Data: make([]float64, n*stride)}
+	for i, v := range a.Data {
+		wide.Data[i/n*stride+i%n] = float64(v)
 	}
 	values, vectors = make([]float32, n), vec.NewMatrix(n, n)
-	var eigen mat.EigenSym
-	if eigen.Factorize(wide, true) {
+	ascending, work := make([]float64, n), make([]float64, 66*n)
+	if lapack64.Syev(lapack.EVCompute, wide, ascending, work, len(work)) {
 		for k := range n {
-			values[k] = float32(eigen.RawValues()[n-1-k])
+			values[k] = float32(ascending[n-1-k])
 			for i := range n {
-				vectors.Row(k)[i] = float32(eigen.RawQ().At(i, n-1-k))
+				vectors.Row(k)[i] = float32(wide.Data[i*stride+n-1-k])
 			}
 		}
 	}

@@ -1,3 +1,5 @@
+//go:build unix
+
 package methods
 
 import (
@@ -5,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,6 +18,14 @@ import (
 var mnist = flag.String("mnist", "", "MNIST's folder, in place of the bundled sample")
 
 const heldOut = 1000
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
 
 // onesAndTwos returns MNIST's ones and twos in random order.
 func onesAndTwos(b *testing.B) (rows []dataset.Row) {
@@ -69,7 +80,7 @@ func BenchmarkOnlineAgainstBatch(b *testing.B) {
 					iteration++
 				}
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(1e6*cost.Seconds()/float64(iteration), "µs/new-point")
+				b.ReportMetric(1e6*cost.Seconds()/float64(iteration), "CPU-µs/new-point")
 				b.ReportMetric(100*float64(wrong)/float64(iteration*heldOut), "%error")
 			})
 		}
@@ -87,9 +98,9 @@ func learnOnline(b *testing.B, train, test []dataset.Row) (answers []answer, per
 	}
 	head := 3 * len(points) / 4
 	learner.Learn(nil, points[:head])
-	start := time.Now()
+	start := cpuTime(b)
 	learner.Learn(nil, points[head:])
-	perPoint = time.Since(start) / time.Duration(len(points)-head)
+	perPoint = (cpuTime(b) - start) / time.Duration(len(points)-head)
 	for _, a := range learner.Predict(nil, vectors(test)) {
 		answers = append(answers, answer{class: a.Label})
 	}
@@ -97,7 +108,7 @@ func learnOnline(b *testing.B, train, test []dataset.Row) (answers []answer, per
 }
 
 func learnBatch(b *testing.B, train, test []dataset.Row) ([]answer, time.Duration) {
-	start := time.Now()
+	start := cpuTime(b)
 	e, err := newExperiment(b.Context(), &sample{rows: train, total: len(train) + len(test)}, defaults(), nil)
 	if err != nil {
 		b.Fatal(err)
@@ -107,6 +118,6 @@ func learnBatch(b *testing.B, train, test []dataset.Row) ([]answer, time.Duratio
 	if err != nil {
 		b.Fatal(err)
 	}
-	took := time.Since(start)
+	took := cpuTime(b) - start
 	return t.predict(newBlock(test)), took
 }
