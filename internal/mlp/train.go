@@ -17,7 +17,8 @@ var (
 	// ownSay is the network's share in its own targets, once it has warmed up.
 	ownSay = knob.F("own", 0.6)
 	warmUp = knob.F("warm", 0.2)
-	mixup  = knob.F("mixup", 0)
+	hardPart  = knob.F("hardpart", 0.25)
+	hardShare = knob.F("hardshare", 0.4)
 )
 
 // Lesson is what a network learns from.
@@ -62,6 +63,8 @@ type trainer struct {
 	noise         []float32 // a window on it, at a random offset, is one shift
 	center, scale []float32 // bring inputs to unit variance, on average
 	labelRows     int
+	hardRows      int
+	hard, easy    []int
 
 	x, hidden, out, back, ones vec.Matrix
 	rows                       []int
@@ -85,6 +88,8 @@ func newTrainer(l Lesson) *trainer {
 	labelShare := num.Clamp(2*float32(l.Labelled.Rows)/float32(l.Points.Rows), knob.F("lshare", 1./16), 0.9)
 	t.labelRows = int(labelShare * float32(batchSize))
 
+	t.sortByLead()
+
 	n := min(l.Points.Rows, 1024)
 	for i := range n {
 		vec.Axpy(t.center, 1/float32(n), l.Points.Row(i*l.Points.Rows/n))
@@ -106,6 +111,29 @@ func newTrainer(l Lesson) *trainer {
 	return t
 }
 
+// sortByLead sets apart the points that the teacher is least sure of. Most of
+// what there is to learn lies among them.
+func (t *trainer) sortByLead() {
+	leads := make([]float32, t.Points.Rows)
+	var some []float32
+	for i := range leads {
+		_, leads[i] = num.Leader(t.Teacher.Row(i)[:t.Classes])
+		if i%(1+len(leads)/1024) == 0 {
+			some = append(some, leads[i])
+		}
+	}
+	low := max(num.Quantile(some, hardPart), knob.F("hardlead", 2))
+	for i, lead := range leads {
+		if lead <= low {
+			t.hard = append(t.hard, i)
+		} else {
+			t.easy = append(t.easy, i)
+		}
+	}
+	share := float32(len(t.hard)) / float32(len(leads))
+	t.hardRows = int((share + hardShare*(1-share)) * float32(batchSize-t.labelRows))
+}
+
 // draw fills the batch: labelled rows first, then unlabelled ones.
 func (t *trainer) draw(selfTaught bool) {
 	for i := range batchSize {
@@ -114,17 +142,21 @@ func (t *trainer) draw(selfTaught bool) {
 			copy(t.x.Row(i), t.Labelled.Row(row))
 			t.targets[i], t.weights[i] = t.Class[row], t.Weight[row]
 		} else {
-			t.rows[i], t.weights[i] = t.random.IntN(t.Points.Rows), 1
+			from := t.easy
+			if i < t.labelRows+t.hardRows {
+				from = t.hard
+			}
+			t.rows[i], t.weights[i] = from[t.random.IntN(len(from))], 1
 			copy(t.x.Row(i), t.Points.Row(t.rows[i]))
 		}
 		vec.Standardize(t.x.Row(i), t.center, t.scale, 30)
 	}
 	if selfTaught {
-		t.net.Logits(&t.out, t.x.Slice(t.labelRows, batchSize), &t.hidden)
+		t.net.Logits(&t.out, t.x.Slice(t.labelRows, t.labelRows+t.hardRows), &t.hidden)
 	}
 	for i := t.labelRows; i < batchSize; i++ {
 		logits := t.Teacher.Row(t.rows[i])[:t.Classes]
-		if selfTaught {
+		if selfTaught && i < t.labelRows+t.hardRows {
 			own := t.out.Row(i - t.labelRows)[:t.Classes]
 			vec.Axpy(own, (1-ownSay)/ownSay, logits)
 			logits = own

@@ -160,7 +160,7 @@ func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {
 		row = row[:m.Classes]
 		vec.Axpy(row, w[Prior], m.prior)
 		vec.Axpy(row, 1, m.mask)
-		if best, lead := leader(row); lead > max(sureMargin, w[Kernel]/2) {
+		if best, lead := num.Leader(row); lead > max(sureMargin, w[Kernel]/2) {
 			row[best] += w[Kernel] / 2 // about what the kernel would add
 		} else if w[Kernel] > 0 {
 			s.rows = append(s.rows, i)
@@ -173,16 +173,6 @@ func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {
 			vec.Axpy(s.logits.Row(i)[:s.scores.Cols], s.weights[i][Kernel], s.scores.Row(k))
 		}
 	}
-}
-
-// leader returns the place of the largest value and its lead over the next.
-func leader(row []float32) (best int, lead float32) {
-	best = num.ArgMax(row)
-	top := row[best]
-	row[best] = num.Never
-	lead = top - vec.Max(row)
-	row[best] = top
-	return best, lead
 }
 
 // Logits returns the logits of points that are already embedded and linked, given

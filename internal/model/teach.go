@@ -86,7 +86,7 @@ func netLogits(net *mlp.Net, points vec.Matrix) vec.Matrix {
 func (e *evidence) disputed() float32 {
 	var sure, other float32
 	for i := range e.labels {
-		if best, lead := leader(e.scores[Graph].Row(i)[:len(e.mask)]); lead > 3 {
+		if best, lead := num.Leader(e.scores[Graph].Row(i)[:len(e.mask)]); lead > 3 {
 			sure++
 			if num.ArgMax(e.scores[Network].Row(i)[:len(e.mask)]) != best {
 				other++

@@ -91,3 +91,13 @@ func Mix(n uint64) uint64 {
 	n = (n ^ n>>27) * 0x94d049bb133111eb
 	return n ^ n>>31
 }
+
+// Leader returns the place of the largest value and its lead over the next.
+func Leader(row []float32) (best int, lead float32) {
+	best = ArgMax(row)
+	top := row[best]
+	row[best] = Never
+	lead = top - vec.Max(row)
+	row[best] = top
+	return best, lead
+}
