@@ -11,7 +11,7 @@ import (
 // Snapshot is the result of a batch job. Only its Version may be changed.
 type Snapshot struct {
 	Version uint64 // set by whoever stores it
-	Origin          // of its sample
+	Origin         // of its sample
 	Figures Figures
 
 	Classes  []string // by the model's columns

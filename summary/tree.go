@@ -11,8 +11,11 @@ import (
 )
 
 // NodesFor returns the number of nodes that suits the given number of points.
-// With fewer points for each node, the graph breaks into islands.
-func NodesFor(points int) int { return min(points, 8+int(float32(points)/knob.F("per", 8))) }
+// With fewer than eight points for each node a large graph
+// breaks into islands, but a small one needs the detail.
+func NodesFor(points int) int {
+	return min(points, 8+points/8+min(points*3/8, int(knob.F("young", 96))))
+}
 
 // NewTree returns an empty graph whose nodes are the leaves of a random-projection
 // tree, at most limit of them, for points of the given dimensions.

@@ -16,7 +16,7 @@ func (j *job) placeAnchors(context.Context) error {
 	m := j.model
 	j.points = m.Space.EmbedAll(j.rows)
 	count := min(j.MaxNodes, summary.NodesFor(j.points.Rows))
-	nodes := kmeans.Fit(j.points, count, kmeans.Options{Rounds: int(knob.F("rounds", 1)), Seed: j.Seed}).Centers
+	nodes := kmeans.Fit(j.points, count, kmeans.Options{Rounds: int(knob.F("rounds", 2)), Seed: j.Seed}).Centers
 	m.SetNodes(nodes)
 	j.links = diffuse.LocateAll(j.points, m.Index())
 

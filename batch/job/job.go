@@ -92,8 +92,9 @@ func (j *job) learnLabels(ctx context.Context) error {
 		return nil
 	}
 	return tuner.Teach(ctx, model.Lesson{
-		Points: j.points, Logits: m.Logits(j.rows, j.points, j.links), Spacing: j.spacing,
-		Steps: num.Clamp(int(knob.F("steps", 5)*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000), Seed: j.Seed,
+		Points: j.points, Logits: m.Logits(j.rows, j.points, j.links), Links: j.links, Second: j.regularize(),
+		Spacing: j.spacing,
+		Steps:   num.Clamp(int(knob.F("steps", 10)*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000), Seed: j.Seed,
 	})
 }
 

@@ -14,11 +14,9 @@ var (
 	rate      = knob.F("lr", 0.2)
 	momentum  = knob.F("mom", 0.9)
 	decay     = knob.F("wd", 1e-4)
-	// ownSay is the network's share in its own targets, once it has warmed up.
-	ownSay = knob.F("own", 0.6)
-	warmUp = knob.F("warm", 0.2)
+	warmUp    = knob.F("warm", 0.1)
 	hardPart  = knob.F("hardpart", 0.25)
-	hardShare = knob.F("hardshare", 0.4)
+	hardShare = knob.F("hardshare", 0.2)
 )
 
 // Lesson is what a network learns from.
@@ -32,6 +30,7 @@ type Lesson struct {
 	Weight   []float32
 
 	Noise  float32 // the length of the random shift that each input gets
+	OwnSay float32 // the network's share in its own targets, once it has warmed up
 	Hidden int
 	Steps  int
 	Seed   uint64
@@ -158,7 +157,7 @@ func (t *trainer) draw(selfTaught bool) {
 		logits := t.Teacher.Row(t.rows[i])[:t.Classes]
 		if selfTaught && i < t.labelRows+t.hardRows {
 			own := t.out.Row(i - t.labelRows)[:t.Classes]
-			vec.Axpy(own, (1-ownSay)/ownSay, logits)
+			vec.Axpy(own, (1-t.OwnSay)/t.OwnSay, logits)
 			logits = own
 		}
 		t.targets[i] = int32(num.ArgMax(logits))

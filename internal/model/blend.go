@@ -10,7 +10,7 @@ import (
 
 // Before the labels say otherwise, the weights lie around these.
 var (
-	usualWeights = Weights{Graph: knob.F("wg", 5), Kernel: knob.F("wk", 3), Prior: 0.2}
+	usualWeights = Weights{Graph: knob.F("wg", 5), Kernel: knob.F("wk", 4), Prior: 0.2}
 	weightSpread = Weights{Graph: knob.F("sg", 2), Kernel: knob.F("sk", 2.5), Prior: 0.4, Trees: 4}
 )
 

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 
+	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/mlp"
 	"github.com/wickml/wick/internal/num"
@@ -14,6 +15,8 @@ import (
 type Lesson struct {
 	Points  vec.Matrix
 	Logits  vec.Matrix // what the model makes of Points
+	Links   []diffuse.Link
+	Second  vec.Matrix // a second opinion on each node's shares; may be empty
 	Spacing float32    // the usual squared distance from a point to a node not its own
 	Steps   int
 	Seed    uint64
@@ -23,10 +26,13 @@ type Lesson struct {
 // evidence unless it fails to learn them.
 func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	m := t.model
+	// Where classes overlap, a network that follows its own lead goes astray.
+	overlap := num.Clamp((m.Error-0.05)/0.15, 0, 1)
 	taught := mlp.Lesson{
-		Points: lesson.Points, Teacher: lesson.Logits, Classes: m.Classes,
-		Noise:  knob.F("noise", 0.9) * num.Sqrt(lesson.Spacing),
-		Hidden: int(knob.F("hidden", 256)), Steps: lesson.Steps, Seed: lesson.Seed,
+		OwnSay: knob.F("own", 0.85) - knob.F("owndrop", 0.35)*overlap,
+		Points: lesson.Points, Teacher: m.withSecond(lesson), Classes: m.Classes,
+		Noise:  knob.F("noise", 1) * num.Sqrt(lesson.Spacing),
+		Hidden: int(knob.F("hidden", 128)), Steps: lesson.Steps, Seed: lesson.Seed,
 	}
 	// With labels to spare, some are kept from the network to weigh it by.
 	var kept []int
@@ -44,16 +50,22 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 		return err
 	}
 
-	n := min(lesson.Points.Rows, 2048)
-	probe := &evidence{mask: m.mask, labels: make([]*Label, n)}
-	probe.scores[Graph] = lesson.Logits.Slice(0, n)
-	probe.scores[Network] = netLogits(net, lesson.Points.Slice(0, n))
+	rows := make([]int, min(lesson.Points.Rows, 1024))
+	for i := range rows {
+		rows[i] = i * lesson.Points.Rows / len(rows)
+	}
+	probe := &evidence{mask: m.mask, labels: make([]*Label, len(rows))}
+	probe.scores[Graph] = vec.Select(lesson.Logits, rows)
+	probe.scores[Network] = netLogits(net, vec.Select(lesson.Points, rows))
 	if !vec.Finite(probe.scores[Network].Data) || probe.disputed() > 0.02 {
 		return nil
 	}
 	// A forest that has won the labels' trust knows what the network cannot see.
-	say := knob.F("say", 0.6) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
-	mix := probe.asSureAsTeacher(Weights{Graph: 1 - say, Network: say})
+	say := (knob.F("say", 0.65) - knob.F("saydrop", 0.3)*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
+	// The teacher's doubt is known from held-out labels, but for the few errors that
+	// pass for wrong labels. Where classes lie apart, the network mends a part of it.
+	doubt := (probe.meanDoubt(Weights{Graph: 1}) + min(m.Noise, usualNoise)) * (0.6 + 0.45*overlap)
+	mix := probe.scaledTo(Weights{Graph: 1 - say, Network: say}, doubt)
 	if len(kept) > 0 {
 		e := t.all(kept)
 		held := &evidence{mask: m.mask, labels: e.labels}
@@ -69,6 +81,21 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	vec.Scale(m.Full[:], mix[Graph])
 	m.Net, m.Full[Network] = net, mix[Network]
 	return nil
+}
+
+// withSecond returns the lesson's logits, with the second opinion given a third of
+// the graph's say.
+func (m *Model) withSecond(lesson Lesson) vec.Matrix {
+	if lesson.Second.Rows == 0 {
+		return lesson.Logits
+	}
+	logits, change := lesson.Logits.Clone(), lesson.Second.Clone()
+	vec.Axpy(change.Data, -1, m.shares.Data)
+	vec.Scale(change.Data, m.Full[Graph]/3)
+	for i := range lesson.Links {
+		lesson.Links[i].Mix(logits.Row(i), change)
+	}
+	return logits
 }
 
 func netLogits(net *mlp.Net, points vec.Matrix) vec.Matrix {
@@ -96,23 +123,23 @@ func (e *evidence) disputed() float32 {
 	return other / max(sure, 1)
 }
 
-// asSureAsTeacher scales w so that its mean confidence is the teacher's, which
-// held-out labels have set.
-func (e *evidence) asSureAsTeacher(w Weights) Weights {
+// meanDoubt returns the mean chance that the weights leave to the other classes.
+func (e *evidence) meanDoubt(w Weights) (doubt float32) {
 	var chances vec.Matrix
-	doubt := func(w Weights) (sum float32) {
-		e.chances(&chances, w)
-		for i := range chances.Rows {
-			sum += 1 - vec.Max(chances.Row(i))
-		}
-		return sum
+	e.chances(&chances, w)
+	for i := range chances.Rows {
+		doubt += (1 - vec.Max(chances.Row(i))) / float32(chances.Rows)
 	}
-	target := doubt(Weights{Graph: 1})
-	for step := float32(0.5); step > 0.02; step /= 2 {
-		if doubt(w) > target {
-			vec.Scale(w[:], 1+step)
+	return doubt
+}
+
+// scaledTo returns the multiple of w whose mean doubt is the given one.
+func (e *evidence) scaledTo(w Weights, doubt float32) Weights {
+	for step := float32(3); step > 1.02; step = num.Sqrt(step) {
+		if e.meanDoubt(w) > doubt {
+			vec.Scale(w[:], step)
 		} else {
-			vec.Scale(w[:], 1/(1+step))
+			vec.Scale(w[:], 1/step)
 		}
 	}
 	return w

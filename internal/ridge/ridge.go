@@ -5,12 +5,13 @@ package ridge
 
 import (
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
-const penalty = 0.2
+var penalty = knob.F("pen", 0.08)
 
 // Problem is a set of labelled points.
 type Problem struct {

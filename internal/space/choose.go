@@ -93,7 +93,7 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 // in different units need scaling.
 func (f features) guess() Metric {
 	spreads := slices.DeleteFunc(slices.Clone(f.spread), func(s float32) bool { return s == 0 })
-	if len(f.spread) >= usualDims && (len(spreads) == 0 || vec.Max(spreads) <= 8*num.Quantile(spreads, 0.5)) {
+	if len(f.spread) > wide && (len(spreads) == 0 || vec.Max(spreads) <= 8*num.Quantile(spreads, 0.5)) {
 		if !f.negative && f.floored > 0.5 {
 			return Root
 		}

@@ -4,21 +4,25 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/vec"
 )
 
-const (
-	usualDims = 64
+// wide is the width past which vectors are projected.
+const wide = 63
+
+var (
+	usualDims = int(knob.F("dims", 48))
 	mostDims  = 128
 	// enoughVariance is the share that usualDims must hold for more to be needless.
-	enoughVariance = 0.7
-	pcaRows        = 2048
+	enoughVariance = knob.F("enough", 0.6)
+	pcaRows        = int(knob.F("pcarows", 1024))
 	// whitening evens out the components under an angular metric: each is
 	// divided by its variance to this power.
-	whitening = 0.125
+	whitening = knob.F("white", 0.125)
 )
 
 // Fit returns the space of the given metric that suits sample, which must not
@@ -30,7 +34,7 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 		stats = describe(sample.Spread(1024).Matrix())
 	}
 	s := stats.space(metric, sample.Width, weights)
-	if s.Width <= usualDims {
+	if s.Width <= wide {
 		return s
 	}
 	s.measure(x)

@@ -28,7 +28,7 @@ type stranger struct {
 // fitStranger returns nil if sample is too small to tell what is rare.
 func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *stranger {
 	floor := vec.Sum(variances) / float32(10*s.Width)
-	if sample.Len < 2*pcaRows || floor < 1e-20 || 2*s.Dims > s.Width {
+	if sample.Len < 4*pcaRows || floor < 1e-20 || 2*s.Dims > s.Width {
 		return nil
 	}
 	st := &stranger{mean: mean, rarity: make([]float32, s.Width), back: s.basis.T(), limit: 1}
