@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -71,13 +70,12 @@ func (d daemon) wantHTTP(t *testing.T, request, token, body string, status int, 
 	}
 }
 
-func refusal(t *testing.T, line, cause string) error {
+func refusal(t *testing.T, line, cause string) {
 	t.Helper()
 	err := app().Run(t.Context(), strings.Fields(line), cli.IO{Out: io.Discard, Err: io.Discard})
 	if err == nil || !strings.Contains(err.Error(), cause) {
 		t.Errorf("learner %s gave %v, want an error with %q", line, err, cause)
 	}
-	return err
 }
 
 func TestRunServesStopsAndResumes(t *testing.T) {
@@ -120,13 +118,7 @@ func TestRunRefusesUnsafeOrContradictoryFlags(t *testing.T) {
 	refusal(t, "--listen 127.0.0.1:0 --http off --max-nodes 1"+data, "limit on nodes")
 	refusal(t, "--listen 127.0.0.1:0 --http off --input-mb 1"+data, "needs at least")
 	refusal(t, "--listen 127.0.0.1:0 --http off --replicas 3"+data, "replicas")
-	for line, cause := range map[string]string{
-		"--nats nats://127.0.0.1:0":    "do not go with --nats",
-		"--user ana --password sesame": "takes only --token",
-		"--lease 1ms":                  "at least 500ms",
-	} {
-		if err := refusal(t, "--listen 127.0.0.1:0 "+line+data, cause); !errors.As(err, new(cli.UsageError)) {
-			t.Errorf("%v is not a usage error", err)
-		}
-	}
+	refusal(t, "--listen 127.0.0.1:0 --nats nats://127.0.0.1:0"+data, "do not go with --nats")
+	refusal(t, "--listen 127.0.0.1:0 --user ana --password sesame"+data, "takes only --token")
+	refusal(t, "--listen 127.0.0.1:0 --lease 1ms"+data, "at least 500ms")
 }

@@ -137,9 +137,12 @@ func (c *cluster) freeTheLease() func() {
 	return func() {}
 }
 
+// busyWorker asks for a job, and returns the worker that takes it. If another
+// fault keeps the job from coming, any worker will do.
 func (c *cluster) busyWorker() *process {
 	count := func(p *process) int { return strings.Count(p.log(), "took a job") }
 	before := []int{count(c.workers[0]), count(c.workers[1])}
+	_ = c.js.Conn().PublishRequest(model.Subject(stream.TopicRebuild), nats.NewInbox(), nil)
 	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
 		for i, p := range c.workers {
 			if count(p) > before[i] {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ func golden() (head, learner []byte) {
 
 func TestGoldenCheckpoint(t *testing.T) {
 	head, learner := golden()
-	whole := append(head, learner...)
+	whole := slices.Concat(head, learner)
 	want := state{
 		Settings: settings{"e5", online.Buffer, online.Gradient, "unit", 2, 3, 0.9, 10, 16, 11, 12, 13}, Rejected: 4, Version: 5,
 		Snapshots: []storedSnapshot{{store.Object{Name: store.Name{Kind: store.KindSnapshot, Epoch: 1, Serial: 6}, Size: 2048}, stream.Snapshot{

@@ -48,7 +48,7 @@ type leader struct {
 
 // lead answers the input until the session ends. If that is because the service
 // is stopping, it leaves everything committed.
-func (n *session) lead(ctx context.Context, writer *store.Writer, service context.Context) error {
+func (n *session) lead(ctx context.Context, writer *store.Writer) error {
 	l := &leader{session: n, epoch: writer.Epoch(), since: time.Now(), commits: newCommitter(n.Service, writer, n.last)}
 	l.keeper, l.jobs = newKeeper(l), newRebuilder(l)
 	n.metrics.diverged.Set(0) // the others are measured against this copy now
@@ -74,7 +74,7 @@ func (n *session) lead(ctx context.Context, writer *store.Writer, service contex
 	n.become(Leader)
 	err = l.loop(ctx)
 	n.fail(err)
-	if service.Err() != nil {
+	if n.stopping() {
 		if err := l.handOver(writing); err != nil {
 			n.log.Warn("stopping unfinished; the next learner will replay the rest", "cause", err)
 		}

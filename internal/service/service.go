@@ -145,9 +145,11 @@ func persist(ctx context.Context, log *slog.Logger, conns []*nats.Conn, run func
 	defer fail(nil)
 	for _, nc := range conns {
 		go func() {
-			for !nc.IsClosed() && store.Pause(ctx, time.Second) == nil {
+			for store.Pause(ctx, time.Second) == nil {
+				if nc.IsClosed() {
+					fail(nats.ErrConnectionClosed)
+				}
 			}
-			fail(nats.ErrConnectionClosed)
 		}()
 	}
 	// A follower that the leader's trimming overtakes sees damage too, but never

@@ -15,8 +15,9 @@ import (
 type session struct {
 	*Service
 	follower
-	tasks sync.WaitGroup
-	fail  context.CancelCauseFunc
+	tasks    sync.WaitGroup
+	fail     context.CancelCauseFunc
+	stopping func() bool // the whole service is
 }
 
 // runSession runs one to its end, and returns the cause.
@@ -30,13 +31,13 @@ func (s *Service) runSession(parent context.Context) error {
 		return err
 	}
 	ctx, fail := context.WithCancelCause(parent)
-	n := &session{Service: s, follower: follower{store: st}, fail: fail}
+	n := &session{Service: s, follower: follower{store: st}, fail: fail, stopping: func() bool { return parent.Err() != nil }}
 	lease := st.Lease(s.id)
 
-	fail(n.run(ctx, lease, parent))
+	fail(n.run(ctx, lease))
 	n.tasks.Wait()
 	lease.Release(parent)
-	if parent.Err() == nil {
+	if !n.stopping() {
 		s.show(view{role: Starting})
 	}
 	return context.Cause(ctx)
@@ -47,7 +48,7 @@ func (n *session) spawn(task func() error) { n.tasks.Go(func() { n.fail(task()) 
 
 func (n *session) become(role Role) { n.show(view{role: role, store: n.store, model: n.model}) }
 
-func (n *session) run(ctx context.Context, lease *store.Lease, service context.Context) error {
+func (n *session) run(ctx context.Context, lease *store.Lease) error {
 	if err := n.recover(ctx); err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (n *session) run(ctx context.Context, lease *store.Lease, service context.C
 	if err != nil {
 		return err
 	}
-	return n.lead(ctx, writer, service)
+	return n.lead(ctx, writer)
 }
 
 func (n *session) replicate(ctx context.Context) error {
@@ -125,19 +126,11 @@ func (n *session) holdLease(ctx context.Context, lease *store.Lease, won, rivalA
 // takeOver catches up and appends the first commit of a new epoch.
 func (n *session) takeOver(ctx context.Context) (*store.Writer, error) {
 	for {
-		m, err := n.model, error(nil)
-		if m == nil {
-			if m, err = newModel(n.opt.settings()); err != nil {
-				return nil, err
-			}
-		}
-		if err := m.checkSettings(n.opt.settings()); err != nil {
+		settings, err := n.settingsToCommit()
+		if err != nil {
 			return nil, err
 		}
-		commit := store.Commit{At: n.last.At, Written: n.last.Written, Checkpoints: n.last.Checkpoints, Leader: n.id}
-		if commit.Settings, err = json.Marshal(m.Settings); err != nil {
-			return nil, err
-		}
+		commit := store.Commit{At: n.last.At, Written: n.last.Written, Checkpoints: n.last.Checkpoints, Leader: n.id, Settings: settings}
 		writer := n.store.NewWriter(n.record)
 		seq, err := writer.Append(ctx, commit, stream.AppendFeed(nil, n.opt.Feed, &stream.Feed{Seq: commit.At.Seq}))
 		if err == nil {
@@ -156,6 +149,20 @@ func (n *session) takeOver(ctx context.Context) (*store.Writer, error) {
 			return nil, err
 		}
 	}
+}
+
+func (n *session) settingsToCommit() (json.RawMessage, error) {
+	m := n.model
+	if m == nil {
+		var err error
+		if m, err = newModel(n.opt.settings()); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.checkSettings(n.opt.settings()); err != nil {
+		return nil, err
+	}
+	return json.Marshal(m.Settings)
 }
 
 // signal wakes the channel's reader if it is waiting, or can be told later.

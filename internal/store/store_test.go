@@ -301,8 +301,10 @@ func TestRenewedLeaseStillExpires(t *testing.T) {
 	t.Parallel()
 	s, ctx := create(t, Options{Lease: 500 * time.Millisecond}), t.Context()
 	first, rival := s.Lease("first"), s.Lease("rival")
-	if !must(first.Take(ctx, false)) || !must(first.Take(ctx, false)) {
-		t.Fatal("a free lease was not taken and renewed")
+	for range 2 {
+		if !must(first.Take(ctx, false)) {
+			t.Fatal("a free lease was not taken and renewed")
+		}
 	}
 	for !must(rival.Take(ctx, false)) {
 		if rival.RivalAlive() {
