@@ -21,6 +21,10 @@ func (l *Learner) Checkpoint() *Checkpoint { return &Checkpoint{checkpointFormat
 // WriteTo writes the state to w, in the form that [Restore] reads.
 func (c *Checkpoint) WriteTo(w io.Writer) (int64, error) { return c.encoded.WriteTo(w) }
 
+// Drain is like WriteTo, but uses the checkpoint up. Vectors that the learner has
+// dropped meanwhile are freed as they are written, and not all at the end.
+func (c *Checkpoint) Drain(w io.Writer) (int64, error) { return c.encoded.Drain(w) }
+
 // Size returns the number of bytes that WriteTo writes.
 func (c *Checkpoint) Size() int { return c.encoded.Size() }
 

@@ -8,8 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -31,11 +29,6 @@ type httpFlags struct {
 
 // serve runs the service and its HTTP server until ctx ends or either fails.
 func (f *httpFlags) serve(ctx context.Context, connect func(...nats.Option) (*nats.Conn, error), opt service.Options) error {
-	// Most of the heap is vectors, which live long and cost the collector nothing
-	// to scan. By default it would let as much again pile up as garbage.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
-	}
 	listener, err := f.listen(opt.Logger)
 	if err != nil {
 		return err
@@ -60,6 +53,7 @@ func (f *httpFlags) serve(ctx context.Context, connect func(...nats.Option) (*na
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	go paceCollector(ctx)
 	svc, err := service.Start(ctx, nc, opt)
 	if err != nil {
 		return err

@@ -55,10 +55,16 @@ func (f Format) Encode(walk func(*Coder)) *Encoded {
 
 // WriteTo writes the file to w.
 func (e *Encoded) WriteTo(w io.Writer) (int64, error) {
+	return (&Encoded{slices.Clone(e.parts)}).Drain(w)
+}
+
+// Drain is a last WriteTo, which lets go of each part once it is written.
+func (e *Encoded) Drain(w io.Writer) (int64, error) {
 	out := bufio.NewWriterSize(w, 1<<16)
 	var sum uint32
 	var size int64
-	for _, part := range e.parts {
+	for i, part := range e.parts {
+		e.parts[i] = nil
 		sum = crc32.Update(sum, castagnoli, part)
 		n, err := out.Write(part)
 		size += int64(n)

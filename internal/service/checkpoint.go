@@ -42,7 +42,7 @@ func (m *model) checkpoint() *checkpoint {
 	return c
 }
 
-// WriteTo writes the checkpoint. Equal models give equal bytes.
+// WriteTo writes the checkpoint, once. Equal models give equal bytes.
 func (c *checkpoint) WriteTo(w io.Writer) (int64, error) {
 	body, err := json.Marshal(c.state)
 	if err != nil {
@@ -58,7 +58,7 @@ func (c *checkpoint) WriteTo(w io.Writer) (int64, error) {
 	if err != nil {
 		return int64(n), err
 	}
-	rest, err := c.learner.WriteTo(w)
+	rest, err := c.learner.Drain(w)
 	return int64(n) + rest, err
 }
 
