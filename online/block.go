@@ -22,7 +22,7 @@ func (l *Learner) BlockLeft() int { return l.blockEnd - l.window.next }
 
 // Unsettled reports whether labels have changed since they last spread.
 func (l *Learner) Unsettled() bool {
-	return l.model != nil && (l.labels.changes != l.fits.spread || l.labels.removed)
+	return l.model != nil && (l.labels.changes != l.fits.spread || l.labels.removed || l.outdated())
 }
 
 // Settle learns from the points and labels that have come since the last block

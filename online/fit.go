@@ -87,7 +87,7 @@ func (l *Learner) placeLabels() {
 // update brings the model's scores up to date with the graph and the labels.
 func (l *Learner) update(effort model.Effort) {
 	f, s, m := &l.fits, &l.labels, l.model
-	labels, classes := forModel(s.all), max(m.Classes, l.classes.width())
+	labels, classes := forModel(l.teaching()), max(m.Classes, l.classes.width())
 	newClass := classes > m.Classes
 	// On a quiet stream there is time to take every label into account.
 	thorough := effort == model.Finish && len(labels) <= model.KernelLabels || s.removed || newClass

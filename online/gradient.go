@@ -38,6 +38,9 @@ func (l *Learner) descend(points vec.Matrix, effort model.Effort) {
 	})
 }
 
+// outdated reports whether a removed label has yet to leave the gradient's answers.
+func (l *Learner) outdated() bool { return l.function != nil && l.function.Outdated() }
+
 func (l *Learner) codeFunction(c *codec.Coder) {
 	codec.Optional(c, &l.function, func(f *gradient.Function, c *codec.Coder) { f.Code(c, l.graph.Nodes()) })
 }

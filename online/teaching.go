@@ -2,11 +2,14 @@ package online
 
 import "github.com/wickml/wick/internal/ridge"
 
+// leastPerClass is the room for labels that the buffer has for each class, however small it is.
+const leastPerClass = 64
+
 // teaching returns the labels that answers are learned from, oldest first. The
 // buffer forgets labels as it does their points, so that it can follow a stream
 // that moves; but it shares its room among the classes, so that none is lost.
 func (l *Learner) teaching() []*label {
-	all, room := l.labels.all, l.config.MaxNodes/4
+	all, room := l.labels.all, max(l.config.MaxNodes/4, leastPerClass*l.classes.width())
 	if l.config.Summary != Buffer || len(all) <= room {
 		return all
 	}

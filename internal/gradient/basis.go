@@ -1,6 +1,8 @@
 package gradient
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -10,31 +12,32 @@ type basis struct {
 	centers vec.Matrix
 	gamma   float32
 
-	// These follow from the above, to the bit, however they were arrived at.
+	// These follow from the above to the bit, however that was arrived at.
 	columns vec.Matrix // the centres, transposed
 	gram    vec.Matrix // the kernel between each pair of centres
+	ones    []float32
 }
 
-// distances sets dst to the squared distance from x to each centre. Unlike a
-// matrix product it is exact near zero, and gives the same bits from either end.
-func (b *basis) distances(dst, x []float32) {
+// kernel sets dst to the kernel between x and each centre, over the largest such
+// value, so that they never all vanish. It returns the least squared distance.
+func (b *basis) kernel(dst, x []float32) (nearest float32) {
+	// Unlike a matrix product, this is exact near zero and the same from either end.
 	clear(dst)
 	for j, v := range x {
 		vec.AddSqDiff(dst, b.columns.Row(j), v)
 	}
-}
-
-// kernel sets dst to the kernel between x and each centre.
-func (b *basis) kernel(dst, x []float32) {
-	b.distances(dst, x)
-	vec.Scale(dst, -b.gamma)
+	vec.Scale(dst, -1)
+	nearest = -vec.Max(dst)
+	vec.Axpy(dst, nearest, b.ones)
+	vec.Scale(dst, b.gamma)
 	vec.Exp(dst)
+	return nearest
 }
 
 // rebuild derives everything from the centres and gamma.
 func (b *basis) rebuild() {
 	n := b.centers.Rows
-	b.columns = b.centers.T()
+	b.columns, b.ones = b.centers.T(), slices.Repeat([]float32{1}, n)
 	b.gram.Resize(n, n)
 	vec.Parallel(n, 128, func(from, to int) {
 		for i := from; i < to; i++ {
@@ -44,57 +47,44 @@ func (b *basis) rebuild() {
 }
 
 // refresh is rebuild, for when only the given centres have moved.
-func (b *basis) refresh(moved []int32) {
-	n := b.centers.Rows
+func (b *basis) refresh(moved []int) {
+	n, gram := b.centers.Rows, b.gram.Data
 	for _, i := range moved {
-		for j, v := range b.centers.Row(int(i)) {
-			b.columns.Data[j*n+int(i)] = v
+		for j, v := range b.centers.Row(i) {
+			b.columns.Data[j*n+i] = v
 		}
 	}
 	for _, i := range moved {
-		b.kernel(b.gram.Row(int(i)), b.centers.Row(int(i)))
+		b.kernel(b.gram.Row(i), b.centers.Row(i))
 	}
-	for j := range n {
-		row := b.gram.Row(j)
-		for _, i := range moved {
-			row[i] = b.gram.Data[int(i)*n+j]
+	for part := range slices.Chunk(moved, 8) { // rows that stay in the cache together
+		for j := range n {
+			row := gram[j*n:][:n]
+			for _, i := range part {
+				row[i] = gram[i*n+j]
+			}
 		}
 	}
 }
 
-const mostRounds = 16
+// pursuitRounds is the most centres that one term is projected on.
+const pursuitRounds = 3
 
-var pursuitRounds = 4
-
-// projection stands for the kernel around some point by a few around centres.
-type projection struct {
-	centers [mostRounds]int32
-	weights [mostRounds]float32
-}
-
-// project approximates the kernel around a point, in the kernel's own norm, by
-// matching pursuit. It takes the point's kernel with each centre, and spoils it.
-func (b *basis) project(residual []float32) (p projection) {
-	for round := range pursuitRounds {
-		size := vec.MaxAbs(residual)
-		if size < 1e-3 {
-			break
-		}
-		best := 0
-		for num.Abs(residual[best]) != size {
-			best++
-		}
-		p.centers[round], p.weights[round] = int32(best), residual[best]
-		vec.Axpy(residual, -residual[best], b.gram.Row(best))
+// project adds a term to coefficients, given its kernel with each centre, which it
+// spoils. Matching pursuit shares the term among the centres that best stand for
+// it. The shares are positive and sum to 1, so nothing is lost or magnified.
+func (b *basis) project(coefficients vec.Matrix, term, kernel []float32) {
+	var centers [pursuitRounds]int
+	var shares [pursuitRounds]float32
+	var total float32
+	n := 0
+	for ; n < pursuitRounds && vec.Max(kernel) > 0.01; n++ {
+		best := num.ArgMax(kernel)
+		centers[n], shares[n] = best, kernel[best]
+		total += shares[n]
+		vec.Axpy(kernel, -shares[n], b.gram.Row(best))
 	}
-	return p
-}
-
-// add adds a projected term, with the given coefficient for each class, to a function's.
-func (p *projection) add(coefficients vec.Matrix, term []float32) {
-	for k, weight := range p.weights {
-		if weight != 0 {
-			vec.Axpy(coefficients.Row(int(p.centers[k])), weight, term)
-		}
+	for k, center := range centers[:n] {
+		vec.Axpy(coefficients.Row(center), shares[k]/total, term)
 	}
 }

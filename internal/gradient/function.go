@@ -1,115 +1,119 @@
 package gradient
 
 import (
-	"slices"
-
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
-	"github.com/wickml/wick/summary"
 )
 
-// Function is f(x) = sum of a_i K(c_i, x), with a centre c_i for each node of a
-// summary graph and a value for each class. The zero value has no centres.
+const (
+	// falloff is minus the log of the kernel at the usual distance to a node's last neighbour.
+	falloff = 5
+	// slack is minus the log of the kernel between two places that count as one.
+	slack = 0.05
+	// widthSlack is the factor by which the best gamma must change before the kernel does.
+	widthSlack = 1.25
+)
+
+// Function is the learned function. The zero value is ready to learn.
 type Function struct {
 	basis
-	coefficients vec.Matrix // a row a centre; columns are padded
-	average      vec.Matrix // of recent coefficients, which answers come from
+	coefficients vec.Matrix // a row a centre, a column a class; padded
 	calibration  calibration
 
-	nextLabel, nextNode int  // whose turn it is to be revisited
-	age                 int  // points since the function last started from zero
-	outdated            bool // it has learned from a label that has since gone
+	turn, rareTurn int  // of the labels to be revisited
+	age            int  // points since the function last started from zero
+	outdated       bool // it has learned from a label that no longer holds
 
-	tile tile // scratch
+	scratch scratch
 }
 
-var (
-	reach = float32(1)
-	slack = float32(0.02)
-)
+// scratch holds some points' kernels with each centre, and the values at those points.
+type scratch struct{ kernels, values vec.Matrix }
 
-// follow moves the centres to the graph's nodes. The term around a centre that
-// goes is projected on the centres that there are afterwards.
-func (f *Function) follow(g *summary.Graph, index *vec.Index, classes int) {
-	nodes, before := g.Nodes(), f.centers.Rows
-	var moved []int32
+// evaluate sets s.values from s.kernels.
+func (f *Function) evaluate(s *scratch) {
+	s.values.Resize(s.kernels.Rows, f.coefficients.Cols)
+	vec.Mul(s.values, s.kernels, f.coefficients)
+	for i := range s.values.Rows {
+		vec.Scale(s.values.Row(i), 1/vec.Sum(s.kernels.Row(i)))
+	}
+}
+
+// follow moves the centres to the graph's nodes, and fits the kernel's width to
+// them. The term around a centre that goes, by eviction, a split, a merge or the
+// drift of a mean, is projected on the centres that there are afterwards.
+func (f *Function) follow(l *Lesson) {
+	nodes, before := l.Graph.Nodes(), f.centers.Rows
+	f.makeRoom(nodes.Rows, num.Padded(l.Classes))
+	var moved []int
 	for i := range before {
 		if f.gamma*vec.SqDist(f.centers.Row(i), nodes.Row(i)) > slack {
-			moved = append(moved, int32(i))
+			moved = append(moved, i)
 		}
 	}
-	f.coefficients = padded(f.coefficients, nodes.Rows, num.Padded(classes))
-	f.average = padded(f.average, nodes.Rows, num.Padded(classes))
-	gone, terms, averages := vec.Select(f.centers, moved), vec.Select(f.coefficients, moved), vec.Select(f.average, moved)
+	gone, terms := vec.Select(f.centers, moved), vec.Select(f.coefficients, moved)
 	for _, i := range moved {
-		copy(f.centers.Row(int(i)), nodes.Row(int(i)))
-		clear(f.coefficients.Row(int(i)))
-		clear(f.average.Row(int(i)))
+		copy(f.centers.Row(i), nodes.Row(i))
+		clear(f.coefficients.Row(i))
 	}
 	for i := before; i < nodes.Rows; i++ {
 		f.centers.Append(nodes.Row(i))
 	}
-	gamma := reach / spacing(nodes, index)
-	if gamma > 1.25*f.gamma || f.gamma > 1.25*gamma {
+	if gamma := falloff / spacing(nodes, l.Index); nodes.Rows > before || gamma > widthSlack*f.gamma || f.gamma > widthSlack*gamma {
 		f.gamma = gamma
-		f.rebuild()
-	} else if nodes.Rows > before {
 		f.rebuild()
 	} else {
 		f.refresh(moved)
 	}
-	row := make([]float32, nodes.Rows)
+	kernel := make([]float32, nodes.Rows)
 	for k := range moved {
-		f.kernel(row, gone.Row(k))
-		p := f.project(row)
-		p.add(f.coefficients, terms.Row(k))
-		p.add(f.average, averages.Row(k))
+		if f.kernel(kernel, gone.Row(k)) <= l.Graph.Far() {
+			f.project(f.coefficients, terms.Row(k), kernel)
+		}
 	}
 }
 
-// padded returns m with zeros added to give it at least the given shape.
-func padded(m vec.Matrix, rows, cols int) vec.Matrix {
-	if rows <= m.Rows && cols <= m.Cols {
-		return m
+// makeRoom pads the coefficients with zeros to at least the given shape.
+func (f *Function) makeRoom(rows, cols int) {
+	if old := f.coefficients; rows > old.Rows || cols > old.Cols {
+		f.coefficients = vec.NewMatrix(rows, max(cols, old.Cols))
+		for i := range old.Rows {
+			copy(f.coefficients.Row(i), old.Row(i))
+		}
 	}
-	larger := vec.NewMatrix(rows, max(cols, m.Cols))
-	for i := range m.Rows {
-		copy(larger.Row(i), m.Row(i))
-	}
-	return larger
 }
 
-// spacing returns the usual squared distance from a node to the last of its neighbours.
+// spacing returns the median squared distance from a node to its last neighbour.
 func spacing(nodes vec.Matrix, index *vec.Index) float32 {
-	var near [fan + 1]vec.Neighbor
-	var distances []float32
-	probes := min(nodes.Rows, 64)
+	probes := make([]int, min(nodes.Rows, 48))
 	for i := range probes {
-		node := i * nodes.Rows / probes
-		index.Nearest(near[:], nodes.Slice(node, node+1), len(near))
-		if d := near[min(fan, nodes.Rows-1)].Dist; d > 1e-12 {
+		probes[i] = i * nodes.Rows / len(probes)
+	}
+	k := min(fan+1, nodes.Rows)
+	near := make([]vec.Neighbor, k*len(probes))
+	index.Nearest(near, vec.Select(nodes, probes), k)
+	var distances []float32
+	for i := range probes {
+		if d := near[(i+1)*k-1].Dist; d > 1e-12 {
 			distances = append(distances, d)
 		}
 	}
 	if len(distances) == 0 {
 		return 1
 	}
-	return num.Quantile(distances, float32(0.5))
+	return num.Quantile(distances, 0.5)
 }
 
-// Code stores or restores a function on the given nodes.
+// Code stores or restores a function that has learned on the given nodes.
 func (f *Function) Code(c *codec.Coder, nodes vec.Matrix) {
 	c.Matrix(&f.centers)
 	c.Matrix(&f.coefficients)
-	c.Matrix(&f.average)
 	c.Float(&f.gamma, &f.calibration.gain, &f.calibration.evidence)
-	c.Count(&f.nextLabel, &f.nextNode, &f.age)
+	c.Count(&f.turn, &f.rareTurn, &f.age)
 	c.Bool(&f.outdated)
-	c.Check(f.centers.Rows == nodes.Rows && f.centers.Cols == nodes.Cols && f.gamma > 0 &&
-		!slices.ContainsFunc([]vec.Matrix{f.coefficients, f.average}, func(m vec.Matrix) bool {
-			return m.Rows != nodes.Rows || m.Cols != num.Padded(f.coefficients.Cols)
-		}), "the kernel function does not fit the graph")
+	c.Check(f.centers.Rows == nodes.Rows && f.centers.Cols == nodes.Cols && f.coefficients.Rows == nodes.Rows && f.gamma > 0,
+		"the kernel function does not fit the graph")
 	if c.Reading() {
 		f.rebuild()
 	}
