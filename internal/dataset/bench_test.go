@@ -1,3 +1,5 @@
+//go:build unix
+
 package dataset
 
 import (
@@ -9,10 +11,20 @@ import (
 	"io"
 	"math/rand/v2"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 )
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
 
 // BenchmarkRead streams MNIST digits, 784 bytes wide, and embeddings, 384 floats wide, in each format.
 func BenchmarkRead(b *testing.B) {
@@ -88,6 +100,7 @@ func BenchmarkRead(b *testing.B) {
 			file := format.file()
 			path := write(b, "data", file)
 			b.SetBytes(int64(len(file)))
+			start := cpuTime(b)
 			for b.Loop() {
 				r, err := Open(path, Options{})
 				for err == nil {
@@ -98,6 +111,7 @@ func BenchmarkRead(b *testing.B) {
 				}
 			}
 			b.ReportMetric(float64(n*b.N)/b.Elapsed().Seconds(), "rows/s")
+			b.ReportMetric(float64((cpuTime(b)-start).Microseconds())/float64(n*b.N), "cpu-µs/row")
 		})
 	}
 }

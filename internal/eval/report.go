@@ -139,9 +139,8 @@ func (r *run) report(ctx context.Context, elapsed time.Duration) (*Report, error
 	}
 	from := 0
 	for _, to := range curveEnds(n) {
-		labels, _ := slices.BinarySearchFunc(r.teacher.given, to+1, func(l lesson, due int) int { return l.due - due })
 		t := sc.between(from, to)
-		rep.Curve, from = append(rep.Curve, Span{to, labels, t.error(), t.coverage(), exactBaseline(from, to)}), to
+		rep.Curve, from = append(rep.Curve, Span{to, r.teacher.givenBy(to), t.error(), t.coverage(), exactBaseline(from, to)}), to
 	}
 	for _, class := range r.teacher.classes {
 		c := sc.classes[class]

@@ -154,7 +154,7 @@ func (r *run) pace(ctx context.Context) error {
 func (r *run) showProgress() {
 	if r.Progress != nil && time.Since(r.shown) > 100*time.Millisecond {
 		r.shown = time.Now()
-		r.Progress(Progress{r.scorer.next, r.stream.Len(), len(r.teacher.given), r.scorer.between(0, r.stream.Len()).error(), time.Since(r.start)})
+		r.Progress(Progress{r.scorer.next, r.stream.Len(), r.teacher.givenBy(r.scorer.next), r.scorer.between(0, r.stream.Len()).error(), time.Since(r.start)})
 	}
 }
 

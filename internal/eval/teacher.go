@@ -2,6 +2,7 @@ package eval
 
 import (
 	"math/rand/v2"
+	"sort"
 )
 
 // lesson is a label that the learner is given.
@@ -42,6 +43,11 @@ func (t *teacher) lesson(at, asked int) lesson {
 		}
 	}
 	return l
+}
+
+// givenBy counts the labels that had been given when so many points were answered.
+func (t *teacher) givenBy(points int) int {
+	return sort.Search(len(t.given), func(i int) bool { return t.given[i].due > points })
 }
 
 // give takes the next planned lesson, and returns its class.

@@ -1,0 +1,96 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+)
+
+// guessRoles names the id and label columns of a table without a header, where the options do not.
+func (r *Reader) guessRoles(c *columns, data []headRow) error {
+	if r.labelsOnly {
+		if len(c.names) == 3 && r.opt.LabelColumn == "" {
+			copy(c.names, []string{"id", "label", "source"})
+		}
+		return nil
+	}
+	var texts, numbers []int
+	for j, k := range c.kinds {
+		given := slices.ContainsFunc(append([]string{r.opt.IDColumn, r.opt.NoteColumn}, r.opt.SkipColumns...), func(name string) bool { return findGiven(c.names, name) == j })
+		if given || r.opt.Labels == "" && findGiven(c.names, r.opt.LabelColumn) == j {
+			continue
+		}
+		switch k {
+		case kindText:
+			texts = append(texts, j)
+		case kindNumber:
+			numbers = append(numbers, j)
+		}
+	}
+	wantsLabel := r.opt.LabelColumn == "" || r.opt.Labels != "" && r.opt.LabelColumn != noColumn
+	switch enough := len(data) >= 10; {
+	case r.opt.IDColumn != "":
+	case len(texts) > 0 && texts[0] == 0 && allDiffer(data, 0) && (enough || len(texts) > 1 || !wantsLabel || r.opt.Labels != ""):
+		c.names[0], texts = "id", texts[1:]
+	case len(numbers) > 1 && numbers[0] == 0 && enough && countsUp(data):
+		c.names[0], numbers = "index", numbers[1:]
+	}
+	switch {
+	case !wantsLabel:
+	case len(texts) == 1:
+		c.names[texts[0]] = "label"
+	case r.opt.Labels != "":
+	case len(texts) > 1:
+		return fmt.Errorf("there is no header, and columns %d and %d both hold text; give the labels' column with --label-column", texts[0]+1, texts[1]+1)
+	case len(numbers) > 1 || len(numbers) == 1 && slices.Contains(c.kinds, kindVector):
+		return r.guessNumberedLabel(c, data, numbers)
+	}
+	return nil
+}
+
+// guessNumberedLabel looks for class numbers in the first or last column of numbers, where all layouts put them.
+func (r *Reader) guessNumberedLabel(c *columns, data []headRow, numbers []int) error {
+	ends := slices.Compact([]int{numbers[0], numbers[len(numbers)-1]})
+	var fitting, blanked []int
+	for _, j := range ends {
+		values, blanks, whole := integers(data, j)
+		if !whole || values[0] < -1 {
+			continue
+		}
+		standsOut := !slices.ContainsFunc(numbers, func(other int) bool {
+			_, _, whole := integers(data, other)
+			return other != j && whole
+		})
+		few := len(values) > 1 && values[len(values)-1] < 100 && (len(data) < 20 || values[0] <= 1 && 2*len(values) <= len(data))
+		if standsOut && values[len(values)-1] < 10_000 || few || blanks {
+			fitting = append(fitting, j)
+		}
+		if blanks {
+			blanked = append(blanked, j)
+		}
+	}
+	if len(blanked) == 1 { // a feature cannot be blank
+		fitting = blanked
+	}
+	switch len(fitting) {
+	case 1:
+		c.names[fitting[0]] = "label"
+		r.info.note("column %d is taken for the labels; if it is not, pass --label-column with a number, or none", fitting[0]+1)
+	case 2:
+		return fmt.Errorf("there is no header, and the labels could be in column %d or %d; pass --label-column with one of those, or none", ends[0]+1, ends[1]+1)
+	}
+	return nil
+}
+
+func allDiffer(data []headRow, j int) bool {
+	seen := map[string]bool{}
+	for _, row := range data {
+		seen[row.cells[j]] = true
+	}
+	return len(seen) == len(data) && !seen[""]
+}
+
+// countsUp reports whether the first column numbers the rows.
+func countsUp(data []headRow) bool {
+	values, _, whole := integers(data, 0)
+	return whole && len(values) == len(data) && values[len(values)-1]-values[0] == len(data)-1
+}
