@@ -71,6 +71,11 @@ func (l *Learner) refit() {
 		l.absorb(b)
 		from = to
 	}
+	if l.config.Summary == Tree { // early points were tied to leaves that have since split
+		anchors, _ := summary.Wire(l.graph.Nodes(), points)
+		l.graph = summary.TreeOver(anchors, l.config.MaxNodes, l.config.Seed)
+		l.model.Far = l.graph.Far()
+	}
 	l.placeLabels()
 	l.fits = fits{space: l.window.next, spread: l.fits.spread}
 }
@@ -97,10 +102,10 @@ func (l *Learner) update(effort model.Effort) {
 	retune := 4*(s.changes-f.tuned) > len(labels) || l.window.next > 2*f.tunedAt && f.tunedAt < l.sampleSize() ||
 		thorough && s.changes != f.tuned && len(labels) <= 256
 	if len(labels) > 0 && !f.borrowed && retune {
-		model.NewTuner(m, l.graph.Edges(), labels, classes).Tune(!f.judged || len(labels) <= 256)
+		model.NewTuner(m, l.graph, labels, classes).Tune(!f.judged || len(labels) <= 256)
 		f.tuned, f.kernel, f.tunedAt = s.changes, s.changes, l.window.next
 	} else {
-		m.Spread(l.graph.Edges(), labels, classes, effort)
+		m.Spread(l.graph, labels, classes, effort)
 		if changed := s.changes - f.kernel; changed > 0 && (thorough || changed >= kernelPatience(len(labels))) {
 			m.FitKernel(labels)
 			f.kernel = s.changes

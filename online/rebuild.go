@@ -159,7 +159,7 @@ func (l *Learner) objection(s *summary.Snapshot, classes []classID) string {
 }
 
 func (l *Learner) takeAnchors(s *summary.Snapshot, classes []classID) {
-	l.graph = summary.TreeOver(&s.Anchors, l.config.MaxNodes, l.config.Seed)
+	l.graph = summary.TreeOver(s.Anchors, l.config.MaxNodes, l.config.Seed)
 	l.model, l.block = s.Model.Clone(s.Anchors.Nodes), model.Batch{}
 	l.classes.reorder(classes)
 	for i := range l.classes.all {

@@ -50,7 +50,7 @@ func (r *reservoir) code(c *codec.Coder, width int) {
 	c.Check(len(r.rows) == len(r.ids), "the sample's ids do not match its points")
 }
 
-func (l *Learner) sampleSize() int { return max(8*l.config.MaxNodes, lastRefit) }
+func (l *Learner) sampleSize() int { return 8 * max(l.config.MaxNodes, 512) }
 
 // sampleBlock offers r the block's points, but for near-copies and erased ones.
 func (l *Learner) sampleBlock(r *reservoir) {

@@ -16,6 +16,7 @@ func NewBuffer(dims, limit int) *Graph {
 type buffer struct {
 	points Matrix
 	copies []float32 // how many points each node stands for
+	gaps   []float32 // from each to the nearest node when it came, squared
 	plain  []int32   // unlabelled nodes, oldest first
 	kept   []int32   // labelled nodes, oldest first
 }
@@ -23,6 +24,8 @@ type buffer struct {
 func (s *buffer) means() Matrix            { return s.points }
 func (s *buffer) count(node int32) float32 { return s.copies[node] }
 func (s *buffer) variance(int32) float32   { return 0 }
+
+func (s *buffer) arrival(node int32) float32 { return s.gaps[node] }
 
 func (s *buffer) absorb(g *Graph, b Block, rows []int) []Change {
 	changes := make([]Change, 0, len(rows))
@@ -39,12 +42,12 @@ func (s *buffer) absorb(g *Graph, b Block, rows []int) []Change {
 			}
 		}
 		node := s.place(g, b.Points.Row(i), labelled)
-		replaced[node] = true
+		replaced[node], s.gaps[node] = true, link.Dist
 		change := Change{node, node}
 		for k, near := range slices.Backward(link.Nodes[:]) {
 			if w := link.Weights[k]; w > 1e-3 && !replaced[near] {
 				change.From = near
-				if link.Dist <= 6*g.scale.Wide {
+				if link.Dist <= g.scale.stray() {
 					g.edges.Add(node, near, 0.5+0.5*w/link.Weights[0])
 				}
 			}
@@ -59,7 +62,7 @@ func (s *buffer) place(g *Graph, x []float32, labelled bool) int32 {
 	node := int32(s.points.Rows)
 	if s.points.Rows < g.limit {
 		s.points.Append(x)
-		s.copies = append(s.copies, 1)
+		s.copies, s.gaps = append(s.copies, 1), append(s.gaps, 0)
 		g.edges.Grow(s.points.Rows)
 	} else {
 		queue := &s.plain
@@ -82,10 +85,11 @@ func (s *buffer) place(g *Graph, x []float32, labelled bool) int32 {
 func (s *buffer) code(c *codec.Coder) {
 	c.Matrix(&s.points)
 	codec.Numbers(c, &s.copies)
+	codec.Numbers(c, &s.gaps)
 	codec.Numbers(c, &s.plain)
 	codec.Numbers(c, &s.kept)
 	queued := slices.Concat(s.plain, s.kept)
-	c.Check(len(s.copies) == s.points.Rows && len(queued) == s.points.Rows &&
+	c.Check(len(s.copies) == s.points.Rows && len(s.gaps) == s.points.Rows && len(queued) == s.points.Rows &&
 		!slices.ContainsFunc(queued, func(node int32) bool { return node < 0 || int(node) >= s.points.Rows }),
 		"the buffer's queues do not match its points")
 }

@@ -41,6 +41,7 @@ type nodeSet interface {
 	means() Matrix
 	count(node int32) float32
 	variance(node int32) float32
+	arrival(node int32) float32 // see measureScale
 	// absorb takes in the given rows of a block.
 	absorb(g *Graph, b Block, rows []int) []Change
 	code(c *codec.Coder)
@@ -58,8 +59,8 @@ type Graph struct {
 
 // Scale holds squared distances that describe how points lie around the nodes.
 type Scale struct {
-	Usual  float32 // the median from a point to its nearest node
-	Wide   float32 // the same, for the farthest of a hundred points
+	Usual  float32 // from a point to its nearest node
+	Wide   float32 // the same, where points lie thinnest
 	Radius float32 // about that from a node to the mean of all nodes
 }
 
@@ -111,14 +112,10 @@ const horizon = 32
 // Absorb takes in a block, and returns what changed among the nodes, in order.
 func (g *Graph) Absorb(b Block) []Change {
 	rows := make([]int, 0, b.Points.Rows)
-	distances := make([]float32, 0, 256)
 	empty := g.edges.Len() == 0
 	for i := range b.Points.Rows {
 		if empty || !g.Redundant(&b.Links[i]) {
 			rows = append(rows, i)
-			if !empty && len(distances) < cap(distances) {
-				distances = append(distances, b.Links[i].Dist)
-			}
 		}
 	}
 	if empty && len(rows) > 1 { // the first node gives the rest something to link to
@@ -129,47 +126,44 @@ func (g *Graph) Absorb(b Block) []Change {
 	}
 	changes := g.set.absorb(g, b, rows)
 	g.seen += len(rows)
-	g.scale.follow(distances, g.seen)
-	g.scale.Radius = radius(g.Nodes())
+	g.scale = measureScale(g.Nodes(), g.set.arrival)
 	return changes
 }
 
-// forgetting returns the factor by which counts fall over the given number of points.
-func (g *Graph) forgetting(points int) float32 {
-	return float32(math.Exp(-float64(points) / float64(horizon*g.limit)))
+// forgetting returns the factor by which a count falls over some points, if it
+// remembers the given number.
+func forgetting(points, memory int) float32 {
+	return float32(math.Exp(-float64(points) / float64(memory)))
 }
 
-// follow moves the quantiles towards those of some new distances.
-func (s *Scale) follow(distances []float32, seen int) {
-	n := len(distances)
-	if n >= 64 {
-		s.Usual += (num.Quantile(distances, 0.5) - s.Usual) / 4
-		s.Wide += (min(num.Quantile(distances, 0.99), 4*s.Wide+s.Usual) - s.Wide) / 4
-		return
-	}
-	// A quantile settles where steps up and down, in this ratio, cancel.
-	rate := max(0.02, 2/num.Sqrt(float32(seen)))
-	for _, d := range distances {
-		if s.Usual == 0 {
-			s.Usual, s.Wide = d, d
-		}
-		if d > s.Usual {
-			s.Usual *= 1 + rate
-		} else if s.Usual > 1e-12 {
-			s.Usual /= 1 + rate
-		}
-		if d > s.Wide {
-			s.Wide *= 1 + rate
-		} else {
-			s.Wide = max(s.Wide/(1+rate/20), s.Usual)
+// measureScale returns the scale of the given nodes, from the mean squared distance
+// at which new points arrive at each; 0 is unknown. Every node counts alike, so a
+// flood of points at one of them does not shrink it.
+func measureScale(nodes Matrix, arrivalAt func(node int32) float32) Scale {
+	var distances []float32
+	for node := 0; node < nodes.Rows; node += 1 + nodes.Rows/512 {
+		if d := arrivalAt(int32(node)); d > 1e-12 {
+			distances = append(distances, d)
 		}
 	}
+	return Scale{num.Quantile(distances, 0.5), 1.5 * num.Quantile(distances, 0.95), radius(nodes)}
 }
 
-// MeasureScale returns the scale of the given nodes, from the squared distances
-// of some points to them.
-func MeasureScale(nodes Matrix, distances []float32) Scale {
-	return Scale{num.Quantile(distances, 0.5), num.Quantile(distances, 0.99), radius(nodes)}
+// arrival returns the mean squared distance of new points from the mean of a
+// cluster, which lies nearer to its own points, or 0 if it has too few.
+func arrival(count, variance float32) float32 {
+	if count < 1.5 {
+		return 0
+	}
+	return variance * (count + 1) / (count - 1)
+}
+
+// stray returns the squared distance from every node at which a point belongs to none.
+func (s Scale) stray() float32 {
+	if s.Wide == 0 {
+		return s.Radius
+	}
+	return 8 * s.Wide
 }
 
 // radius returns half of a typical squared distance between two nodes: much the

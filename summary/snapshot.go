@@ -15,7 +15,7 @@ type Snapshot struct {
 	Figures Figures
 
 	Classes  []string // by the model's columns
-	Anchors  Anchors
+	Anchors  *Anchors
 	Model    *model.Model
 	Verdicts []LabelVerdict // in order of serial
 }
@@ -31,14 +31,6 @@ type Figures struct {
 	Error   float64 // on held-out labels; 0 if there were too few
 	Metric  Metric
 	Dims    int
-}
-
-// Anchors is a summary graph placed by a batch job.
-type Anchors struct {
-	Nodes             Matrix
-	Counts, Variances []float32
-	Edges             *Edges
-	Scale             Scale
 }
 
 // LabelVerdict is what the other labels say of one label.
@@ -73,7 +65,7 @@ func (s *Snapshot) MarshalBinary() ([]byte, error) { return snapshotFormat.Marsh
 
 // UnmarshalBinary makes s the snapshot that data was marshalled from.
 func (s *Snapshot) UnmarshalBinary(data []byte) error {
-	*s = Snapshot{Anchors: Anchors{Edges: new(Edges)}, Model: new(model.Model)}
+	*s = Snapshot{Anchors: new(Anchors), Model: new(model.Model)}
 	return snapshotFormat.Decode(bytes.NewReader(data), s.code)
 }
 
@@ -86,17 +78,11 @@ func (s *Snapshot) code(c *codec.Coder) {
 	codec.Text(c, &f.Metric)
 	codec.Texts(c, &s.Classes)
 
-	a := &s.Anchors
-	c.Matrix(&a.Nodes)
-	codec.Numbers(c, &a.Counts)
-	codec.Numbers(c, &a.Variances)
-	a.Edges.Code(c, a.Nodes.Rows)
-	a.Scale.code(c)
-	s.Model.Code(c, a.Nodes)
+	s.Anchors.code(c)
+	s.Model.Code(c, s.Anchors.Nodes)
 	codec.Slice(c, &s.Verdicts, func(v *LabelVerdict, c *codec.Coder) {
 		c.Count(&v.Serial)
 		v.Code(c, len(s.Classes))
 	})
-	c.Check(len(a.Counts) == a.Nodes.Rows && len(a.Variances) == a.Nodes.Rows && s.Model.Classes == len(s.Classes),
-		"the snapshot's parts do not fit together")
+	c.Check(s.Model.Classes == len(s.Classes), "the model does not have the snapshot's classes")
 }

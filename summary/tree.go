@@ -14,7 +14,7 @@ import (
 // With fewer than eight points for each node a large graph
 // breaks into islands, but a small one needs the detail.
 func NodesFor(points int) int {
-	return min(points, 8+points/8+min(points*3/8, int(knob.F("young", 96))))
+	return min(points, 8+points/8+min(points*3/8, int(knob.F("young", 32))))
 }
 
 // NewTree returns an empty graph whose nodes are the leaves of a random-projection
@@ -26,8 +26,8 @@ func NewTree(dims, limit int, seed uint64) *Graph {
 // TreeOver returns a tree graph that goes on from a snapshot's anchors.
 func TreeOver(a *Anchors, limit int, seed uint64) *Graph {
 	return &Graph{
-		set:   &leaves{*rptree.Build(a.Nodes, a.Counts, a.Variances, seed)},
-		edges: a.Edges.Clone(), limit: max(limit, a.Nodes.Rows, 2), seen: int(vec.Sum(a.Counts)), scale: a.Scale,
+		set:   &leaves{*rptree.Build(a.Nodes, a.counts, a.variances, seed)},
+		edges: a.edges.Clone(), limit: max(limit, a.Nodes.Rows, 2), seen: int(vec.Sum(a.counts)), scale: a.Scale,
 	}
 }
 
@@ -37,12 +37,14 @@ func (s *leaves) means() Matrix               { return s.tree.Means() }
 func (s *leaves) count(node int32) float32    { return s.tree.Count(node) }
 func (s *leaves) variance(node int32) float32 { return s.tree.Variance(node) }
 
+func (s *leaves) arrival(node int32) float32 { return arrival(s.count(node), s.variance(node)) }
+
 // mostSprouts bounds the far points of one block that get leaves of their own.
 const mostSprouts = 32
 
 func (s *leaves) absorb(g *Graph, b Block, rows []int) []Change {
 	// A far point would drag its leaf away and tie unrelated leaves together.
-	far := 6 * g.scale.Wide
+	far := g.scale.stray()
 	var strays []int
 	for _, i := range rows {
 		if s.tree.Len() == 0 || b.Links[i].Dist > far || g.seen < 8 && b.Links[i].Dist > 0 {
@@ -74,9 +76,9 @@ func (s *leaves) absorb(g *Graph, b Block, rows []int) []Change {
 		swaps = min((len(rows)+63)/64, g.limit/16+1)
 	}
 	changes = s.follow(changes, g.edges, s.tree.Grow(min(g.limit, NodesFor(g.seen+len(rows))), swaps))
-	factor := g.forgetting(len(rows))
-	s.tree.Decay(factor)
-	g.edges.Decay(factor)
+	s.tree.Decay(forgetting(len(rows), horizon*g.limit))
+	// The coarse leaves of a young tree are tied across gaps that finer ones are not.
+	g.edges.Decay(forgetting(len(rows), min(horizon*g.limit, 64+int(float32(g.seen)*knob.F("ymem", 0.7)))))
 	return changes
 }
 

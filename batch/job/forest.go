@@ -1,6 +1,8 @@
 package job
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/forest"
 	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/model"
@@ -43,14 +45,14 @@ func (j *job) growForest(metric space.Metric) (*forest.Forest, []float32) {
 }
 
 // pruneForest drops a forest that is not worth its cost in every answer, and
-// regrows one that learned from many wrong labels.
+// regrows one that learned from wrong labels.
 func (j *job) pruneForest() {
 	m := j.model
 	switch {
 	case m.Forest == nil:
 	case m.Full[model.Trees] < 0.15*(m.Full[model.Graph]+m.Full[model.Kernel]):
 		m.Forest, m.Full = nil, m.Plain
-	case m.Noise > 0.08:
+	case m.Noise > 0.08 || len(j.labels) <= 1024 && slices.ContainsFunc(j.labels, (*model.Label).Flagged):
 		m.Forest, _ = j.growForest(m.Space.Metric)
 	}
 }

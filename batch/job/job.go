@@ -32,8 +32,7 @@ type job struct {
 
 	points  vec.Matrix // the rows, embedded
 	links   []diffuse.Link
-	spacing float32 // the usual squared distance from a point to its second anchor
-	anchors summary.Anchors
+	anchors *summary.Anchors
 	labels  []*model.Label
 	model   *model.Model
 }
@@ -72,7 +71,7 @@ func (j *job) chooseSpace(context.Context) error {
 func (j *job) learnLabels(ctx context.Context) error {
 	m := j.model
 	if len(j.Labels) == 0 {
-		m.Spread(j.anchors.Edges, nil, len(j.Classes), model.Afresh)
+		m.Spread(j.anchors, nil, len(j.Classes), model.Afresh)
 		return nil
 	}
 	points := m.Space.EmbedAll(j.labelled.Source)
@@ -80,7 +79,7 @@ func (j *job) learnLabels(ctx context.Context) error {
 		l := j.Labels[i]
 		j.labels = append(j.labels, &model.Label{Class: l.Class, Point: points.Row(i), Link: link, Weight: l.Weight, Confirmed: l.Confirmed})
 	}
-	tuner := model.NewTuner(m, j.anchors.Edges, j.labels, len(j.Classes))
+	tuner := model.NewTuner(m, j.anchors, j.labels, len(j.Classes))
 	tuner.Raw, tuner.TreePlace = j.labelled.Source, j.treePlace
 	tuner.Tune(true)
 	if j.VerdictsOnly {
@@ -93,7 +92,7 @@ func (j *job) learnLabels(ctx context.Context) error {
 	}
 	return tuner.Teach(ctx, model.Lesson{
 		Points: j.points, Logits: m.Logits(j.rows, j.points, j.links), Links: j.links, Second: j.regularize(),
-		Spacing: j.spacing,
+		Spacing: j.spacing(),
 		Steps:   num.Clamp(int(knob.F("steps", 10)*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000), Seed: j.Seed,
 	})
 }

@@ -48,6 +48,23 @@ func (e *Edges) Observe(l *Link) {
 	}
 }
 
+// Tie joins each of the given nodes to the few nodes nearest to it, if they lie
+// within the squared distance reach. A node that stands for one or two points has
+// them almost on top of it, so they give it no edges.
+func (e *Edges) Tie(which []int32, nodes vec.Matrix, index *vec.Index, reach float32) {
+	const fan = Fan + 1
+	near := make([]vec.Neighbor, len(which)*fan)
+	index.Nearest(near, vec.Select(nodes, which), fan)
+	for i, node := range which {
+		others := near[i*fan+1:][:Fan]
+		for _, other := range others {
+			if other.Dist <= reach {
+				e.Add(node, other.Index, 0.1+0.15*others[0].Dist/max(other.Dist, 1e-12))
+			}
+		}
+	}
+}
+
 // Add strengthens the edge between a and b by w.
 func (e *Edges) Add(a, b int32, w float32) {
 	if a == b {

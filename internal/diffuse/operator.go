@@ -1,6 +1,8 @@
 package diffuse
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -9,10 +11,10 @@ const (
 	// floor is the least score. It keeps distant scores from turning denormal.
 	floor = 1e-30
 	// faint is the share of a node's degree below which an edge is ignored.
-	faint = 0.002
+	faint = 0.001
 	// firm is the share of a node's degree that an edge needs for a label to
 	// count as reaching the node through it.
-	firm = 0.01
+	firm = 0.002
 )
 
 // Operator solves the manifold-regularised problem on a graph,
@@ -49,7 +51,7 @@ func (o *Operator) Reset(e *Edges, tau float32) {
 	// grow. A node with no edges still needs something on its diagonal.
 	mean := max(total/float32(n), 1e-20)
 	relax := 2 / (1 + 2*num.Sqrt(2*tau/(1+tau)))
-	relax = num.Clamp(relax, 1, 1.7)
+	relax = num.Clamp(relax, 1, 1.95)
 	o.cutoff = firm * relax / (1 + tau)
 	o.starts, o.cols, o.weights = append(o.starts[:0], 0), o.cols[:0], o.weights[:0]
 	for node := range int32(n) {
@@ -88,21 +90,27 @@ func (o *Operator) Solve(h, b vec.Matrix, sweeps int) {
 }
 
 // Sweeps returns how many sweeps solve the problem from a start at zero.
-func Sweeps(tau float32) int { return num.Clamp(int(2.5/num.Sqrt(tau)), 8, 120) }
+func Sweeps(tau float32) int { return num.Clamp(int(2.5/num.Sqrt(tau)), 8, 300) }
 
-// Reach marks every node that hangs by firm edges from one already marked.
-func (o *Operator) Reach(marked []bool) {
-	for changed, backwards := true, false; changed; backwards = !backwards {
-		changed = false
-		for i := range marked {
-			if backwards {
-				i = len(marked) - 1 - i
-			}
-			for k := o.starts[i]; !marked[i] && k < o.starts[i+1]; k++ {
-				if marked[o.cols[k]] && o.weights[k] > o.cutoff {
-					marked[i], changed = true, true
+// Hops takes hops with 0 at some nodes and -1 at the rest. It sets each node that
+// hangs from one of the former by firm edges to the number of edges between them.
+func (o *Operator) Hops(hops []int32) {
+	var waiting []int32
+	for node, h := range hops {
+		if h < 0 {
+			waiting = append(waiting, int32(node))
+		}
+	}
+	for hop, before := int32(0), -1; len(waiting) != before; hop++ {
+		before = len(waiting)
+		waiting = slices.DeleteFunc(waiting, func(node int32) bool {
+			for k := o.starts[node]; k < o.starts[node+1]; k++ {
+				if hops[o.cols[k]] == hop && o.weights[k] > o.cutoff {
+					hops[node] = hop + 1
+					return true
 				}
 			}
-		}
+			return false
+		})
 	}
 }

@@ -218,11 +218,20 @@ func (m *Model) doubt(point []float32, link *diffuse.Link, spread bool) Doubt {
 		return Sure
 	}
 	for k, node := range link.Nodes {
-		if m.reached[node] && link.Weights[k] > 0.01 {
+		if m.reach[node] == reached && link.Weights[k] > 0.01 {
 			return Sure
 		}
 	}
-	if m.ridge.Distance(point) > m.gap {
+	// The graph has nothing to say, but the labels may still, if one lies as near as
+	// they usually do to each other. Where islands are the rule, they get more room.
+	limit := m.gap
+	switch {
+	case m.reach[link.Nodes[0]] == lonely:
+		limit = m.Far
+	case !m.fragmented:
+		limit /= 2
+	}
+	if m.ridge.Distance(point) > max(limit, m.Far/64) {
 		return Unreached
 	}
 	return Sure

@@ -25,7 +25,7 @@ func (m *Model) problem(labels []*Label, limit int) (ridge.Problem, []int) {
 	return p, places
 }
 
-// FitKernel refits the labels-only term. Call it after [Model.Spread] or [Model.Count].
+// FitKernel refits the labels-only term. Call it after [Model.Spread].
 func (m *Model) FitKernel(labels []*Label) { m.fitKernel(labels, nil) }
 
 func (m *Model) fitKernel(labels []*Label, heldOut *vec.Matrix) (places []int) {

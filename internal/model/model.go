@@ -86,11 +86,14 @@ type Model struct {
 	index vec.Index
 	nodes int
 
-	field   vec.Matrix // the diffusion's solution, a row a node
-	shares  vec.Matrix // each class's part of it
-	reached []bool     // whether a label reaches each node
-	prior   []float32  // by class
-	mask    []float32  // num.Never for a class without labels, else 0
+	field  vec.Matrix // the diffusion's solution, a row a node
+	shares vec.Matrix // each class's part of it
+	reach  []reach    // by node
+	prior  []float32  // by class
+	mask   []float32  // num.Never for a class without labels, else 0
+
+	// fragmented says that many nodes are unreached, as in a table of categories.
+	fragmented bool
 
 	ridge *ridge.Model
 	gap   float32 // the squared distance from every label that is more than usual
@@ -140,7 +143,7 @@ func (m *Model) fit(nodes, classes int) {
 	if m.then.Rows > 0 {
 		grow(&m.then, nodes, num.Padded(classes))
 	}
-	m.reached = append(m.reached, make([]bool, m.field.Rows-len(m.reached))...)
+	m.reach = append(m.reach, make([]reach, m.field.Rows-len(m.reach))...)
 	m.moved = append(m.moved, make([]float32, m.field.Rows-len(m.moved))...)
 }
 
@@ -172,14 +175,14 @@ func (m *Model) Thaw() {
 func (m *Model) Shares() vec.Matrix { return m.shares }
 
 // Reached reports whether some label reaches a node.
-func (m *Model) Reached(node int32) bool { return m.reached[node] }
+func (m *Model) Reached(node int32) bool { return m.reach[node] == reached }
 
 // Clone returns a copy of m over the given nodes, which must be those it was last given.
 func (m *Model) Clone(nodes vec.Matrix) *Model {
 	c := &Model{
 		Space: m.Space, Classes: m.Classes, Far: m.Far, Tuning: m.Tuning,
 		field: m.field.Clone(), shares: m.shares.Clone(), then: m.then.Clone(),
-		reached: slices.Clone(m.reached), moved: slices.Clone(m.moved),
+		reach: slices.Clone(m.reach), fragmented: m.fragmented, moved: slices.Clone(m.moved),
 		prior: slices.Clone(m.prior), mask: slices.Clone(m.mask),
 		ridge: m.ridge, gap: m.gap, Forest: m.Forest, Net: m.Net,
 	}
@@ -204,7 +207,8 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
 	c.Matrix(&m.field)
 	c.Matrix(&m.shares)
 	c.Matrix(&m.then)
-	codec.Slice(c, &m.reached, func(reached *bool, c *codec.Coder) { c.Bool(reached) })
+	codec.Slice(c, &m.reach, func(r *reach, c *codec.Coder) { codec.Int(c, r) })
+	c.Bool(&m.fragmented)
 	codec.Numbers(c, &m.moved)
 	codec.Numbers(c, &m.prior)
 	codec.Numbers(c, &m.mask)
@@ -215,7 +219,7 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
 	columns := num.Padded(m.Classes)
 	fits := func(scores vec.Matrix) bool { return scores.Rows == nodes.Rows && scores.Cols == columns }
 	c.Check(nodes.Rows > 0 && nodes.Cols == m.Space.Dims && fits(m.field) && fits(m.shares) && (m.then.Rows == 0 || fits(m.then)) &&
-		len(m.reached) == nodes.Rows && len(m.moved) == nodes.Rows && len(m.prior) == m.Classes && len(m.mask) == m.Classes &&
+		len(m.reach) == nodes.Rows && len(m.moved) == nodes.Rows && len(m.prior) == m.Classes && len(m.mask) == m.Classes &&
 		(m.ridge == nil || m.ridge.Columns() <= columns) && (m.Net == nil || m.Net.Columns() <= columns),
 		"the model's parts do not fit together")
 	if c.Reading() {

@@ -7,6 +7,12 @@ import (
 	"github.com/wickml/wick/internal/vec"
 )
 
+// Summary is what a model reads of a summary graph.
+type Summary interface {
+	Edges() *diffuse.Edges
+	Count(node int32) float32
+}
+
 // Effort says how hard [Model.Spread] works.
 type Effort int
 
@@ -18,18 +24,16 @@ const (
 )
 
 // Spread solves for the scores of every node, given all the live labels.
-func (m *Model) Spread(edges *diffuse.Edges, labels []*Label, classes int, effort Effort) {
-	sizes := m.Count(labels, classes)
-	clear(m.reached)
-	m.operator.Reset(edges, m.Tau)
+func (m *Model) Spread(g Summary, labels []*Label, classes int, effort Effort) {
+	sizes := m.count(labels, classes)
+	m.operator.Reset(g.Edges(), m.Tau)
 	m.operator.Sources(&m.sources, m.field.Cols)
 	for _, l := range labels {
 		if m.onGraph(l) {
 			m.operator.Add(m.sources, &l.Link, int(l.Class), l.Mass())
-			m.reached[l.Link.Nodes[0]] = true
 		}
 	}
-	m.operator.Reach(m.reached)
+	m.noteReach(g, labels)
 	sweeps := diffuse.Sweeps(m.Tau)
 	switch effort {
 	case Step:
@@ -48,6 +52,43 @@ func (m *Model) Spread(edges *diffuse.Edges, labels []*Label, classes int, effor
 	if m.then.Rows > 0 {
 		m.noteMoves()
 	}
+}
+
+// reach says how a node stands to the labels.
+type reach uint8
+
+const (
+	unreached reach = iota // it is in a group without labels
+	lonely                 // it is an outlier, with no edges and hardly a point
+	reached
+)
+
+// hops returns the number of edges from each node to a label, or -1.
+func (m *Model) hops(labels []*Label) []int32 {
+	hops := make([]int32, m.nodes)
+	num.Fill(hops, -1)
+	for _, l := range labels {
+		if m.onGraph(l) {
+			hops[l.Link.Nodes[0]] = 0
+		}
+	}
+	m.operator.Hops(hops)
+	return hops
+}
+
+func (m *Model) noteReach(g Summary, labels []*Label) {
+	islands := 0
+	for node, hops := range m.hops(labels) {
+		m.reach[node] = reached
+		if hops < 0 {
+			islands++
+			m.reach[node] = unreached
+			if near, _ := g.Edges().Of(int32(node)); len(near) < 2 && g.Count(int32(node)) < 5 {
+				m.reach[node] = lonely
+			}
+		}
+	}
+	m.fragmented = 6*islands > m.nodes
 }
 
 // onGraph reports whether a label lies near enough to its nodes to speak for them.
@@ -77,8 +118,8 @@ func (m *Model) noteMoves() {
 // classSizes holds, by class, the number of labels and their total mass.
 type classSizes struct{ count, mass []float32 }
 
-// Count sets the number of classes and notes how many labels each has.
-func (m *Model) Count(labels []*Label, classes int) classSizes {
+// count sets the number of classes and notes how many labels each has.
+func (m *Model) count(labels []*Label, classes int) classSizes {
 	m.Classes = classes
 	m.fit(m.nodes, classes)
 	sizes := classSizes{make([]float32, classes), make([]float32, classes)}

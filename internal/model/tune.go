@@ -3,7 +3,6 @@ package model
 import (
 	"slices"
 
-	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
@@ -14,7 +13,7 @@ import (
 // Tuner fits a model's settings to held-out labels, and judges the labels.
 type Tuner struct {
 	model  *Model
-	edges  *diffuse.Edges
+	graph  Summary
 	labels []*Label
 
 	// Raw holds the labels' vectors, and TreePlace the place that each had among
@@ -31,8 +30,8 @@ type Tuner struct {
 }
 
 // NewTuner returns a tuner of m for the given labels, of which there must be one.
-func NewTuner(m *Model, edges *diffuse.Edges, labels []*Label, classes int) *Tuner {
-	t := &Tuner{model: m, edges: edges, labels: labels, sizes: m.Count(labels, classes)}
+func NewTuner(m *Model, g Summary, labels []*Label, classes int) *Tuner {
+	t := &Tuner{model: m, graph: g, labels: labels, sizes: m.count(labels, classes)}
 	for i, l := range labels {
 		if t.sizes.count[l.Class] > 1 && l.Weight > 0.5 {
 			t.scored = append(t.scored, i)
@@ -53,25 +52,38 @@ func NewTuner(m *Model, edges *diffuse.Edges, labels []*Label, classes int) *Tun
 func (t *Tuner) Tune(judge bool) {
 	m := t.model
 	trial, _ := m.problem(t.labels, 256)
-	m.Gamma = ridge.BestGamma(trial)
+	m.Gamma, m.Balance, m.Tau = ridge.BestGamma(trial), 0, t.firstTau()
 	for round := range 3 {
 		t.holdOut()
 		if round == 0 {
 			t.chooseDiffusion()
 		}
-		t.Blend()
-		if !judge || t.Judge() < 0.04 {
+		t.blend()
+		if !judge || t.judge() <= max(len(t.labels)-100, 0)/32 {
 			break
 		}
 	}
-	m.Spread(t.edges, t.labels, m.Classes, Afresh)
+	m.Spread(t.graph, t.labels, m.Classes, Afresh)
+}
+
+// firstTau returns a tau at which labels spread about as far as nodes lie from them.
+// In many dimensions that is two or three edges, but along a curve it is dozens.
+func (t *Tuner) firstTau() float32 {
+	t.model.operator.Reset(t.graph.Edges(), usualTau)
+	var sum, count float32
+	for _, hops := range t.model.hops(t.labels) {
+		if hops >= 0 {
+			sum, count = sum+float32(hops*hops), count+1
+		}
+	}
+	return num.Clamp(knob.F("hoptau", 0.1)*count/max(sum, 1), 1e-4, usualTau)
 }
 
 // holdOut refits the graph and the kernel to the labels as they are now trusted.
 func (t *Tuner) holdOut() {
 	m := t.model
-	t.sizes = m.Count(t.labels, m.Classes)
-	t.folds = m.spreadFolds(t.edges, t.labels, m.Tau)
+	t.sizes = m.count(t.labels, m.Classes)
+	t.folds = m.spreadFolds(t.graph.Edges(), t.labels, m.Tau)
 	t.kernelRow = make(map[int]int)
 	for row, place := range m.fitKernel(t.labels, &t.kernel) {
 		t.kernelRow[place] = row
@@ -94,7 +106,7 @@ func (t *Tuner) chooseDiffusion() {
 	try := func(balance, tau float32) bool {
 		before, folds := m.Tuning, t.folds
 		if m.Balance = balance; tau != m.Tau {
-			m.Tau, t.folds = tau, m.spreadFolds(t.edges, t.labels, tau)
+			m.Tau, t.folds = tau, m.spreadFolds(t.graph.Edges(), t.labels, tau)
 		}
 		if now := losses(); ridge.Advantage(now, least) > knob.F("adv", 1.5) {
 			least = now
@@ -106,14 +118,12 @@ func (t *Tuner) chooseDiffusion() {
 	_ = try(0.5, m.Tau) && try(1, m.Tau)
 	if try(m.Balance, 8*m.Tau) {
 		try(m.Balance, 8*m.Tau)
-	} else if m.Space.Dims < 16 { // only long, thin graphs need labels to travel further
-		try(m.Balance, m.Tau/8)
 	}
 	t.evidence.scores[Graph] = t.graphScores(t.scored)
 }
 
-// Blend fits the weights of the evidence. Call it again after giving the model a forest.
-func (t *Tuner) Blend() {
+// blend fits the weights of the evidence.
+func (t *Tuner) blend() {
 	m, e := t.model, t.evidence
 	e.scores[Trees] = vec.Matrix{}
 	fit := e.fit(usualWeights, weightSpread, m.Noise)
@@ -189,8 +199,8 @@ func (t *Tuner) all(places []int) *evidence {
 // doubted. With fewer, a wrong label and a new class look alike.
 const fewestToJudge = 4
 
-// Judge sets every label's verdict, and returns the share whose doubt changed much.
-func (t *Tuner) Judge() float32 {
+// judge sets every label's verdict, and returns the number whose doubt changed much.
+func (t *Tuner) judge() int {
 	m := t.model
 	verdicts := make([]Verdict, len(t.labels))
 	vec.Parallel(len(t.labels), 256, func(from, to int) {
@@ -211,14 +221,14 @@ func (t *Tuner) Judge() float32 {
 			verdicts[from+i] = v
 		}
 	})
-	var changed float32
+	changed := 0
 	for i, l := range t.labels {
 		if num.Abs(verdicts[i].Doubt-l.Doubt) > 0.3 {
 			changed++
 		}
 		l.Verdict = verdicts[i]
 	}
-	return changed / float32(len(t.labels))
+	return changed
 }
 
 // outvoted returns the class that several labels give to the very same vector as
