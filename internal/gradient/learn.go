@@ -28,9 +28,10 @@ const (
 	// A round is the steps of this many points, and then of some labels.
 	roundSize = 64
 	// There are this many points for each label that is revisited, and for each of a rare class.
-	pointsPerLabel, pointsPerRare = 4, 32
+	pointsPerLabel, pointsPerRare = 2, 32
 	// Where points are lacking, the centres stand in for them, this many times over.
 	leastPasses, mostPasses = 8, 32
+	fewLabels               = 48
 
 	// With this many labels, the graph term has half of its weight.
 	plentyOfLabels = 100
@@ -69,10 +70,11 @@ func (f *Function) Learn(l Lesson) {
 		f.labelStep(p, label)
 	}
 	f.sweep(p, l.Points)
-	if restart || l.Settle {
-		for range passes {
-			f.sweep(p, f.centers)
-		}
+	if !restart && !l.Settle { // only the first few labels are worth spreading ahead of the stream
+		passes = min(l.Fresh, 1) * min(fewLabels/len(l.Labels), leastPasses)
+	}
+	for range passes {
+		f.sweep(p, f.centers)
 	}
 }
 

@@ -87,14 +87,19 @@ func (f *Function) graphStep(p *plan, near []vec.Neighbor) {
 //
 //	n (1 + v/s)^(-d/2) exp(-|x-c|² / 2(s+v))
 //
-// where s is set from the point's own distances. In the buffer v is 0.
+// In the buffer v is 0.
 func edgeWeights(g *summary.Graph, near []vec.Neighbor) (weights [fan]float32) {
 	dims, w := float32(g.Nodes().Cols), weights[:len(near)]
-	s := max(near[0].Dist, near[len(near)-1].Dist/3, 1e-12) / 2
+	s := edgeWidth(near)
 	for k, n := range near {
 		v := g.Variance(n.Index) / dims
 		w[k] = num.Log(g.Count(n.Index)) - dims/2*num.Log(1+v/s) - n.Dist/(2*(s+v))
 	}
 	num.Softmax(vec.Matrix{Rows: 1, Cols: len(w), Data: w}, len(w))
 	return weights
+}
+
+// edgeWidth returns s from the point's own distances, so that it suits any density.
+func edgeWidth(near []vec.Neighbor) float32 {
+	return max(near[0].Dist, near[len(near)-1].Dist/3, 1e-12) / 2
 }
