@@ -15,9 +15,11 @@ type classifier func(x batch.Matrix, labels batch.Labels) (batch.Matrix, error)
 // classifiers returns every method, on its defaults.
 func classifiers() map[string]classifier {
 	knn := func(x batch.Matrix) *graph.Graph { return graph.KNN(x, graph.Options{}) }
-	kernel := func(x batch.Matrix) *graph.Kernel { return must(graph.NewKernel(graph.Centers(x, 0, 1), 0)) }
+	kernel := func(x batch.Matrix, width float32) *graph.Kernel {
+		return must(graph.NewKernel(graph.Centers(x, 0, 1), width))
+	}
 	manifold := func(x batch.Matrix) *batch.Manifold {
-		return must(batch.NewManifold(x, knn(x), kernel(x), batch.ManifoldOptions{}))
+		return must(batch.NewManifold(x, knn(x), kernel(x, 0), batch.ManifoldOptions{}))
 	}
 	all := map[string]classifier{
 		"gfhf":    func(x batch.Matrix, l batch.Labels) (batch.Matrix, error) { return batch.GFHF(knn(x), l) },
@@ -43,7 +45,7 @@ func classifiers() map[string]classifier {
 		"laprls": func(x batch.Matrix, l batch.Labels) (batch.Model, error) { return manifold(x).LapRLS(l) },
 		"lapsvm": func(x batch.Matrix, l batch.Labels) (batch.Model, error) { return manifold(x).LapSVM(l) },
 		"pvm": func(x batch.Matrix, l batch.Labels) (batch.Model, error) {
-			return must(batch.NewPVM(x, kernel(x), batch.ManifoldOptions{})).LapRLS(l)
+			return must(batch.NewPVM(x, kernel(x, graph.Narrow), batch.ManifoldOptions{})).Fit(l)
 		},
 		"induction": func(x batch.Matrix, l batch.Labels) (batch.Model, error) {
 			return batch.Induction(x, everyThird(x.Rows), l, graph.Options{})

@@ -13,19 +13,25 @@ import (
 	"github.com/wickml/wick/internal/vec"
 )
 
-// ridge returns the w that minimises |(x - center) w - (y - mean y)|² + w' penalty w, where center is
-// the mean of x's rows. It overwrites x.
-func ridge(x, y, penalty Matrix) (w Matrix, center []float32, err error) {
-	center, w = columnMeans(x), vec.NewMatrix(x.Cols, y.Cols)
+// leastSquares returns the w that minimises |x w - y|² + w' penalty w.
+func leastSquares(x, y, penalty Matrix) (Matrix, error) {
+	w := vec.NewMatrix(x.Cols, y.Cols)
 	if x.Cols == 0 {
-		return w, center, nil
+		return w, nil
 	}
-	addToRows(x, -1, center)
-	normal, centered := linalg.Gram(x), y.Clone()
+	normal := linalg.Gram(x)
 	vec.Axpy(normal.Data, 1, penalty.Data)
-	addToRows(centered, -1, columnMeans(y))
-	vec.MulAddT(w, x, centered)
-	return w, center, solveDense(normal, w)
+	vec.MulAddT(w, x, y)
+	return w, solveDense(normal, w)
+}
+
+// ridge is leastSquares after taking the mean row, center, from x, and y's own from y. It overwrites x.
+func ridge(x, y, penalty Matrix) (w Matrix, center []float32, err error) {
+	center, y = columnMeans(x), y.Clone()
+	addToRows(x, -1, center)
+	addToRows(y, -1, columnMeans(y))
+	w, err = leastSquares(x, y, penalty)
+	return w, center, err
 }
 
 // withIntercept turns f(x) = φ(x)'w into (φ(x) - center)'w + offset.

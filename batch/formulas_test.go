@@ -104,10 +104,10 @@ func TestPVMMatchesItsFormula(t *testing.T) {
 	x, labels := cloud(1)
 	kernel := must(graph.NewKernel(x.Slice(0, 20), 1))
 	k := gaussian(x, kernel.Gamma)
-	h, inner, j := k.Slice(0, 60, 0, 20), plus(k.Slice(0, 20, 0, 20), 0.001, eye(20)), centering()
+	h, inner, y := k.Slice(0, 60, 0, 20), plus(k.Slice(0, 20, 0, 20), 0.001, eye(20)), labelMatrix(60, labels)
 	w := mul(h, solve(t, inner, h.T()))
-	a := solve(t, plus(mul(h.T(), plus(j, 1.0/60, energy(w)), h), 0.01, inner), mul(h.T(), j, labelMatrix(60, labels)))
-	checkClose(t, must(must(batch.NewPVM(x, kernel, batch.ManifoldOptions{})).LapRLS(labels))(x), withMean(mul(h, a)), 2e-3)
+	a := solve(t, plus(mul(h.T(), plus(sums(y, 1), 0.1, energy(w)), h), 0.01, inner), mul(h.T(), y))
+	checkClose(t, must(must(batch.NewPVM(x, kernel, batch.ManifoldOptions{})).Fit(labels))(x), massNormalized(mul(h, a), eye(60)), 2e-3)
 }
 
 // The squared hinge is least squares on the labels inside the margin, so the solution must reproduce itself.

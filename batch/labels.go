@@ -128,10 +128,14 @@ func (l Labels) balanced() Matrix {
 	return y
 }
 
-// normalizeMass applies class-mass normalisation to scores: it scales column j so that its sum, with
-// size[i] points behind row i, is the prior's share of all points. Negative scores may cancel at most
-// half of a column's mass.
+// normalizeMass applies class-mass normalisation to scores, which have size[i] points behind row i.
 func (l Labels) normalizeMass(scores Matrix, size []float32) {
+	scaleColumns(scores, l.massScale(scores, size))
+}
+
+// massScale returns the factors that make each column's sum over all points the prior's share of them.
+// Negative scores may cancel at most half of a column's mass.
+func (l Labels) massScale(scores Matrix, size []float32) []float32 {
 	mass, positive, row := make([]float32, l.Classes), make([]float32, l.Classes), make([]float32, l.Classes)
 	for i, points := range size {
 		copy(row, scores.Row(i))
@@ -145,7 +149,7 @@ func (l Labels) normalizeMass(scores Matrix, size []float32) {
 			scale[j] = l.prior(j) * total / max(mass[j], positive[j]/2)
 		}
 	}
-	scaleColumns(scores, scale)
+	return scale
 }
 
 // Decide returns the class with the highest score, and that score's share of the positive scores.

@@ -4,21 +4,39 @@ import (
 	"cmp"
 
 	"github.com/wickml/wick/batch/graph"
+	"github.com/wickml/wick/internal/vec"
 )
 
-// NewPVM prepares the prototype vector machine (Zhang, Kwok and Parvin, 2009), in which one set of prototypes,
-// the kernel's centres, spans both the classifier and the graph. With H = K(x, U) and f = H a, its regulariser is
+// PVM is the prototype vector machine (Zhang, Kwok and Parvin, 2009), in which one set of prototypes, a kernel's
+// centres U, spans both the classifier and the graph. With H = K(x, U) and Km = K(U, U), the scores are H a:
 //
-//	γI a'(H'DH - H'H K(U, U)⁻¹ H'H)a / mean degree + γA |f|²_K,
+//	a = (Hl'Hl + γI (H'DH - H'H Km⁻¹ H'H) / mean degree + γA Km)⁻¹ Hl'Y,
 //
-// the energy on the Nyström graph. The paper's second term is the sum of f² over unlabelled points; the kernel
-// norm does the same work without growing with their number. Fit it with [Manifold.LapRLS].
-func NewPVM(x Matrix, kernel *graph.Kernel, opt ManifoldOptions) (*Manifold, error) {
+// followed by class-mass normalisation. The middle term is the energy on the Nyström graph. The paper's last term
+// sums f² over the unlabelled points; the kernel norm does the same work without growing with their number.
+type PVM struct{ manifold *Manifold }
+
+// NewPVM prepares to learn on the rows of x. The kernel should have the width [graph.Narrow].
+// An opt.Intrinsic of 0 means 0.1.
+func NewPVM(x Matrix, kernel *graph.Kernel, opt ManifoldOptions) (*PVM, error) {
 	m, err := newManifold(x, kernel, opt)
 	if err != nil {
 		return nil, err
 	}
-	// The energy of a dense graph grows with the number of points, and would soon drown the labels.
-	m.addEnergy(graph.Nystrom(m.features), cmp.Or(opt.Intrinsic, 1)/float32(x.Rows))
-	return m, nil
+	m.addEnergy(graph.Nystrom(m.features), cmp.Or(opt.Intrinsic, 0.1))
+	return &PVM{m}, nil
+}
+
+// Fit learns from the labels.
+func (p *PVM) Fit(labels Labels) (Model, error) {
+	m := p.manifold
+	if err := labels.check(m.features.Rows); err != nil {
+		return nil, err
+	}
+	w, err := leastSquares(vec.Select(m.features, labels.Rows), labels.oneHot(), m.penalty)
+	if err != nil {
+		return nil, err
+	}
+	scaleColumns(w, labels.massScale(product(m.features, w), ones(m.features.Rows)))
+	return m.kernel.Function(w), nil
 }

@@ -24,6 +24,9 @@ type Kernel struct {
 	root    Matrix // R
 }
 
+// Narrow is the width for a kernel that is to serve as a graph. A wider one joins everything to everything.
+const Narrow = 0.45
+
 // NewKernel returns the kernel that falls to 1/e at width times the usual distance from a centre to its
 // tenth nearest. A width of 0 means 2.
 func NewKernel(centers Matrix, width float32) (*Kernel, error) {

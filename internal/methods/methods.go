@@ -55,10 +55,10 @@ var all = []method{
 		return batch.Poisson(g, labels)
 	})},
 	{name: "laprls", graph: "any", regresses: true, fit: func(s *stage, d *draw) (fitted, error) {
-		return onManifold(s.manifold, d, (*batch.Manifold).LapRLS)
+		return s.onManifold(d, (*batch.Manifold).LapRLS)
 	}},
 	{name: "lapsvm", graph: "any", fit: func(s *stage, d *draw) (fitted, error) {
-		return onManifold(s.manifold, d, (*batch.Manifold).LapSVM)
+		return s.onManifold(d, (*batch.Manifold).LapSVM)
 	}},
 	{name: "induction", fit: func(s *stage, d *draw) (fitted, error) {
 		opt := s.graphOptions()
@@ -73,7 +73,11 @@ var all = []method{
 		return inductive(batch.HarmonicMixtures(s.x, g, s.mixture(), d.labels))
 	}},
 	{name: "pvm", graph: "nystrom", fit: func(s *stage, d *draw) (fitted, error) {
-		return onManifold(s.pvm, d, (*batch.Manifold).LapRLS)
+		pvm, err := s.pvm()
+		if err != nil {
+			return fitted{}, err
+		}
+		return inductive(pvm.Fit(d.labels))
 	}},
 	{name: "eigenfunctions", fit: func(s *stage, d *draw) (fitted, error) { return inductive(s.eigenfunctions().Fit(d.labels)) }},
 	{name: "sparse-spectrum", graph: "any", regresses: true, fit: func(s *stage, d *draw) (fitted, error) {
@@ -135,12 +139,12 @@ func onGraph(run func(*graph.Graph, batch.Labels, Options) (vec.Matrix, error)) 
 	}
 }
 
-func onManifold(build func() (*batch.Manifold, error), d *draw, classify func(*batch.Manifold, batch.Labels) (batch.Model, error)) (fitted, error) {
-	m, err := build()
+func (s *stage) onManifold(d *draw, classify func(*batch.Manifold, batch.Labels) (batch.Model, error)) (fitted, error) {
+	m, err := s.manifold()
 	switch {
 	case err != nil:
 		return fitted{}, err
-	case d.targets.Rows != nil:
+	case s.opt.Regress:
 		return inductive(m.Regress(d.targets))
 	}
 	return inductive(classify(m, d.labels))

@@ -36,7 +36,7 @@ type Options struct {
 	AnchorFile string `group:"Graph" placeholder:"FILE" help:"Take the anchors from this file instead of k-means."`
 
 	Prior        string  `group:"Method" enum:"auto,equal" default:"auto" help:"Class sizes: estimated from the labels (auto), or equal."`
-	Gamma        float32 `group:"Method" placeholder:"G" help:"Weight of the graph in agr (0.01), and in laprls, lapsvm and pvm (1)."`
+	Gamma        float32 `group:"Method" placeholder:"G" help:"Weight of the graph in agr (0.01), pvm (0.1), and laprls and lapsvm (1)."`
 	Ambient      float32 `group:"Method" placeholder:"G" help:"Weight of the kernel norm in laprls, lapsvm and pvm (0.01)."`
 	Mu           float32 `group:"Method" placeholder:"MU" help:"Weight of the labels in lgc, gtam and ldst (0.01)."`
 	Swaps        int     `group:"Method" placeholder:"N" help:"Labels that ldst replaces; by default those that leave-one-out flags."`

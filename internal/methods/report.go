@@ -35,9 +35,9 @@ func (r Report) heading() string {
 // unit returns the name of the error, and the factor and format that show it.
 func (r Report) unit() (name string, factor float64, format string) {
 	if r.Regress {
-		return "squared error", 1, "%.4g"
+		return "MSE", 1, "%.4g"
 	}
-	return "error %", 100, "%.2f"
+	return "error%", 100, "%.2f"
 }
 
 // Print writes a heading and a table.
@@ -81,7 +81,7 @@ func (r Report) Plot(path string) error {
 			mean, spread := factor**result.Error, factor*result.Spread
 			whiskers.XYs = append(whiskers.XYs, plotter.XY{X: mean, Y: float64(len(names))})
 			whiskers.XErrors = append(whiskers.XErrors, struct{ Low, High float64 }{min(spread, mean), spread})
-			names, means = append(names, fmt.Sprintf("%s (%.2f s)", result.Method, result.Seconds)), append(means, mean)
+			names, means = append(names, fmt.Sprintf("  %s (%.2f s)", result.Method, result.Seconds)), append(means, mean)
 		}
 	}
 	bars, err := plotter.NewBarChart(means, 12)
@@ -95,6 +95,7 @@ func (r Report) Plot(path string) error {
 	bars.Horizontal, bars.Color, bars.LineStyle.Width = true, color.RGBA{R: 0x6b, G: 0x9b, B: 0xd1, A: 0xff}, 0
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text = r.heading(), name
+	p.Title.Padding = 8
 	p.Add(bars, spreads)
 	p.NominalY(names...)
 	p.X.Max *= 1.05

@@ -28,8 +28,8 @@ type stage struct {
 	graph          func() (*graph.Graph, error)
 	coder          func() *graph.Anchors // ties points to the anchor graph's anchors
 	search         func() *graph.Anchors // ties points to the sample's rows
-	kernel         func() (*graph.Kernel, error)
-	manifold, pvm  func() (*batch.Manifold, error)
+	manifold       func() (*batch.Manifold, error)
+	pvm            func() (*batch.PVM, error)
 	mixture        func() *batch.Mixture
 	eigenfunctions func() *batch.Eigenfunctions
 	spectrum       func() (*batch.Spectrum, error)
@@ -50,15 +50,14 @@ func newStage(xs, anchors []vec.Vector, m metric, classes int, opt Options) (*st
 	s.search = sync.OnceValue(func() *graph.Anchors {
 		return graph.NewAnchors(x, graph.Options{Approximate: x.Rows > exactRows, Seed: opt.Seed})
 	})
-	s.kernel = sync.OnceValues(s.newKernel)
-	s.manifold = after(s.kernel, func(kernel *graph.Kernel) (*batch.Manifold, error) {
+	s.manifold = after(s.newKernel, func(kernel *graph.Kernel) (*batch.Manifold, error) {
 		g, err := s.graph()
 		if err != nil {
 			return nil, err
 		}
 		return batch.NewManifold(x, g, kernel, weights)
 	})
-	s.pvm = after(s.kernel, func(kernel *graph.Kernel) (*batch.Manifold, error) { return batch.NewPVM(x, kernel, weights) })
+	s.pvm = after(s.narrowKernel, func(kernel *graph.Kernel) (*batch.PVM, error) { return batch.NewPVM(x, kernel, weights) })
 	s.mixture = sync.OnceValue(func() *batch.Mixture { return batch.NewMixture(x, s.centers(0)) })
 	s.eigenfunctions = sync.OnceValue(func() *batch.Eigenfunctions { return batch.NewEigenfunctions(x, opt.Eigenvectors, opt.Seed) })
 	s.spectrum = after(s.graph, func(g *graph.Graph) (*batch.Spectrum, error) {
@@ -100,6 +99,8 @@ func (s *stage) newKernel() (*graph.Kernel, error) {
 	return s.kernelOnCenters(0)
 }
 
+func (s *stage) narrowKernel() (*graph.Kernel, error) { return s.kernelOnCenters(graph.Narrow) }
+
 func (s *stage) kernelOnCenters(usualWidth float32) (*graph.Kernel, error) {
 	if max(s.opt.Anchors, s.anchors.Rows) > maxCenters {
 		return nil, fmt.Errorf("a kernel takes at most %d centres; --method agr takes more", maxCenters)
@@ -130,7 +131,7 @@ func (s *stage) newGraph() (*graph.Graph, error) {
 	case "hellinger":
 		return graph.Hellinger(s.x, s.graphOptions()), nil
 	case "nystrom":
-		kernel, err := s.kernelOnCenters(0.4) // a wider one joins everything to everything
+		kernel, err := s.narrowKernel()
 		if err != nil {
 			return nil, err
 		}
