@@ -44,8 +44,7 @@ func Diagnose(g *graph.Graph, labels Labels, opt DiagnoseOptions) ([]Diagnosis, 
 	if err := labels.check(g.Len()); err != nil {
 		return nil, err
 	}
-	density := float32(len(labels.Rows)) / float32(g.Len())
-	p := newPropagator(g, cmp.Or(opt.Mu, max(0.01, density)), 1e-3)
+	p := newPropagator(g, cmp.Or(opt.Mu, reach(len(labels.Rows), g)), 1e-3)
 	own, err := p.diagonal(g, labels.Rows)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func NewEigenfunctions(x Matrix, count int, seed uint64) *Eigenfunctions {
 		inner := along[len(along)/40 : len(along)-len(along)/40]
 		if span := inner[len(inner)-1] - inner[0]; span > 0 {
 			widest = cmp.Or(widest, span)
-			e.functions = append(e.functions, axisFunctions(axis, inner, widest/10)...)
+			e.functions = append(e.functions, axisFunctions(axis, inner, widest/20)...)
 		}
 	}
 	slices.SortStableFunc(e.functions, func(a, b eigenfunction) int { return cmp.Compare(a.sigma, b.sigma) })
@@ -59,9 +59,11 @@ func NewEigenfunctions(x Matrix, count int, seed uint64) *Eigenfunctions {
 // Each has a mean square of 1.
 func axisFunctions(axis int, along []float32, width float32) (functions []eigenfunction) {
 	low, step := along[0], (along[len(along)-1]-along[0])/(histogramBins-1)
-	density := slices.Repeat([]float32{0.1 / histogramBins}, histogramBins) // the floor keeps gaps from cutting the axis
+	// Each bin gets 0.1 before normalising, which keeps gaps from cutting the axis.
+	const total = 1 + 0.1*histogramBins
+	density := slices.Repeat([]float32{0.1 / total}, histogramBins)
 	for _, v := range along {
-		density[min(int((v-low)/step+0.5), histogramBins-1)] += 0.9 / float32(len(along))
+		density[min(int((v-low)/step+0.5), histogramBins-1)] += 1 / (total * float32(len(along)))
 	}
 	// D̃ = P D̂, so the g are D̃^-½ times the eigenvectors of D̃^-½ P W P D̃^-½, whose eigenvalues are 1 - σ.
 	affinity := vec.NewMatrix(histogramBins, histogramBins)
@@ -112,7 +114,7 @@ func (e *Eigenfunctions) Basis(x Matrix) (u Matrix, sigma []float32) {
 
 // Fit returns f = U a + b, with U the eigenfunctions and b a free intercept, where
 //
-//	(diag(σ) + λ Ul'Ul) a = λ Ul'Y,   λ = 0.01.
+//	(diag(σ) + λ Ul'Ul) a = λ Ul'Y,   λ = min(σ)/15.
 func (e *Eigenfunctions) Fit(labels Labels) (Model, error) {
 	if err := labels.check(e.x.Rows); err != nil {
 		return nil, err
@@ -120,7 +122,7 @@ func (e *Eigenfunctions) Fit(labels Labels) (Model, error) {
 	u, sigma := e.Basis(vec.Select(e.x, labels.Rows))
 	penalty := vec.NewMatrix(len(sigma), len(sigma))
 	for k, s := range sigma {
-		penalty.Row(k)[k] = 100 * s
+		penalty.Row(k)[k] = 15 * s / max(sigma[0], 1e-6)
 	}
 	y := labels.balanced()
 	a, center, err := ridge(u, y, penalty)

@@ -157,9 +157,9 @@ func TestEigenfunctionsMatchTheirFormula(t *testing.T) {
 	x, labels := cloud(1)
 	e := batch.NewEigenfunctions(x, 8, 1)
 	basis, sigma := e.Basis(x)
-	u, j := dense(basis), centering()
-	a := solve(t, plus(sums(dense(batch.Matrix{Rows: 8, Cols: 1, Data: sigma}), 1), 0.01, mul(u.T(), j, u)), mul(u.T(), j, labelMatrix(60, labels)))
-	a.Scale(0.01, a)
+	u, j, lambda := dense(basis), centering(), float64(sigma[0])/15
+	a := solve(t, plus(sums(dense(batch.Matrix{Rows: 8, Cols: 1, Data: sigma}), 1), lambda, mul(u.T(), j, u)), mul(u.T(), j, labelMatrix(60, labels)))
+	a.Scale(lambda, a)
 	f := mul(u, a)
 	checkClose(t, must(e.Fit(labels))(x), plus(plus(f, -1, mul(constant(60, 12, 1.0/12), top(f))), 1, constant(60, 3, 1.0/3)), 1e-3)
 }

@@ -32,6 +32,9 @@ func newPropagator(g *graph.Graph, mu, tolerance float32) *propagator {
 	return &propagator{sparse.Diagonal(roots), g.Laplacian(mu), 0, mu, tolerance}
 }
 
+// reach returns the μ at which a walk meets about one label before it fades, but at least 0.01.
+func reach(labels int, g *graph.Graph) float32 { return max(0.01, float32(labels)/float32(g.Len())) }
+
 // newField returns the field of no labels.
 func (p *propagator) newField(classes int) Matrix { return vec.NewMatrix(p.z.Cols, classes) }
 

@@ -16,7 +16,7 @@ type Ranker string
 const (
 	// ByLDST replaces half of the positives by [Tune], and then goes on as ByGTAM.
 	ByLDST Ranker = "ldst"
-	// ByGTAM lets [GTAM] double the positives.
+	// ByGTAM lets [GTAM] add a quarter to the positives.
 	ByGTAM Ranker = "gtam"
 	// ByLGC spreads the positives by [LGC].
 	ByLGC Ranker = "lgc"
@@ -33,7 +33,8 @@ func Rerank(g *graph.Graph, top int, by Ranker) (order []int, scores []float32, 
 		return nil, nil, ErrNoLabels
 	}
 	positives := Labels{Classes: 1, Rows: indexes(top), Class: make([]int, top)}
-	opt := GTAMOptions{Growth: 0.05, Limit: top}
+	// With one class nothing holds a label back, and if it reaches too far the scores only rank the degrees.
+	opt := GTAMOptions{Mu: reach(top, g), Growth: 0.25, Limit: (top + 3) / 4}
 	var f Matrix
 	switch by {
 	case ByLDST:
@@ -42,7 +43,7 @@ func Rerank(g *graph.Graph, top int, by Ranker) (order []int, scores []float32, 
 	case ByGTAM:
 		f, err = GTAM(g, positives, opt)
 	case ByLGC:
-		f, err = LGC(g, positives, 0)
+		f, err = LGC(g, positives, opt.Mu)
 	case ByVisualRank:
 		const damping = 0.85
 		f, err = solve(g.Laplacian(1/damping-1), positives.onNodes(g.Len()))
