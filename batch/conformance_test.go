@@ -130,6 +130,7 @@ func TestEveryMethodRefusesBadLabels(t *testing.T) {
 			{Classes: 1, Rows: []int{0, 0}, Class: []int{0, 0}},
 			{Classes: 1, Rows: []int{0, 1}, Class: []int{0}},
 			{Classes: 2, Rows: []int{0}, Class: []int{0}, Prior: []float32{1}},
+			{Classes: 1, Rows: []int{0}, Class: []int{0}, Weights: []float32{-1}},
 		} {
 			if _, err := classify(x, labels); err == nil {
 				t.Errorf("%s accepts %+v", name, labels)

@@ -3,6 +3,8 @@ package batch
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/wickml/wick/internal/vec"
 )
@@ -58,6 +60,8 @@ func (l Labels) check(rows int) error {
 		return fmt.Errorf("%d labelled rows have %d classes and %d weights", len(l.Rows), len(l.Class), len(l.Weights))
 	case l.Prior != nil && len(l.Prior) != l.Classes:
 		return fmt.Errorf("the prior has %d shares for %d classes", len(l.Prior), l.Classes)
+	case slices.ContainsFunc(slices.Concat(l.Weights, l.Prior), func(v float32) bool { return !(v >= 0 && v <= math.MaxFloat32) }):
+		return errors.New("a weight or a share of the prior is negative or not finite")
 	}
 	for i, class := range l.Class {
 		if class < 0 || class >= l.Classes {

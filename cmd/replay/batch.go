@@ -26,7 +26,7 @@ func (f *pointsFile) source(std cli.IO) methods.Source {
 
 type batchCommand struct {
 	Method          string `default:"wick" placeholder:"NAME" help:"One of the methods above (default: wick)."`
-	Predictions     string `placeholder:"FILE" help:"Write id,label,confidence for every row, in input order; - is standard output."`
+	Predictions     string `placeholder:"FILE" help:"Write id,label,confidence for every row, in input order; - is standard output, the default if no label is hidden and there is no --json."`
 	JSON            bool   `help:"Print the result as one JSON object."`
 	methods.Options `embed:""`
 	File            pointsFile `embed:""`
@@ -46,7 +46,7 @@ func (c *batchCommand) Run(ctx context.Context, std cli.IO) error {
 	var create func() (*dataset.PredictionWriter, error)
 	report := std.Out
 	switch {
-	case c.Predictions == "-":
+	case c.Predictions == "-", c.Predictions == "" && !c.JSON && !c.Hides():
 		create = func() (*dataset.PredictionWriter, error) { return dataset.NewPredictionWriter(std.Out), nil }
 		report = std.Err
 	case sameFile(c.Predictions, c.File.Data) || sameFile(c.Predictions, c.File.Reading.Labels):

@@ -30,7 +30,7 @@ func Compare(ctx context.Context, source Source, names []string, opt Options) ([
 		return nil, err
 	}
 	s.labelled = len(s.labelledRows()) // the sample stands for the file
-	if !opt.hides() {
+	if !opt.Hides() {
 		opt.LabelCount = s.usualCount(opt.Regress)
 	}
 	opt.Trials = cmp.Or(opt.Trials, len(splits), compareTrials)

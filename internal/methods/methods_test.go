@@ -133,12 +133,14 @@ func TestHiddenLabelsAreScoredButNotSeen(t *testing.T) {
 	}
 }
 
-func TestARareClassSurvivesSampling(t *testing.T) {
-	data, opt := blobs(3000), defaults()
+func TestSamplingLosesNoClassAndNoLabel(t *testing.T) {
+	data, opt := synth.Moons(3000, 0.3, 1), defaults()
 	data.X.Append([]float32{30, 30})
+	data.X.Append([]float32{31, 30})
 	opt.Sample = 100
-	if _, rows := run(t, file(t, data, append(data.Labels, "rare")), "nearest", opt); rows[3000][1] != "rare" {
-		t.Errorf("got %v", rows[3000])
+	_, rows := run(t, file(t, data, append(data.Labels, "rare", "")), "nearest", opt)
+	if wrong := countWrong(t, rows, append(data.Labels, "rare", "rare")); wrong > 0 {
+		t.Errorf("%d rows are wrong", wrong)
 	}
 }
 
@@ -180,6 +182,7 @@ func TestRefusals(t *testing.T) {
 		`is "cat"`:            func(o *Options) string { o.Regress = true; return "laprls" },
 		"only with --graph":   func(o *Options) string { o.Graph = "knn"; return "agr" },
 		"takes no --graph":    func(o *Options) string { o.Graph = "knn"; return "nearest" },
+		"its own metric":      func(o *Options) string { o.PCA = 2; return "wick" },
 		"there are only 60":   func(o *Options) string { o.LabelCount = 61; return "agr" },
 		"--trials needs":      func(o *Options) string { o.Trials = 3; return "agr" },
 		"--label-rate must":   func(o *Options) string { o.LabelRate = math.NaN(); return "agr" },

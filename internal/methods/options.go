@@ -87,5 +87,5 @@ func (o Options) check() error {
 	)
 }
 
-// hides reports whether the options ask for some labels to be hidden and scored.
-func (o Options) hides() bool { return o.LabelCount > 0 || o.LabelRate > 0 || o.Splits != "" }
+// Hides reports whether the options ask for some labels to be hidden and scored.
+func (o Options) Hides() bool { return o.LabelCount > 0 || o.LabelRate > 0 || o.Splits != "" }

@@ -59,8 +59,11 @@ func Run(ctx context.Context, source Source, name string, opt Options, create fu
 	if err != nil {
 		return Result{}, err
 	}
-	if opt.Trials > 1 && !opt.hides() {
+	if opt.Trials > 1 && !opt.Hides() {
 		return Result{}, cli.Usagef("--trials needs --label-count, --label-rate or --splits")
+	}
+	if m.fit == nil && (opt.PCA > 0 || opt.Metric != space.Auto) {
+		return Result{}, cli.Usagef("%s chooses its own metric; --metric and --pca are for the other methods", name)
 	}
 	if err := errors.Join(opt.check(), m.accepts(opt)); err != nil {
 		return Result{}, err
@@ -94,7 +97,7 @@ func Run(ctx context.Context, source Source, name string, opt Options, create fu
 			return Result{}, err
 		}
 	}
-	err = e.answerAll(ctx, source, trials, w)
+	err = answerAll(ctx, source, answerer{sample: s, trials: trials, w: w, keep: !opt.Hides() && !m.corrects})
 	if w != nil {
 		err = errors.Join(err, w.Close())
 	}
@@ -102,10 +105,9 @@ func Run(ctx context.Context, source Source, name string, opt Options, create fu
 }
 
 // answerAll scores the trials on the rows outside the sample, and writes the first one's answers to all rows.
-func (e *experiment) answerAll(ctx context.Context, source Source, trials []*trial, w *dataset.PredictionWriter) error {
-	a := answerer{sample: e.sample, trials: trials, w: w}
-	if len(e.sample.rows) == e.sample.total {
-		return a.answer(e.sample.rows)
+func answerAll(ctx context.Context, source Source, a answerer) error {
+	if len(a.sample.rows) == a.sample.total {
+		return a.answer(a.sample.rows)
 	}
 	if source.Options.OnBadRow != nil { // each was reported on the first reading
 		source.Options.OnBadRow = func(*dataset.RowError) {}
@@ -118,7 +120,7 @@ func (e *experiment) answerAll(ctx context.Context, source Source, trials []*tri
 		rows, waiting = waiting, waiting[:0]
 		return a.answer(rows)
 	})
-	if err = errors.Join(err, a.answer(waiting)); err == nil && a.rows != e.sample.total {
+	if err = errors.Join(err, a.answer(waiting)); err == nil && a.rows != a.sample.total {
 		err = errors.New("the file changed while it was being read")
 	}
 	return err
@@ -129,7 +131,8 @@ type answerer struct {
 	sample        *sample
 	trials        []*trial
 	w             *dataset.PredictionWriter
-	rows, sampled int // so far
+	keep          bool // write a label outside the sample in place of the answer
+	rows, sampled int  // so far
 }
 
 func (a *answerer) answer(rows []dataset.Row) error {
@@ -163,6 +166,9 @@ func (a *answerer) answer(rows []dataset.Row) error {
 		if t := a.trials[0]; place[i] >= 0 {
 			t.write(a.w, row.ID, t.answers[place[i]])
 		} else {
+			if a.keep && row.Label != "" {
+				first[0] = answer{row.Label, 1}
+			}
 			t.write(a.w, row.ID, first[0])
 			first = first[1:]
 		}

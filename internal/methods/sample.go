@@ -69,7 +69,7 @@ func readSample(ctx context.Context, source Source, opt Options, usual int, spli
 			if row.Label != "" {
 				pool = &labelled
 				s.labelled++
-				if !opt.hides() && !opt.Regress && len(pinned) < size && perClass[row.Label] < 3 {
+				if !opt.Hides() && !opt.Regress && len(pinned) < size && perClass[row.Label] < 3 {
 					perClass[strings.Clone(row.Label)]++
 					pin = true
 				}
