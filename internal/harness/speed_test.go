@@ -147,20 +147,25 @@ func withAndWithoutSync(b *testing.B, run func(b *testing.B, sync bool)) {
 	b.Run("nosync", func(b *testing.B) { run(b, false) })
 }
 
+// compareRates also reports the CPU time of the server's process, which a busy
+// machine disturbs far less than the rates.
 func compareRates(b *testing.B, sync bool, n, batchSize int) {
-	var bare, wick float64
-	rate := func(u *bus) float64 {
-		defer u.close()
-		return must(u.flow(b.Context(), n, batchSize, 0))
+	sums := map[string]float64{}
+	measure := func(name string, u *bus) {
+		sums[name+"-points/s"] += must(u.flow(b.Context(), n, batchSize, 0))
+		u.close()
+		used := u.process.cmd.ProcessState
+		sums[name+"-cpu-µs/point"] += float64((used.UserTime() + used.SystemTime()).Microseconds()) / float64(n)
 	}
 	for b.Loop() {
-		bare += rate(startBare(b, sync, batchSize))
-		wick += rate(startWick(b, sync))
+		measure("bare", startBare(b, sync, batchSize))
+		measure("wick", startWick(b, sync))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(bare/float64(b.N), "bare-points/s")
-	b.ReportMetric(wick/float64(b.N), "wick-points/s")
-	b.ReportMetric(wick/bare, "ratio")
+	for unit, sum := range sums {
+		b.ReportMetric(sum/float64(b.N), unit)
+	}
+	b.ReportMetric(sums["wick-points/s"]/sums["bare-points/s"], "ratio")
 }
 
 func BenchmarkBatches(b *testing.B) {

@@ -23,10 +23,12 @@ func TestEachPointIsAnsweredOnceInOrder(t *testing.T) {
 			r.publish(1, points[:50]...)
 			r.send(77, points[50:]...)
 
-			for i, p := range r.wantAnswered(points) {
-				if i == 0 && (p.Label != "" || p.Reason == "") || i >= 200 && p.Label != petOf(i) {
-					t.Errorf("point %d got %+v", i, p)
-				}
+			answers, right := r.wantAnswered(points), 0.0
+			for i, p := range answers {
+				right += oneIf(p.Label == petOf(i))
+			}
+			if first := answers[0]; first.Label != "" || first.Reason == "" || right < 360 {
+				t.Errorf("%v answers are right, and the first is %+v", right, first)
 			}
 			for seen, f := 0, new(stream.Feed); seen < len(points); seen += len(f.Predictions) {
 				body := must(plain.NextMsgWithContext(r.ctx)).Data

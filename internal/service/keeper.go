@@ -203,7 +203,7 @@ func (k *keeper) trim(ctx context.Context, kept []store.Checkpoint) {
 // sweep removes the objects that no recovery can need, and reports whether it could.
 func (k *keeper) sweep(ctx context.Context, kept []store.Checkpoint) bool {
 	latest := store.Name{Epoch: k.epoch, Serial: k.serial.Load() + 1}
-	size, err := k.store.Objects.Sweep(ctx, func(name store.Name) bool {
+	err := k.store.Objects.Sweep(ctx, func(name store.Name) bool {
 		switch {
 		case !name.Before(latest): // perhaps a later leader's
 			return false
@@ -215,6 +215,10 @@ func (k *keeper) sweep(ctx context.Context, kept []store.Checkpoint) bool {
 			return name.Epoch < k.epoch
 		}
 	})
+	var size uint64
+	if err == nil {
+		size, err = k.store.Objects.SweepOrphans(ctx)
+	}
 	if err != nil {
 		k.log.Debug("cannot sweep", "error", err)
 		return false

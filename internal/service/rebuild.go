@@ -155,7 +155,7 @@ func (r *rebuilder) make(ctx context.Context, sample *summary.Sample, version ui
 func (r *rebuilder) delegate(ctx context.Context, sample *summary.Sample, version uint64, name store.Name) (m made) {
 	name.Kind = store.KindSample
 	defer r.tasks.Go(func() {
-		if _, err := r.store.Objects.Sweep(context.WithoutCancel(ctx), func(n store.Name) bool { return n.Kind == name.Kind && !name.Before(n) }); err != nil {
+		if err := r.store.Objects.Sweep(context.WithoutCancel(ctx), func(n store.Name) bool { return n.Kind == name.Kind && !name.Before(n) }); err != nil {
 			r.log.Debug("cannot remove a sample", "error", err)
 		}
 	})

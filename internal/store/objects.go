@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -72,9 +71,10 @@ type Object struct {
 
 // Objects holds large values in an Object Store bucket, each as a row of parts.
 type Objects struct {
-	js     jetstream.JetStream
-	name   string
-	bucket jetstream.ObjectStore
+	js        jetstream.JetStream
+	name      string
+	bucket    jetstream.ObjectStore
+	orphanAge time.Duration // after which a part cannot still be in the writing
 }
 
 func objectBucket(m stream.Model) string { return "WICK_" + string(m) }
@@ -98,7 +98,7 @@ func ensureObjects(ctx context.Context, js jetstream.JetStream, m stream.Model, 
 
 func openObjects(ctx context.Context, js jetstream.JetStream, m stream.Model) (*Objects, error) {
 	bucket, err := js.ObjectStore(ctx, objectBucket(m))
-	return &Objects{js: js, name: objectBucket(m), bucket: bucket}, err
+	return &Objects{js: js, name: objectBucket(m), bucket: bucket, orphanAge: 6 * partTimeout}, err
 }
 
 // stream returns a handle of the caller's own on the stream behind the bucket.
@@ -108,9 +108,7 @@ func (o *Objects) stream(ctx context.Context) (jetstream.Stream, error) {
 
 func (o *Objects) chunkSubject(id string) string { return "$O." + o.name + ".C." + id }
 
-func (o *Objects) metaSubject(part string) string {
-	return "$O." + o.name + ".M." + base64.URLEncoding.EncodeToString([]byte(part))
-}
+func (o *Objects) metaSubject(id string) string { return "$O." + o.name + ".M." + id }
 
 // Put stores what src writes under a new name. After an error, Sweep removes
 // what is left of it.
@@ -209,7 +207,7 @@ func (r *partReader) fetch() error {
 		return damaged(fmt.Sprintf("has %d bytes, not %d", info.Size, size))
 	}
 	// Reading an object that has no chunks would wait for them until the deadline.
-	chunks, err := r.objects.chunks(ctx, info.NUID)
+	chunks, err := r.objects.count(ctx, r.objects.chunkSubject(info.NUID))
 	if err != nil {
 		return err
 	}
@@ -228,59 +226,15 @@ func (r *partReader) fetch() error {
 	return err
 }
 
-// chunks counts the chunks of the part with an id, or of all if id is ">", by subject.
-func (o *Objects) chunks(ctx context.Context, id string) (map[string]uint64, error) {
+// count returns the number of messages on each of the bucket's subjects that match a filter.
+func (o *Objects) count(ctx context.Context, filter string) (map[string]uint64, error) {
 	s, err := o.stream(ctx)
 	if err != nil {
 		return nil, err
 	}
-	info, err := s.Info(ctx, jetstream.WithSubjectFilter(o.chunkSubject(id)))
+	info, err := s.Info(ctx, jetstream.WithSubjectFilter(filter))
 	if err != nil {
 		return nil, err
 	}
 	return info.State.Subjects, nil
-}
-
-// Sweep removes the objects that unwanted picks, and the chunks that writers
-// left as they died. It returns the bytes of the objects that remain.
-func (o *Objects) Sweep(ctx context.Context, unwanted func(Name) bool) (remaining int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, partTimeout)
-	defer cancel()
-	s, err := o.stream(ctx)
-	if err != nil {
-		return 0, err
-	}
-	orphans, err := o.chunks(ctx, ">")
-	if err != nil {
-		return 0, err
-	}
-	parts, err := o.bucket.List(ctx)
-	if err != nil && !errors.Is(err, jetstream.ErrNoObjectsFound) {
-		return 0, err
-	}
-	var doomed []string
-	for _, part := range parts {
-		delete(orphans, o.chunkSubject(part.NUID))
-		var name Name
-		if name.UnmarshalText([]byte(part.Name)) != nil || !unwanted(name) {
-			remaining += int64(part.Size)
-			continue
-		}
-		// The bucket's Delete would leave a marker for ever, and needs room to write it.
-		doomed = append(doomed, o.chunkSubject(part.NUID), o.metaSubject(part.Name))
-	}
-	for subject := range orphans {
-		// Recent chunks may be those of a part that is still being written. Both
-		// times are the server's.
-		last, err := s.GetLastMsgForSubject(ctx, subject)
-		if err == nil && s.CachedInfo().TimeStamp.Sub(last.Time) > 6*partTimeout {
-			doomed = append(doomed, subject)
-		}
-	}
-	for _, subject := range doomed {
-		if err := s.Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
-			return 0, err
-		}
-	}
-	return remaining, nil
 }

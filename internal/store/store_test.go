@@ -289,12 +289,15 @@ func TestSweepLeavesNothingOfWhatItRemoves(t *testing.T) {
 	kept := must(s.Objects.Put(ctx, Name{KindSnapshot, 1, 1, 0}, strings.NewReader("kept")))
 	must(s.Objects.Put(ctx, Name{KindSnapshot, 1, 2, 0}, bytes.NewReader(randomBytes(partSize+1))))
 	must(s.js.Publish(ctx, s.Objects.chunkSubject("unfinished"), []byte("a chunk of a part still being written")))
-	if left := must(s.Objects.Sweep(ctx, kept.Name.Before)); left != kept.Size {
-		t.Errorf("%d bytes are left", left)
+	check(t, s.Objects.Sweep(ctx, kept.Name.Before))
+	for _, want := range []uint64{3, 2} { // the kept part's two messages, and the chunk while it is recent
+		must(s.Objects.SweepOrphans(ctx))
+		if state := must(s.Objects.stream(ctx)).CachedInfo().State; state.Msgs != want {
+			t.Errorf("%d messages are left, want %d", state.Msgs, want)
+		}
+		s.Objects.orphanAge = -time.Hour
 	}
-	if state := must(s.Objects.stream(ctx)).CachedInfo().State; state.Msgs != 3 {
-		t.Errorf("%d messages are left, want the kept part's two and the recent chunk", state.Msgs)
-	}
+	check(t, s.Objects.Get(ctx, kept, func(r io.Reader) error { return second(io.ReadAll(r)) }))
 }
 
 func TestRenewedLeaseStillExpires(t *testing.T) {
