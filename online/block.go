@@ -85,8 +85,8 @@ func (l *Learner) blockToLearn() summary.Block {
 		if k.serial < l.fits.spread {
 			break
 		}
-		if k.number >= first {
-			b.Labelled[k.number-first] = true
+		if k.Number >= first {
+			b.Labelled[k.Number-first] = true
 		}
 	}
 	kept := 0

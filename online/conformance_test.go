@@ -110,7 +110,9 @@ func live(t *testing.T, config online.Config, feed func(**online.Learner, []onli
 	return answers, saved(t, l)
 }
 
-func plainly(l **online.Learner, points []online.Point) []online.Answer { return (*l).Learn(nil, points) }
+func plainly(l **online.Learner, points []online.Point) []online.Answer {
+	return (*l).Learn(nil, points)
+}
 
 func sameLife(t *testing.T, config online.Config, feed func(**online.Learner, []online.Point) []online.Answer) {
 	t.Helper()

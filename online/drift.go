@@ -40,7 +40,7 @@ func (l *Learner) watchFor(k *label) {
 	established := own.established() && (own.labelled >= 16 || own.scored >= 4)
 	own.labelled++
 	answered := l.classes.resolve(k.given.class)
-	if answered == noClass || k.number < l.classes.all[answered].watch.since {
+	if answered == noClass || k.Number < l.classes.all[answered].watch.since {
 		return
 	}
 	w := &l.classes.all[answered].watch
@@ -57,7 +57,7 @@ func (l *Learner) watchFor(k *label) {
 		// Unsure answers are often wrong, and a new class is not drift.
 		if established && k.given.confidence >= 0.6 {
 			if w.evidence == 0 {
-				w.rival, w.start = k.class, k.number
+				w.rival, w.start = k.class, k.Number
 			}
 			usual := max((w.wrong+0.25)/(w.scored+4), 0.45/float32(max(l.model.Classes-1, 1)), 0.04)
 			w.evidence += num.Log(0.9 / usual)
@@ -86,7 +86,7 @@ func (l *Learner) declareDrift(id classID) {
 	count := 0
 	for _, k := range l.labels.all {
 		switch {
-		case k.number >= c.watch.start:
+		case k.Number >= c.watch.start:
 			k.Verdict = model.Verdict{Suggested: k.Class} // it was judged by outdated labels
 		case k.class == id && k.Weight > faded*faded:
 			k.Weight *= faded

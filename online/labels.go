@@ -20,7 +20,6 @@ type label struct {
 	id, note string
 	sources  []string   // all who gave this class, the first first
 	row      packed.Row // never changes
-	number   int        // of the point in the stream
 
 	given    given   // the answer that the point got on arrival
 	baseline classID // the one that the labels alone gave, when the label came
@@ -62,7 +61,7 @@ func (l *Learner) Label(in Label) (Outcome, error) {
 	case inWindow:
 		outcome = l.apply(number, in)
 	case old != nil:
-		outcome = l.apply(old.number, in)
+		outcome = l.apply(old.Number, in)
 	default:
 		l.wait(in)
 		outcome = Waiting
@@ -120,11 +119,11 @@ func (l *Learner) join(number int, p *Point) (outcome Outcome) {
 // window or has a label already.
 func (l *Learner) apply(number int, in Label) Outcome {
 	s := &l.labels
-	next := &label{class: l.classes.byName[in.Class], number: number, sources: []string{strings.Clone(in.Source)}, baseline: noClass}
+	next := &label{class: l.classes.byName[in.Class], sources: []string{strings.Clone(in.Source)}, baseline: noClass}
 	outcome := Applied
 	old := s.byID[in.ID]
 	switch {
-	case old == nil || old.number != number:
+	case old == nil || old.Number != number:
 		_, note, row := l.window.point(number)
 		next.id, next.note, next.row, next.given = strings.Clone(in.ID), string(note), bytes.Clone(row), l.window.entry(number).given
 	case old.class == next.class:
@@ -142,7 +141,7 @@ func (l *Learner) apply(number int, in Label) Outcome {
 	} else if len(s.byID) >= l.config.MaxLabels {
 		l.evict()
 	}
-	next.serial, next.Weight = s.changes, 1
+	next.serial, next.Number, next.Weight = s.changes, number, 1
 	next.Class = l.classes.all[next.class].column
 	next.Suggested = next.Class
 	s.all, s.byID[next.id] = append(s.all, next), next
@@ -221,7 +220,7 @@ func (s *labelStore) code(c *codec.Coder, width, classes, nodes int) {
 		}
 		k := *p
 		k.class.code(c, classes, false)
-		c.Count(&k.serial, &k.number)
+		c.Count(&k.serial, &k.Number)
 		codec.Text(c, &k.id, &k.note)
 		codec.Texts(c, &k.sources)
 		packed.Code(c, &k.row, width)

@@ -37,6 +37,9 @@ func (l *Learner) RebuildDue() bool {
 	}
 	// The more errors there are, the more a few new labels are worth.
 	growth := num.Clamp(knob.F("gain", 0.05)/max(l.model.Error, 1e-3), knob.F("mingrowth", 0.2), 1)
+	if points < 2*l.sampleSize() { // the sample itself is still growing
+		growth = min(growth, knob.F("maxgrowth", 0.5))
+	}
 	return r.urgent || l.hasNewClass() || r.strangers > 200+min(points, l.sampleSize())/16 ||
 		float32(points-r.points) >= min(growth*float32(r.points), longestWait) ||
 		float32(l.labels.changes-r.changes) >= 1.5*growth*float32(r.labels)+4
@@ -46,7 +49,7 @@ func (l *Learner) RebuildDue() bool {
 func (l *Learner) hasNewClass() bool {
 	count := 0
 	for _, c := range l.classes.all {
-		if c.labels >= 6 {
+		if c.labels >= int(knob.F("newat", 5)) {
 			count++
 		}
 	}
@@ -76,7 +79,7 @@ func (l *Learner) Sample() *summary.Sample {
 	s.Labels = make([]summary.SampleLabel, 0, len(l.labels.byID))
 	for _, k := range l.labels.all {
 		if !k.dead {
-			s.Labels = append(s.Labels, summary.SampleLabel{Serial: k.serial, Class: place[k.class], Row: k.row, Weight: k.Weight, Confirmed: k.Confirmed})
+			s.Labels = append(s.Labels, summary.SampleLabel{Serial: k.serial, Number: k.Number, Class: place[k.class], Row: k.row, Weight: k.Weight, Confirmed: k.Confirmed})
 		}
 	}
 	return s

@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/diffuse"
+	"github.com/wickml/wick/internal/knob"
+	"github.com/wickml/wick/internal/vec"
 )
 
 // NewBuffer returns an empty graph whose nodes are the last limit points, of the
@@ -48,11 +51,21 @@ func (s *buffer) absorb(g *Graph, b Block, rows []int) []Change {
 			if w := link.Weights[k]; w > 1e-3 && !replaced[near] {
 				change.From = near
 				if link.Dist <= g.scale.stray() {
-					g.edges.Add(node, near, 0.5+0.5*w/link.Weights[0])
+					g.edges.Add(node, near, knob.F("bw", 0.125)*(1+w/link.Weights[0]))
 				}
 			}
 		}
 		changes = append(changes, change)
+	}
+	// A kept point outlives its neighbours, and new points may never pick it.
+	var bare []int32
+	for _, node := range s.kept {
+		if near, _ := g.edges.Of(node); len(near) < diffuse.Fan {
+			bare = append(bare, node)
+		}
+	}
+	if len(bare) > 0 {
+		g.edges.Tie(bare, s.points, vec.NewIndex(s.points), g.scale.stray())
 	}
 	return changes
 }

@@ -38,6 +38,7 @@ type Sample struct {
 // SampleLabel is a live label, and its point.
 type SampleLabel struct {
 	Serial    int   // rises from each label to the next
+	Number    int   // of its point in the stream
 	Class     int32 // a place in Classes
 	Row       []byte
 	Weight    float32
@@ -67,7 +68,7 @@ func (s *Sample) code(c *codec.Coder) {
 	codec.Slice(c, &s.Rows, row)
 	codec.Texts(c, &s.Classes)
 	codec.Slice(c, &s.Labels, func(l *SampleLabel, c *codec.Coder) {
-		c.Count(&l.Serial)
+		c.Count(&l.Serial, &l.Number)
 		codec.Int(c, &l.Class)
 		row(&l.Row, c)
 		c.Float(&l.Weight)

@@ -77,7 +77,7 @@ func (j *job) learnLabels(ctx context.Context) error {
 	points := m.Space.EmbedAll(j.labelled.Source)
 	for i, link := range diffuse.LocateAll(points, m.Index()) {
 		l := j.Labels[i]
-		j.labels = append(j.labels, &model.Label{Class: l.Class, Point: points.Row(i), Link: link, Weight: l.Weight, Confirmed: l.Confirmed})
+		j.labels = append(j.labels, &model.Label{Class: l.Class, Number: l.Number, Point: points.Row(i), Link: link, Weight: l.Weight, Confirmed: l.Confirmed})
 	}
 	tuner := model.NewTuner(m, j.anchors, j.labels, len(j.Classes))
 	tuner.Raw, tuner.TreePlace = j.labelled.Source, j.treePlace

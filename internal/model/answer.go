@@ -104,7 +104,7 @@ func (m *Model) answerTile(out Batch, s *scratch, scorer Scorer) {
 		num.Zeroed(&s.logits, s.raw.Rows, m.shares.Cols)
 		scorer.Logits(s.logits, out.Points)
 		for i := range s.logits.Rows {
-			vec.Axpy(s.logits.Row(i)[:m.Classes], 1, m.mask)
+			vec.Axpy(s.logits.Row(i)[:m.Classes], 1, m.bias)
 		}
 	}
 	num.Softmax(s.logits, m.Classes)
@@ -159,7 +159,7 @@ func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {
 		}
 		row = row[:m.Classes]
 		vec.Axpy(row, w[Prior], m.prior)
-		vec.Axpy(row, 1, m.mask)
+		vec.Axpy(row, 1, m.bias)
 		if best, lead := num.Leader(row); lead > max(sureMargin, w[Kernel]/2) {
 			row[best] += w[Kernel] / 2 // about what the kernel would add
 		} else if w[Kernel] > 0 {
@@ -195,7 +195,7 @@ func (m *Model) Logits(src packed.Source, points vec.Matrix, links []diffuse.Lin
 func (m *Model) top(chances []float32) Result {
 	r := Result{Class: [3]int32{-1, -1, -1}, Chance: [3]float32{-1, -1, -1}}
 	for class, chance := range chances {
-		if chance > r.Chance[2] && m.mask[class] == 0 {
+		if chance > r.Chance[2] && m.bias[class] != num.Never {
 			k := 2
 			for ; k > 0 && chance > r.Chance[k-1]; k-- {
 				r.Class[k], r.Chance[k] = r.Class[k-1], r.Chance[k-1]
@@ -226,7 +226,7 @@ func (m *Model) doubt(point []float32, link *diffuse.Link, spread bool) Doubt {
 	// they usually do to each other. Where islands are the rule, they get more room.
 	limit := m.gap
 	switch {
-	case m.reach[link.Nodes[0]] == lonely:
+	case m.reach[link.Nodes[0]] == lonely, m.Full[Trees] > m.Full[Graph]:
 		limit = m.Far
 	case !m.fragmented:
 		limit /= 2

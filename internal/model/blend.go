@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/wickml/wick/internal/knob"
@@ -24,26 +26,26 @@ const (
 type evidence struct {
 	scores [kinds]vec.Matrix
 	labels []*Label
-	mask   []float32
+	bias   []float32
 }
 
 // logits makes dst the weighted sum of the evidence.
 func (e *evidence) logits(dst *vec.Matrix, w Weights) {
-	num.Zeroed(dst, len(e.labels), num.Padded(len(e.mask)))
+	num.Zeroed(dst, len(e.labels), num.Padded(len(e.bias)))
 	for kind, scores := range e.scores {
 		if scores.Rows > 0 {
 			vec.Axpy(dst.Data, w[kind], scores.Data)
 		}
 	}
 	for i := range dst.Rows {
-		vec.Axpy(dst.Row(i)[:len(e.mask)], 1, e.mask)
+		vec.Axpy(dst.Row(i)[:len(e.bias)], 1, e.bias)
 	}
 }
 
 // chances makes dst the probabilities that the weights give.
 func (e *evidence) chances(dst *vec.Matrix, w Weights) {
 	e.logits(dst, w)
-	num.Softmax(*dst, len(e.mask))
+	num.Softmax(*dst, len(e.bias))
 }
 
 // doubt returns the chance that a label is wrong, and the chance of seeing it at
@@ -83,19 +85,24 @@ func (e *evidence) fit(usual, spread Weights, noise float32) blend {
 	}
 	var chances vec.Matrix
 	trust := make([]float32, len(e.labels))
+	var least float32
 	for round, settled := 0, false; ; round++ {
 		e.chances(&chances, b.weights)
+		if round < 3 {
+			least = e.plainNoise(chances)
+			b.noise = max(b.noise, least)
+		}
 		var wrong, all, missed float32
 		for i, l := range e.labels {
 			row := chances.Row(i)
-			doubt, seen := doubt(row[l.Class], b.noise, len(e.mask))
+			doubt, seen := doubt(row[l.Class], b.noise, len(e.bias))
 			trust[i], b.losses[i] = l.Weight*(1-doubt), seen
 			wrong, all = wrong+l.Weight*doubt, all+l.Weight
 			if row[l.Class] < vec.Max(row) {
 				missed += trust[i]
 			}
 		}
-		b.noise = num.Clamp((wrong+25*usualNoise)/(all+25), leastNoise, 0.7)
+		b.noise = num.Clamp((wrong+25*usualNoise)/(all+25), least, 0.7)
 		b.errors = missed / max(all-wrong, 1e-6)
 		if settled || round == 12 || len(active) == 0 {
 			break
@@ -110,6 +117,26 @@ func (e *evidence) fit(usual, spread Weights, noise float32) blend {
 		b.losses[i] = -e.labels[i].Weight * num.Log(seen)
 	}
 	return b
+}
+
+// plainNoise returns a low estimate of the share of wrong labels: the share that
+// disagree where the evidence is strongest. The likelihood cannot tell wrong labels
+// from weak evidence, since small weights also leave every class some chance.
+func (e *evidence) plainNoise(chances vec.Matrix) float32 {
+	tops := make([]float32, chances.Rows)
+	for i := range tops {
+		tops[i] = vec.Max(chances.Row(i))
+	}
+	strong := num.Quantile(slices.Clone(tops), knob.F("strong", 0.6))
+	var wrong, all float32
+	for i, l := range e.labels {
+		if tops[i] >= strong {
+			if all++; chances.Row(i)[l.Class] < tops[i] {
+				wrong++
+			}
+		}
+	}
+	return num.Clamp((wrong-knob.F("nse", 0.5)*num.Sqrt(wrong))/(all+2), leastNoise, 0.7)
 }
 
 // newton returns the step for each active kind's weight.

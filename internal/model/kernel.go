@@ -74,7 +74,7 @@ func (m *Model) LabelsOnly(points vec.Matrix) []int32 {
 		m.ridge.Score(&s.scores, points.Slice(from, to), &s.wide)
 		for i := range s.scores.Rows {
 			row := s.scores.Row(i)[:min(m.Classes, s.scores.Cols)]
-			vec.Axpy(row, 1, m.mask[:len(row)])
+			vec.Axpy(row, 1, m.bias[:len(row)])
 			classes[from+i] = int32(num.ArgMax(row))
 		}
 	})

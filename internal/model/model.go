@@ -53,6 +53,7 @@ type Tuning struct {
 // Label is a labelled point, as the model sees it.
 type Label struct {
 	Class     int32     // a column
+	Number    int       // of its point in the stream
 	Point     []float32 // embedded
 	Link      diffuse.Link
 	Weight    float32 // 1, or less once drift has outdated it
@@ -90,7 +91,7 @@ type Model struct {
 	shares vec.Matrix // each class's part of it
 	reach  []reach    // by node
 	prior  []float32  // by class
-	mask   []float32  // num.Never for a class without labels, else 0
+	bias   []float32  // added to logits: num.Never for a class without labels, above 0 for a newcomer
 
 	// fragmented says that many nodes are unreached, as in a table of categories.
 	fragmented bool
@@ -102,6 +103,7 @@ type Model struct {
 	// the nodes whose shares have moved from what they were then.
 	Forest *forest.Forest
 	Net    *mlp.Net
+	known  int // classes
 	then   vec.Matrix
 	moved  []float32
 
@@ -163,7 +165,7 @@ func grow(m *vec.Matrix, rows, cols int) {
 }
 
 // Freeze notes that the forest and the network agree with the shares as they are.
-func (m *Model) Freeze() { m.then = m.shares.Clone() }
+func (m *Model) Freeze() { m.then, m.known = m.shares.Clone(), m.Classes }
 
 // Thaw drops the forest and the network, when the labels that they learned no longer hold.
 func (m *Model) Thaw() {
@@ -183,8 +185,8 @@ func (m *Model) Clone(nodes vec.Matrix) *Model {
 		Space: m.Space, Classes: m.Classes, Far: m.Far, Tuning: m.Tuning,
 		field: m.field.Clone(), shares: m.shares.Clone(), then: m.then.Clone(),
 		reach: slices.Clone(m.reach), fragmented: m.fragmented, moved: slices.Clone(m.moved),
-		prior: slices.Clone(m.prior), mask: slices.Clone(m.mask),
-		ridge: m.ridge, gap: m.gap, Forest: m.Forest, Net: m.Net,
+		prior: slices.Clone(m.prior), bias: slices.Clone(m.bias),
+		ridge: m.ridge, gap: m.gap, Forest: m.Forest, Net: m.Net, known: m.known,
 	}
 	c.SetNodes(nodes)
 	return c
@@ -199,7 +201,7 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
 		return
 	}
 	m.Space.Code(c)
-	c.Count(&m.Classes, &m.Scored)
+	c.Count(&m.Classes, &m.known, &m.Scored)
 	c.Float(&m.Far, &m.gap, &m.Tau, &m.Gamma, &m.Balance, &m.Noise, &m.Error, &m.LabelsOnlyError)
 	for kind := range kinds {
 		c.Float(&m.Plain[kind], &m.Full[kind])
@@ -211,15 +213,15 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
 	c.Bool(&m.fragmented)
 	codec.Numbers(c, &m.moved)
 	codec.Numbers(c, &m.prior)
-	codec.Numbers(c, &m.mask)
+	codec.Numbers(c, &m.bias)
 	codec.Optional(c, &m.ridge, func(r *ridge.Model, c *codec.Coder) { r.Code(c, m.Space.Dims) })
 	codec.Optional(c, &m.Net, func(n *mlp.Net, c *codec.Coder) { n.Code(c, m.Space.Dims) })
 	codec.Optional(c, &m.Forest, func(f *forest.Forest, c *codec.Coder) { f.Code(c, m.Space.Width, m.Classes) })
 
 	columns := num.Padded(m.Classes)
 	fits := func(scores vec.Matrix) bool { return scores.Rows == nodes.Rows && scores.Cols == columns }
-	c.Check(nodes.Rows > 0 && nodes.Cols == m.Space.Dims && fits(m.field) && fits(m.shares) && (m.then.Rows == 0 || fits(m.then)) &&
-		len(m.reach) == nodes.Rows && len(m.moved) == nodes.Rows && len(m.prior) == m.Classes && len(m.mask) == m.Classes &&
+	c.Check(m.known <= m.Classes && nodes.Rows > 0 && nodes.Cols == m.Space.Dims && fits(m.field) && fits(m.shares) && (m.then.Rows == 0 || fits(m.then)) &&
+		len(m.reach) == nodes.Rows && len(m.moved) == nodes.Rows && len(m.prior) == m.Classes && len(m.bias) == m.Classes &&
 		(m.ridge == nil || m.ridge.Columns() <= columns) && (m.Net == nil || m.Net.Columns() <= columns),
 		"the model's parts do not fit together")
 	if c.Reading() {

@@ -26,6 +26,14 @@ const (
 // Spread solves for the scores of every node, given all the live labels.
 func (m *Model) Spread(g Summary, labels []*Label, classes int, effort Effort) {
 	sizes := m.count(labels, classes)
+	boost := newcomers(labels, classes)
+	scale := sizes.scale(m.Balance)
+	for class, factor := range boost {
+		if factor > 1 {
+			scale[class] *= num.Pow(factor, knob.F("bmass", 0.6)+m.Balance)
+			m.bias[class] = knob.F("bbias", 0.6) * num.Log(factor)
+		}
+	}
 	m.operator.Reset(g.Edges(), m.Tau)
 	m.operator.Sources(&m.sources, m.field.Cols)
 	for _, l := range labels {
@@ -43,14 +51,13 @@ func (m *Model) Spread(g Summary, labels []*Label, classes int, effort Effort) {
 	}
 	m.operator.Solve(m.field, m.sources, sweeps)
 
-	scale := sizes.scale(m.Balance)
 	copy(m.shares.Data, m.field.Data)
 	vec.Relu(m.shares.Data)
 	for node := range m.shares.Rows {
 		toShares(m.shares.Row(node), scale)
 	}
 	if m.then.Rows > 0 {
-		m.noteMoves()
+		m.noteMoves(boost)
 	}
 }
 
@@ -107,10 +114,18 @@ func toShares(row, scale []float32) {
 
 // noteMoves rates each node from 0, if its shares are much as they were at the
 // batch job, to 1, if some class has gained or lost a large part.
-func (m *Model) noteMoves() {
+func (m *Model) noteMoves(boost []float32) {
+	// The forest and the network know little or nothing of a class that came late.
+	late := make([]float32, m.shares.Cols)
+	for class, factor := range boost {
+		if late[class] = knob.F("lategate", 2) * (1 - 1/factor); class >= m.known {
+			late[class] = 3
+		}
+	}
 	low, high := knob.F("gatelow", 0.2), knob.F("gatehigh", 0.5)
 	for node := range m.moved {
 		distance := num.Sqrt(vec.SqDist(m.shares.Row(node), m.then.Row(node)) / 2)
+		distance = max(distance, vec.Dot(m.shares.Row(node), late))
 		m.moved[node] = num.Clamp((distance-low)/(high-low), 0, 1)
 	}
 }
@@ -127,17 +142,43 @@ func (m *Model) count(labels []*Label, classes int) classSizes {
 		sizes.count[l.Class]++
 		sizes.mass[l.Class] += l.Mass()
 	}
-	m.prior, m.mask = num.Resized(m.prior, classes), num.Resized(m.mask, classes)
+	m.prior, m.bias = num.Resized(m.prior, classes), num.Resized(m.bias, classes)
 	for class, count := range sizes.count {
-		m.prior[class], m.mask[class] = logPrior(sizes.mass[class]), 0
+		m.prior[class], m.bias[class] = logPrior(sizes.mass[class]), 0
 		if count == 0 {
-			m.mask[class] = num.Never
+			m.bias[class] = num.Never
 		}
 	}
 	return sizes
 }
 
 func logPrior(mass float32) float32 { return num.Log(mass + 2) }
+
+// newcomers returns a factor for each class: 1, unless all its labels lie so late
+// in the stream that it must have come late. The graph and the network are built
+// from the whole stream, and take such a class for rarer than it now is.
+func newcomers(labels []*Label, classes int) []float32 {
+	first, count := make([]int, classes), make([]float32, classes)
+	for _, l := range labels {
+		if count[l.Class]++; count[l.Class] == 1 || l.Number < first[l.Class] {
+			first[l.Class] = l.Number
+		}
+	}
+	boost, stride := make([]float32, classes), 1+len(labels)/1024
+	for class := range boost {
+		var late, all float32
+		for i := len(labels) - 1; i >= 0 && count[class] > 1 && count[class] < 256; i -= stride {
+			if all++; labels[i].Number >= first[class] {
+				late++
+			}
+		}
+		boost[class] = 1
+		if share := (late + 1) / (all + 1); num.Pow(share, count[class]) < 0.02/float32(classes) {
+			boost[class] = min(1/share, 6)
+		}
+	}
+	return boost
+}
 
 // scale returns the factor for each class's column of the solution, padded.
 func (s classSizes) scale(balance float32) []float32 {

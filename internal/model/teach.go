@@ -31,7 +31,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	taught := mlp.Lesson{
 		OwnSay: knob.F("own", 0.85) - knob.F("owndrop", 0.35)*overlap,
 		Points: lesson.Points, Teacher: m.withSecond(lesson), Classes: m.Classes,
-		Noise:  knob.F("noise", 1) * num.Sqrt(lesson.Spacing),
+		Noise:  knob.F("noise", 1) * (1 - knob.F("noisedrop", 0.3)*min(1, float32(len(t.labels))/float32(lesson.Points.Rows))) * num.Sqrt(lesson.Spacing),
 		Hidden: int(knob.F("hidden", 128)), Steps: lesson.Steps, Seed: lesson.Seed,
 	}
 	// With labels to spare, some are kept from the network to weigh it by.
@@ -54,10 +54,10 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	for i := range rows {
 		rows[i] = i * lesson.Points.Rows / len(rows)
 	}
-	probe := &evidence{mask: m.mask, labels: make([]*Label, len(rows))}
+	probe := &evidence{bias: m.bias, labels: make([]*Label, len(rows))}
 	probe.scores[Graph] = vec.Select(lesson.Logits, rows)
 	probe.scores[Network] = netLogits(net, vec.Select(lesson.Points, rows))
-	if !vec.Finite(probe.scores[Network].Data) || probe.disputed() > 0.02 {
+	if !vec.Finite(probe.scores[Network].Data) || len(kept) == 0 && probe.disputed() > 0.02+m.Error/8 {
 		return nil
 	}
 	// A forest that has won the labels' trust knows what the network cannot see.
@@ -68,14 +68,14 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	mix := probe.scaledTo(Weights{Graph: 1 - say, Network: say}, doubt)
 	if len(kept) > 0 {
 		e := t.all(kept)
-		held := &evidence{mask: m.mask, labels: e.labels}
+		held := &evidence{bias: m.bias, labels: e.labels}
 		e.logits(&held.scores[Graph], m.Full)
 		var points vec.Matrix
 		for _, l := range e.labels {
 			points.Append(l.Point)
 		}
 		held.scores[Network] = netLogits(net, points)
-		fit := held.fit(mix, Weights{Graph: 0.15, Network: 0.15}, m.Noise)
+		fit := held.fit(mix, Weights{Graph: 0.3, Network: 0.3}, m.Noise)
 		mix, m.Error = fit.weights, fit.errors
 	}
 	vec.Scale(m.Full[:], mix[Graph])
@@ -113,9 +113,9 @@ func netLogits(net *mlp.Net, points vec.Matrix) vec.Matrix {
 func (e *evidence) disputed() float32 {
 	var sure, other float32
 	for i := range e.labels {
-		if best, lead := num.Leader(e.scores[Graph].Row(i)[:len(e.mask)]); lead > 3 {
+		if best, lead := num.Leader(e.scores[Graph].Row(i)[:len(e.bias)]); lead > 3 {
 			sure++
-			if num.ArgMax(e.scores[Network].Row(i)[:len(e.mask)]) != best {
+			if num.ArgMax(e.scores[Network].Row(i)[:len(e.bias)]) != best {
 				other++
 			}
 		}

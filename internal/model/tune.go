@@ -144,7 +144,7 @@ func (t *Tuner) blend() {
 // gather returns the held-out evidence for the labels at the given places.
 func (t *Tuner) gather(places []int) *evidence {
 	m := t.model
-	e := &evidence{mask: m.mask}
+	e := &evidence{bias: m.bias}
 	e.scores[Graph] = t.graphScores(places)
 	e.scores[Prior] = vec.NewMatrix(len(places), m.shares.Cols)
 	points := vec.NewMatrix(len(places), m.Space.Dims)
@@ -202,7 +202,7 @@ const fewestToJudge = 4
 // judge sets every label's verdict, and returns the number whose doubt changed much.
 func (t *Tuner) judge() int {
 	m := t.model
-	verdicts := make([]Verdict, len(t.labels))
+	verdicts, boost := make([]Verdict, len(t.labels)), newcomers(t.labels, m.Classes)
 	vec.Parallel(len(t.labels), 256, func(from, to int) {
 		places := make([]int, to-from)
 		for i := range places {
@@ -213,7 +213,7 @@ func (t *Tuner) judge() int {
 		e.chances(&chances, m.Full)
 		for i, l := range e.labels {
 			v := Verdict{Suggested: l.Class}
-			if t.sizes.count[l.Class] >= fewestToJudge {
+			if t.sizes.count[l.Class] >= fewestToJudge*boost[l.Class] {
 				v = Verdict{m.Doubt(chances.Row(i)[l.Class]), int32(num.ArgMax(chances.Row(i))), true}
 			} else if rival, ok := t.outvoted(l); ok {
 				v = Verdict{0.95, rival, true}

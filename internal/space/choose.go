@@ -75,7 +75,7 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 	guessLosses := losses(guess)
 	best, least := guess, vec.Sum(guessLosses)
 	for _, rival := range []Metric{Raw, Scaled, Weighted, Unit, Root} {
-		if rival == guess || rival.Angular() && sample.Width < 8 || rival == Root && stats.negative {
+		if rival == guess || rival.Angular() && sample.Width < 16 || rival == Root && stats.negative {
 			continue
 		}
 		rivalLosses := losses(rival)

@@ -10,14 +10,14 @@ import (
 const (
 	strangerRows = 8192
 	// strangerShare is how much of the familiar data counts as strange.
-	strangerShare = 0.001
+	strangerShare = 0.0008
 	// screenedShare is how much of it is costly to test.
 	screenedShare = 0.08
 )
 
 // stranger finds vectors of another kind than the data, by what the projection
-// throws away. Each feature's squared residual is divided by its variance plus
-// a tenth of the mean variance. Reconstructing a vector costs as much as
+// throws away. The score is the sum of the features' absolute residuals, each in
+// units of that feature's spread, so no single feature can trip it. Reconstructing a vector costs as much as
 // projecting it, so only those far from the mean by the same measure are tried.
 type stranger struct {
 	mean, rarity  []float32
@@ -27,7 +27,7 @@ type stranger struct {
 
 // fitStranger returns nil if sample is too small to tell what is rare.
 func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *stranger {
-	floor := vec.Sum(variances) / float32(10*s.Width)
+	floor := vec.Sum(variances) / float32(30*s.Width)
 	if sample.Len < 4*pcaRows || floor < 1e-20 || 2*s.Dims > s.Width {
 		return nil
 	}
@@ -55,13 +55,9 @@ func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *str
 		st.score(scores[from:to], x, points)
 	}
 	// The projection fits the sample a little better than it will fit new data.
-	st.limit = 1.03 * num.Quantile(scores, 1-strangerShare)
-	if st.limit < 0.01*st.screen { // the projection loses only rounding errors
-		st.limit = st.screen
-	}
-	if st.limit < 1e-20 {
-		return nil
-	}
+	st.limit = 1.02 * num.Quantile(scores, 1-strangerShare)
+	// Where it loses next to nothing, rounding must not pass for strangeness.
+	st.limit = max(st.limit, 0.05*float32(s.Width))
 	return st
 }
 
@@ -73,7 +69,11 @@ func (st *stranger) score(dst []float32, x, points vec.Matrix) {
 			vec.Scale(points.Row(i), -1)
 			vec.MulAdd(x.Slice(i, i+1), points.Slice(i, i+1), st.back)
 			vec.Scale(points.Row(i), -1)
-			dst[i] = vec.WeightedSqDist(row, st.mean, st.rarity) / st.limit
+			vec.Axpy(row, -1, st.mean)
+			vec.MulElems(row, row)
+			vec.MulElems(row, st.rarity)
+			vec.Root(row)
+			dst[i] = vec.Sum(row) / st.limit
 		}
 	}
 }

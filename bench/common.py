@@ -1,0 +1,73 @@
+"""What the benchmarks share: loading data sets, and running wick."""
+
+import csv
+import gzip
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def build(folder):
+    """Builds replay from this checkout, and returns its path."""
+    path = Path(folder) / "replay"
+    subprocess.run(["go", "build", "-o", path, "./cmd/replay"], cwd=ROOT, check=True)
+    return path
+
+
+def replay(binary, *args):
+    """Runs replay, and returns its report."""
+    done = subprocess.run([binary, *map(str, args), "--json"], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return json.loads(done.stdout)
+
+
+def load(path):
+    """Returns the vectors and class numbers in an NPZ, a CSV whose last column is the label, or a folder of IDX files."""
+    path = Path(path)
+    if path.is_dir():
+
+        def read(kind, header):
+            files = [next(path.glob(f"{part}-{kind}*.gz")) for part in ("train", "t10k")]
+            return np.concatenate([np.frombuffer(gzip.decompress(f.read_bytes()), np.uint8, offset=header) for f in files])
+
+        y = read("labels", 8)
+        x = read("images", 16).reshape(len(y), -1)
+    elif path.suffix == ".csv":
+        with path.open(newline="") as file:
+            rows = list(csv.reader(file))[1:]
+        x, y = np.array([row[:-1] for row in rows], np.float32), [row[-1] for row in rows]
+    else:
+        arrays = np.load(path)
+        x, y = arrays["X"], arrays["y"]
+    return x, np.unique(y, return_inverse=True)[1]
+
+
+def unit_components(x, fit_on):
+    """Returns x's unit-length principal components, the features that suit LabelSpreading best."""
+    from sklearn.decomposition import PCA
+    from sklearn.preprocessing import normalize
+
+    x = normalize(x.astype(np.float32))
+    return normalize(PCA(min(48, x.shape[1]), random_state=0).fit(x[:fit_on]).transform(x))
+
+
+def write_vw(path, x, y):
+    """Writes Vowpal Wabbit's text format. A class below 0 is unlabelled."""
+    scale = np.abs(x).max()
+    with open(path, "w") as file:
+        for row, label in zip(x, y):
+            used = np.flatnonzero(row)
+            values = " ".join(map("%d:%.3g".__mod__, zip(used.tolist(), (row[used] / scale).tolist())))
+            file.write(f"{label + 1 if label >= 0 else ''} | {values}\n")
+
+
+def run_vw(path, classes, answers, *flags):
+    """Runs Vowpal Wabbit's own driver on a file, and writes its answers."""
+    import vowpalwabbit
+
+    vowpalwabbit.Workspace(arg_list=["-d", str(path), "--oaa", str(classes), "--quiet", "-p", str(answers), *flags]).finish()
