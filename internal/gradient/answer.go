@@ -15,7 +15,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (f *Function) Logits(dst, points vec.Matrix) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	f.shares(s, points)
+	f.scores(s, points)
 	vec.Scale(s.values.Data, f.calibration.sharpness())
 	for i := range dst.Rows {
 		copy(dst.Row(i), s.values.Row(i))
@@ -25,9 +25,9 @@ func (f *Function) Logits(dst, points vec.Matrix) {
 // faint is a value of the function that says little of the class.
 const faint = 1e-4
 
-// shares sets s.values to each class's part of the function's value at each point.
-// Where no label has spread, every part is near zero.
-func (f *Function) shares(s *scratch, points vec.Matrix) {
+// scores sets s.values to the function at each point, over its largest value there.
+// Where no label has spread, every score is near zero.
+func (f *Function) scores(s *scratch, points vec.Matrix) {
 	s.kernels.Resize(points.Rows, f.centers.Rows)
 	for i := range points.Rows {
 		f.kernel(s.kernels.Row(i), points.Row(i))
@@ -36,11 +36,11 @@ func (f *Function) shares(s *scratch, points vec.Matrix) {
 	vec.Relu(s.values.Data)
 	for i := range points.Rows {
 		row := s.values.Row(i)
-		vec.Scale(row, 1/(vec.Sum(row)+faint))
+		vec.Scale(row, 1/(vec.Max(row)+faint))
 	}
 }
 
-// calibration holds the factor from shares to logits.
+// calibration holds the factor from scores to logits.
 type calibration struct {
 	gain     float32 // over usualSharpness
 	evidence float32 // the curvature of recent labels' log-loss
@@ -55,15 +55,16 @@ const (
 func (c *calibration) sharpness() float32 { return usualSharpness + c.gain }
 
 // calibrate takes a Newton step on the log-loss of a label that f has not learned.
-func (f *Function) calibrate(label *model.Label, classes int) {
+func (f *Function) calibrate(l *Lesson, label *model.Label) {
 	c := &f.calibration
-	f.shares(&f.scratch, vec.Matrix{Rows: 1, Cols: len(label.Point), Data: label.Point})
-	shares, weighted := f.scratch.values.Data, f.scratch.values.Clone()
+	f.scores(&f.scratch, vec.Matrix{Rows: 1, Cols: len(label.Point), Data: label.Point})
+	scores, weighted := f.scratch.values.Data, f.scratch.values.Clone()
 	vec.Scale(weighted.Data, c.sharpness())
-	num.Softmax(weighted, classes)
-	vec.MulElems(weighted.Data, shares)
+	num.Softmax(weighted, l.Classes)
+	trust := 1 - l.Doubt(weighted.Data[label.Class]) // or wrong labels would make every answer unsure
+	vec.MulElems(weighted.Data, scores)
 	mean := vec.Sum(weighted.Data)
-	c.evidence += max(vec.Dot(weighted.Data, shares)-mean*mean, 0) - c.evidence/calibrationMemory
-	c.gain += (shares[label.Class] - mean) / (c.evidence + 1)
+	c.evidence += trust*max(vec.Dot(weighted.Data, scores)-mean*mean, 0) - c.evidence/calibrationMemory
+	c.gain += trust * (scores[label.Class] - mean) / (c.evidence + 1)
 	c.gain = num.Clamp(c.gain, leastSharpness-usualSharpness, mostSharpness-usualSharpness)
 }

@@ -42,9 +42,9 @@ func TestEvictionKeepsWhatWasLearned(t *testing.T) {
 		t.Errorf("the coefficients summed to %v, and now to %v", before, after)
 	}
 	for _, label := range labels {
-		f.shares(&f.scratch, vec.Matrix{Rows: 1, Cols: 2, Data: label.Point})
-		if share := f.scratch.values.Data[label.Class]; share < 0.9 {
-			t.Errorf("class %d has %v of its own place", label.Class, share)
+		f.scores(&f.scratch, vec.Matrix{Rows: 1, Cols: 2, Data: label.Point})
+		if score := f.scratch.values.Data[label.Class]; score < 0.9 {
+			t.Errorf("class %d has %v of its own place", label.Class, score)
 		}
 	}
 	refreshed := f.gram.Clone()
@@ -61,9 +61,9 @@ func TestLabelsCountByTheirMass(t *testing.T) {
 		labels[doubted].Doubt = 0.95
 		var f Function
 		f.Learn(Lesson{Graph: g, Index: vec.NewIndex(g.Nodes()), Labels: labels, Classes: 2})
-		f.shares(&f.scratch, vec.NewMatrix(1, 2))
-		if share := f.scratch.values.Data[doubted]; share > 0.1 {
-			t.Errorf("the doubted class %d has a share of %v", doubted, share)
+		f.scores(&f.scratch, vec.NewMatrix(1, 2))
+		if score := f.scratch.values.Data[doubted]; score > 0.1 {
+			t.Errorf("the doubted class %d has a score of %v", doubted, score)
 		}
 	}
 }
