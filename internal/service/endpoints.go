@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/wickml/wick/internal/marks"
@@ -68,80 +67,23 @@ func fit[Reply any](q request, n int, reply func(n int) Reply) ([]byte, error) {
 	}
 }
 
-// predictScratch is the memory that one predict needs.
-type predictScratch struct {
-	decoder stream.Decoder
-	points  []stream.Point
-	xs      []online.Vector
-	answers []online.Answer
-	reply   stream.PredictReply
-}
-
-var predictScratches = sync.Pool{New: func() any { return new(predictScratch) }}
-
-// decode reads a request's points, and marks those that another embedder made.
-func (s *predictScratch) decode(body []byte, m *model) (err error) {
-	var embedder string
-	m.read(func() { embedder = m.Settings.Embedder })
-	s.decoder.Reset()
-	s.points, err = s.decoder.Points(s.points[:0], body)
-	for i := range s.points {
-		if p := &s.points[i]; p.Err == nil {
-			p.Err = p.CheckEmbedder(embedder)
-		}
-	}
-	return err
-}
-
-func (m *model) predict(_ context.Context, q request) ([]byte, error) {
-	s := predictScratches.Get().(*predictScratch)
-	defer predictScratches.Put(s)
-	if err := s.decode(q.body, m); err != nil {
-		return nil, err
-	}
-	s.xs = s.xs[:0]
-	for _, p := range s.points {
-		if p.Err == nil {
-			s.xs = append(s.xs, p.X)
-		}
-	}
-	m.asked.Store(q.came.UnixNano())
-	m.read(func() { s.answers, s.reply.Seq = m.learner.Predict(s.answers[:0], s.xs), m.at.Seq })
-
-	s.reply.Predictions = s.reply.Predictions[:0]
-	answers, refused := s.answers, 0
-	for _, p := range s.points {
-		answer := online.Answer{Err: p.Err}
-		if p.Err == nil {
-			answer, answers = answers[0], answers[1:]
-		}
-		if answer.Err != nil {
-			refused++
-		}
-		s.reply.Predictions = append(s.reply.Predictions, prediction(p.ID, &answer))
-	}
-	if refused > 0 && refused == len(s.points) {
-		return nil, errors.New(s.reply.Predictions[0].Error)
-	}
-	return stream.AppendPredictReply(make([]byte, 0, 160*len(s.points)), q.encoding, &s.reply), nil
-}
-
 func (m *model) explain(_ context.Context, q request) ([]byte, error) {
-	var s predictScratch
-	if err := s.decode(q.body, m); err != nil {
+	points, err := new(stream.Decoder).Points(nil, q.body)
+	if err != nil {
 		return nil, err
 	}
-	if len(s.points) != 1 {
-		return nil, fmt.Errorf("explain takes one point, not %d", len(s.points))
+	if len(points) != 1 {
+		return nil, fmt.Errorf("explain takes one point, not %d", len(points))
 	}
-	p := s.points[0]
+	p := &points[0]
+	var e online.Explanation
+	m.study(func() {
+		if admit(p, m.Settings.Embedder) {
+			e, p.Err = m.learner.Explain(p.X)
+		}
+	})
 	if p.Err != nil {
 		return nil, p.Err
-	}
-	var e online.Explanation
-	var err error
-	if m.study(func() { e, err = m.learner.Explain(p.X) }); err != nil {
-		return nil, err
 	}
 	return stream.Marshal(q.encoding, stream.Explanation{Prediction: prediction(p.ID, &e.Answer), Neighbors: convert(e.Neighbors, neighbor)})
 }

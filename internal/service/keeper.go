@@ -11,11 +11,8 @@ import (
 const (
 	keptCheckpoints = 2
 
-	// A checkpoint is due after inputPerCheckpoint times its own size in input,
-	// which holds its share of the writing to a fifth, but not before minInput.
-	inputPerCheckpoint = 4
-	minInput           = 64 << 20
-	// It is also due when a replay would take too long, or need too many snapshots.
+	// A checkpoint is due after a quarter of either log's size, or when a replay
+	// would take too long or need too many snapshots.
 	maxReplayTime      = 30 * time.Second
 	maxReplaySnapshots = 64
 
@@ -71,7 +68,7 @@ func (k *keeper) due(written int64) bool {
 	}
 	m, newest, in := k.model, k.newest(), k.store.Input
 	if k.urgent || m.unsaved.time > maxReplayTime || m.unsaved.snapshots >= maxReplaySnapshots ||
-		m.at.Read-newest.At.Read >= min(max(minInput, inputPerCheckpoint*newest.Size), in.Cap()/4) ||
+		m.at.Read-newest.At.Read >= in.Cap()/4 ||
 		written-newest.Written >= k.store.Output.Cap()/4 {
 		return true
 	}

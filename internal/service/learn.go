@@ -5,46 +5,20 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/wickml/wick/internal/marks"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
 
-// slicer chooses how many entries to learn under one lock. Long slices are
-// quicker, but a predict waits for the slice that it meets.
-type slicer struct {
-	asked    atomic.Int64  // when a request last came, in Unix nanoseconds
-	perEntry time.Duration // a running mean
-}
-
-const (
-	minSlice, maxSlice = 32, 4096
-	sliceWhileAsked    = time.Millisecond
-	sliceOtherwise     = 20 * time.Millisecond
-)
-
-func (s *slicer) sliceLength() int {
-	aim := sliceOtherwise
-	if time.Now().UnixNano()-s.asked.Load() < int64(time.Second) {
-		aim = sliceWhileAsked
-	}
-	return min(max(int(aim/max(s.perEntry, 1)), minSlice), maxSlice)
-}
-
-func (s *slicer) timeSlice(entries int, took time.Duration) {
-	if entries >= minSlice {
-		s.perEntry += (took/time.Duration(entries) - s.perEntry) / 8
-	}
-}
+// maxRun is the most entries learned under one lock.
+const maxRun = 4096
 
 // learn applies a run of the entries, and returns how many: at least one. Their
 // results are appended to out, unless that is nil. A rollback is only passed
 // over, because the leader makes it a step.
 func (m *model) learn(out *[]result, entries []entry) int {
-	entries = entries[:min(len(entries), m.sliceLength())]
+	entries = entries[:min(len(entries), maxRun)]
 	for i := 1; i < len(entries); i++ {
 		before := &entries[i-1]
 		mayPin := m.Settings.Embedder == "" && before.point.Embedder != ""
@@ -53,7 +27,9 @@ func (m *model) learn(out *[]result, entries []entry) int {
 			break
 		}
 	}
-	began := time.Now()
+	if entries[0].topic == stream.TopicPoints {
+		m.rehearse()
+	}
 	m.change(func() {
 		switch e := &entries[0]; e.topic {
 		case stream.TopicPoints:
@@ -68,23 +44,29 @@ func (m *model) learn(out *[]result, entries []entry) int {
 			}
 		}
 	})
-	m.timeSlice(len(entries), time.Since(began))
 	return len(entries)
+}
+
+// admit reports whether a point may go to the learner. If not, its Err says why.
+func admit(p *stream.Point, embedder string) bool {
+	if p.Err == nil && len(p.Embedder) > online.MaxLabelLength {
+		p.Err = fmt.Errorf("the embedder is %d bytes long; the limit is %d", len(p.Embedder), online.MaxLabelLength)
+	}
+	if p.Err == nil {
+		p.Err = p.CheckEmbedder(embedder)
+	}
+	return p.Err == nil
 }
 
 func (m *model) learnPoints(out *[]result, entries []entry) {
 	m.points = m.points[:0]
 	for i := range entries {
-		p := &entries[i].point
-		if p.Err == nil {
-			p.Err = p.CheckEmbedder(m.Settings.Embedder)
-		}
-		if p.Err == nil && len(p.Embedder) > online.MaxLabelLength {
-			p.Err = fmt.Errorf("the embedder is %d bytes long; the limit is %d", len(p.Embedder), online.MaxLabelLength)
-		}
-		if p.Err == nil {
+		if p := &entries[i].point; admit(p, m.Settings.Embedder) {
 			m.points = append(m.points, online.Point{ID: p.ID, X: p.X, Label: p.Label, Source: p.Source, Note: p.Note})
 		}
+	}
+	if len(m.points) >= m.learner.BlockLeft() {
+		defer m.understudy.Store(nil)
 	}
 	m.answers = m.learner.Learn(m.answers[:0], m.points)
 	clear(m.points)
@@ -137,6 +119,7 @@ func (m *model) outcome(e *entry, outcome online.Outcome, err error) *rarities {
 }
 
 func (m *model) control(e *entry) *stream.ControlOutcome {
+	m.understudy.Store(nil)
 	c := e.control
 	outcome := &stream.ControlOutcome{Seq: e.seq, Op: c.Op}
 	var err error

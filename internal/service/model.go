@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wickml/wick/internal/marks"
@@ -33,7 +34,9 @@ type model struct {
 	unsent  []online.Event
 	unsaved effort
 
-	slicer
+	understudy atomic.Pointer[answerer]
+	asked      atomic.Int64 // when a predict last came, in Unix nanoseconds
+
 	points  []online.Point
 	answers []online.Answer
 }
@@ -103,7 +106,9 @@ func (m *model) progress() (at store.Progress) {
 
 // step makes a change that the leader chose. Only a settling needs no snapshot.
 func (m *model) step(step store.Step, snapshot *summary.Snapshot) (adoption online.Adoption, err error) {
+	m.rehearse()
 	m.change(func() {
+		defer m.understudy.Store(nil)
 		switch step.Kind {
 		case store.Settle:
 			m.learner.Settle()

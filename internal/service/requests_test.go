@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/micro"
 
@@ -37,6 +38,48 @@ func TestAskingChangesNothing(t *testing.T) {
 	must(r.Suspects(r.ctx, 0))
 	if s.Fingerprint() != before {
 		t.Error("the state has changed")
+	}
+}
+
+func TestPredictAnswersWhileTheModelChanges(t *testing.T) {
+	r := newRig(t)
+	m := r.start(Options{NoRebuilds: true}).view.Load().model
+	r.send(0, pets(0, 3000)...)
+	for first := 3000; first == 3000 || m.understudy.Load() == nil; first++ {
+		r.classOf(1, 1)
+		r.send(0, pets(first, 1)...)
+	}
+	want := must(r.Predict(r.ctx, pets(9000, 20)...))
+	m.mu.Lock()
+	got, err := r.Predict(r.ctx, pets(9000, 20)...)
+	m.mu.Unlock()
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("the understudy gave %+v, %v; the model %+v", got, err, want)
+	}
+	must(r.Label(r.ctx, stream.Label{ID: "p7", Label: "fox"}))
+	if m.understudy.Load() != nil {
+		t.Error("the understudy has outlived a label")
+	}
+}
+
+// This is for the race detector.
+func TestRequestsDuringLearningAndJobs(t *testing.T) {
+	r := newRig(t)
+	s := r.start(Options{CheckpointEvery: time.Millisecond})
+	r.send(0, pets(0, 100)...)
+	points := pets(100, 3000)
+	for i := 0; i < len(points); i += 50 {
+		points[i].Label, points[i+1].Label = "cat", "dog"
+	}
+	seq := r.publish(20, points...)
+	for metric(s, "wick_input_seq") < float64(seq) {
+		for range 20 {
+			if class := r.classOf(9, 1); class == "cat" {
+				t.Fatal("a dog is a cat")
+			}
+		}
+		must(r.Suspects(r.ctx, 0))
+		must(r.Snapshots(r.ctx))
 	}
 }
 

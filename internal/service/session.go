@@ -131,6 +131,9 @@ func (n *session) takeOver(ctx context.Context) (*store.Writer, error) {
 			return nil, err
 		}
 		commit := store.Commit{At: n.last.At, Written: n.last.Written, Checkpoints: n.last.Checkpoints, Leader: n.id, Settings: settings}
+		if n.model != nil {
+			commit.At = n.model.at // if this copy has diverged, followers learn so before its first checkpoint
+		}
 		writer := n.store.NewWriter(n.record)
 		seq, err := writer.Append(ctx, commit, stream.AppendFeed(nil, n.opt.Feed, &stream.Feed{Seq: commit.At.Seq}))
 		if err == nil {

@@ -1,0 +1,91 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+)
+
+// askedLately is how long after a predict the model keeps an understudy.
+const askedLately = time.Minute
+
+// answerer is what a predict needs of the model.
+type answerer struct {
+	predict  func(dst []online.Answer, xs []online.Vector) []online.Answer
+	embedder string
+	seq      uint64
+}
+
+// rehearse readies an understudy, which answers while the model is locked for a
+// long change. The end of a block, a step and a control each dismiss it.
+func (m *model) rehearse() {
+	if m.understudy.Load() == nil && time.Now().UnixNano()-m.asked.Load() < int64(askedLately) {
+		if p := m.learner.Predictor(); p != nil {
+			m.understudy.Store(&answerer{p.Predict, m.Settings.Embedder, m.at.Seq})
+		}
+	}
+}
+
+// ask runs f on the model, or on its understudy if the model is changing.
+func (m *model) ask(f func(answerer)) {
+	if !m.mu.TryRLock() {
+		if understudy := m.understudy.Load(); understudy != nil {
+			f(*understudy)
+			return
+		}
+		m.mu.RLock()
+	}
+	defer m.mu.RUnlock()
+	f(answerer{m.learner.Predict, m.Settings.Embedder, m.at.Seq})
+}
+
+// predictScratch is the memory that one predict needs.
+type predictScratch struct {
+	decoder stream.Decoder
+	points  []stream.Point
+	xs      []online.Vector
+	answers []online.Answer
+	reply   stream.PredictReply
+}
+
+var predictScratches = sync.Pool{New: func() any { return new(predictScratch) }}
+
+func (m *model) predict(_ context.Context, q request) (_ []byte, err error) {
+	s := predictScratches.Get().(*predictScratch)
+	defer predictScratches.Put(s)
+	s.decoder.Reset()
+	if s.points, err = s.decoder.Points(s.points[:0], q.body); err != nil {
+		return nil, err
+	}
+	m.asked.Store(q.came.UnixNano())
+	m.ask(func(a answerer) {
+		s.xs = s.xs[:0]
+		for i := range s.points {
+			if p := &s.points[i]; admit(p, a.embedder) {
+				s.xs = append(s.xs, p.X)
+			}
+		}
+		s.answers, s.reply.Seq = a.predict(s.answers[:0], s.xs), a.seq
+	})
+
+	s.reply.Predictions = s.reply.Predictions[:0]
+	answers, refused := s.answers, 0
+	for _, p := range s.points {
+		answer := online.Answer{Err: p.Err}
+		if p.Err == nil {
+			answer, answers = answers[0], answers[1:]
+		}
+		if answer.Err != nil {
+			refused++
+		}
+		s.reply.Predictions = append(s.reply.Predictions, prediction(p.ID, &answer))
+	}
+	if refused > 0 && refused == len(s.points) {
+		return nil, errors.New(s.reply.Predictions[0].Error)
+	}
+	return stream.AppendPredictReply(make([]byte, 0, 160*len(s.points)), q.encoding, &s.reply), nil
+}
