@@ -33,7 +33,7 @@ func (l *Learner) descend(points vec.Matrix, effort model.Effort) {
 	}
 	l.function.Learn(gradient.Lesson{
 		Graph: l.graph, Index: l.model.Index(), Points: points,
-		Labels: forModel(labels), Fresh: fresh, Classes: max(l.model.Classes, l.classes.width()), Doubt: l.model.Doubt,
+		Labels: forModel(labels), Fresh: fresh, Classes: max(l.model.Classes, l.classes.width()),
 		Removed: l.labels.removed, Settle: effort == model.Finish && l.Unsettled(), NoGraph: l.config.NoGraphTerm,
 	})
 }

@@ -55,16 +55,15 @@ const (
 func (c *calibration) sharpness() float32 { return usualSharpness + c.gain }
 
 // calibrate takes a Newton step on the log-loss of a label that f has not learned.
-func (f *Function) calibrate(l *Lesson, label *model.Label) {
+func (f *Function) calibrate(label *model.Label, classes int) {
 	c := &f.calibration
 	f.scores(&f.scratch, vec.Matrix{Rows: 1, Cols: len(label.Point), Data: label.Point})
 	scores, weighted := f.scratch.values.Data, f.scratch.values.Clone()
 	vec.Scale(weighted.Data, c.sharpness())
-	num.Softmax(weighted, l.Classes)
-	trust := 1 - l.Doubt(weighted.Data[label.Class]) // or wrong labels would make every answer unsure
+	num.Softmax(weighted, classes)
 	vec.MulElems(weighted.Data, scores)
 	mean := vec.Sum(weighted.Data)
-	c.evidence += trust*max(vec.Dot(weighted.Data, scores)-mean*mean, 0) - c.evidence/calibrationMemory
-	c.gain += trust * (scores[label.Class] - mean) / (c.evidence + 1)
+	c.evidence += max(vec.Dot(weighted.Data, scores)-mean*mean, 0) - c.evidence/calibrationMemory
+	c.gain += (scores[label.Class] - mean) / (c.evidence + 1)
 	c.gain = num.Clamp(c.gain, leastSharpness-usualSharpness, mostSharpness-usualSharpness)
 }

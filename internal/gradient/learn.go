@@ -16,8 +16,6 @@ type Lesson struct {
 	Labels  []*model.Label // all that count, oldest first
 	Fresh   int            // how many of them, at the end, are new
 	Classes int
-	// Doubt returns the chance that a label is wrong, given that of its class.
-	Doubt func(chance float32) float32
 
 	Removed bool // a label has gone, or changed its meaning
 	Settle  bool // labels have changed, and no more points may come to spread them
@@ -65,7 +63,7 @@ func (f *Function) Learn(l Lesson) {
 	p, fresh := newPlan(&l), l.Labels[len(l.Labels)-l.Fresh:]
 	if !restart {
 		for _, label := range fresh[max(0, len(fresh)-calibrationMemory):] {
-			f.calibrate(&l, label)
+			f.calibrate(label, l.Classes)
 		}
 	}
 	for _, label := range fresh {
