@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"os"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/service"
+	"github.com/wickml/wick/internal/vec"
 	"github.com/wickml/wick/internal/web"
 	"github.com/wickml/wick/stream"
 )
@@ -54,6 +56,9 @@ func (f *httpFlags) serve(ctx context.Context, connect func(...nats.Option) (*na
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go paceCollector(ctx)
+	if os.Getenv("GOMAXPROCS") == "" {
+		vec.SpareThreads()
+	}
 	svc, err := service.Start(ctx, nc, opt)
 	if err != nil {
 		return err

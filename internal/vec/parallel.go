@@ -6,6 +6,20 @@ import (
 	"sync/atomic"
 )
 
+// spare is the part of GOMAXPROCS that Parallel leaves alone.
+var spare atomic.Int64
+
+// SpareThreads raises GOMAXPROCS, once, so that some threads stay free while two
+// callers of Parallel run. Go leaves a goroutine that the network has woken waiting
+// for up to 10 ms behind those that compute; the kernel runs a free thread at once.
+func SpareThreads() {
+	cores := runtime.GOMAXPROCS(0)
+	if spare.Load() == 0 {
+		runtime.GOMAXPROCS(2*cores + 2)
+		spare.Store(int64(cores + 2))
+	}
+}
+
 // Parallel calls work on the pieces [0, grain), [grain, 2*grain), ... of [0, n),
 // on all cores, and returns when all are done. The pieces are the same whatever
 // the number of cores, so from/grain can index a piece's result.
@@ -32,7 +46,7 @@ func Parallel(n, grain int, work func(from, to int)) {
 			unfinished.Done()
 		}
 	}
-	for range min(pieces, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(pieces, runtime.GOMAXPROCS(0)-int(spare.Load())) - 1 {
 		go run()
 	}
 	run()
