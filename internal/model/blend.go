@@ -12,8 +12,8 @@ import (
 
 // Before the labels say otherwise, the weights lie around these.
 var (
-	usualWeights = Weights{Graph: knob.F("wg", 5), Kernel: knob.F("wk", 4), Prior: 0.2}
-	weightSpread = Weights{Graph: knob.F("sg", 2), Kernel: knob.F("sk", 2.5), Prior: 0.4, Trees: 4}
+	usualWeights = Weights{Graph: 5, Kernel: 4, Prior: 0.2}
+	weightSpread = Weights{Graph: 1.7, Kernel: 2, Prior: 0.4, Trees: 4}
 )
 
 const (
@@ -62,6 +62,26 @@ func doubt(chance, noise float32, classes int) (wrong, seen float32) {
 func (m *Model) Doubt(chance float32) float32 {
 	wrong, _ := doubt(chance, m.Noise, m.Classes)
 	return wrong
+}
+
+// usual returns usualWeights, leaning towards whichever of the graph and the kernel
+// is more often right alone. With few labels, that count is surer than a fit.
+func (e *evidence) usual() Weights {
+	var lead, splits float32
+	for i, l := range e.labels {
+		right := func(kind int) bool { return num.ArgMax(e.scores[kind].Row(i)[:len(e.bias)]) == int(l.Class) }
+		if graph := right(Graph); graph != right(Kernel) {
+			if splits++; graph {
+				lead++
+			} else {
+				lead--
+			}
+		}
+	}
+	lean := 4 * lead / (splits + 4)
+	w := usualWeights
+	w[Graph], w[Kernel] = w[Graph]+lean, w[Kernel]-lean
+	return w
 }
 
 // blend is a fit of weights to evidence.
@@ -128,15 +148,21 @@ func (e *evidence) plainNoise(chances vec.Matrix) float32 {
 		tops[i] = vec.Max(chances.Row(i))
 	}
 	strong := num.Quantile(slices.Clone(tops), knob.F("strong", 0.6))
-	var wrong, all float32
+	var wrong, all [2]float32 // where it is strong, and elsewhere
 	for i, l := range e.labels {
-		if tops[i] >= strong {
-			if all++; chances.Row(i)[l.Class] < tops[i] {
-				wrong++
-			}
+		part := 0
+		if tops[i] < strong {
+			part = 1
+		}
+		if all[part]++; chances.Row(i)[l.Class] < tops[i] {
+			wrong[part]++
 		}
 	}
-	return num.Clamp((wrong-knob.F("nse", 0.5)*num.Sqrt(wrong))/(all+2), leastNoise, 0.7)
+	// Wrong labels are as common everywhere. What is commoner elsewhere is the
+	// model's own error, and some of that reaches the strong part too.
+	rate := (wrong[0] - num.Sqrt(wrong[0])/2) / (all[0] + 2)
+	own := max(0, wrong[1]/(all[1]+2)-rate)
+	return num.Clamp(rate-own*own/2, leastNoise, 0.7)
 }
 
 // newton returns the step for each active kind's weight.

@@ -122,7 +122,7 @@ func (m *Model) noteMoves(boost []float32) {
 			late[class] = 3
 		}
 	}
-	low, high := knob.F("gatelow", 0.2), knob.F("gatehigh", 0.5)
+	low, high := knob.F("gatelow", 0.15), knob.F("gatehigh", 0.4)
 	for node := range m.moved {
 		distance := num.Sqrt(vec.SqDist(m.shares.Row(node), m.then.Row(node)) / 2)
 		distance = max(distance, vec.Dot(m.shares.Row(node), late))

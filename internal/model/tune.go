@@ -100,7 +100,7 @@ func (t *Tuner) chooseDiffusion() {
 	}
 	losses := func() []float32 {
 		t.evidence.scores[Graph] = t.graphScores(t.scored)
-		return t.evidence.fit(usualWeights, weightSpread, m.Noise).losses
+		return t.evidence.fit(t.evidence.usual(), weightSpread, m.Noise).losses
 	}
 	least := losses()
 	try := func(balance, tau float32) bool {
@@ -108,7 +108,7 @@ func (t *Tuner) chooseDiffusion() {
 		if m.Balance = balance; tau != m.Tau {
 			m.Tau, t.folds = tau, m.spreadFolds(t.graph.Edges(), t.labels, tau)
 		}
-		if now := losses(); ridge.Advantage(now, least) > knob.F("adv", 1.5) {
+		if now := losses(); ridge.Advantage(now, least) > knob.F("adv", 2) {
 			least = now
 			return true
 		}
@@ -126,11 +126,12 @@ func (t *Tuner) chooseDiffusion() {
 func (t *Tuner) blend() {
 	m, e := t.model, t.evidence
 	e.scores[Trees] = vec.Matrix{}
-	fit := e.fit(usualWeights, weightSpread, m.Noise)
+	usual := e.usual()
+	fit := e.fit(usual, weightSpread, m.Noise)
 	m.Plain, m.Full = fit.weights, fit.weights
 	if m.Forest != nil {
 		e.scores[Trees] = t.treeScores(t.scored)
-		usual := Weights{Graph: usualWeights[Graph] / 3, Kernel: usualWeights[Kernel] / 2, Trees: 4}
+		usual = Weights{Graph: usual[Graph] / 3, Kernel: usual[Kernel] / 2, Trees: 4}
 		fit = e.fit(usual, weightSpread, m.Noise)
 		m.Full = fit.weights
 	}

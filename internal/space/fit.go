@@ -15,14 +15,11 @@ import (
 const wide = 63
 
 var (
-	usualDims = int(knob.F("dims", 48))
+	usualDims = int(knob.F("dims", 64))
 	mostDims  = 128
 	// enoughVariance is the share that usualDims must hold for more to be needless.
-	enoughVariance = knob.F("enough", 0.6)
+	enoughVariance = knob.F("enough", 0.7)
 	pcaRows        = int(knob.F("pcarows", 1024))
-	// whitening evens out the components under an angular metric: each is
-	// divided by its variance to this power.
-	whitening = knob.F("white", 0.125)
 )
 
 // Fit returns the space of the given metric that suits sample, which must not
@@ -51,6 +48,8 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	s.Dims, s.basis = basis.Cols, basis
 	s.offset, s.gain = make([]float32, s.Dims), make([]float32, s.Dims)
 	vec.Mul(vec.Matrix{Rows: 1, Cols: s.Dims, Data: s.offset}, vec.Matrix{Rows: 1, Cols: s.Width, Data: mean}, basis)
+	// The more the first components dominate, the more they are evened out.
+	whitening := min(0.25, knob.F("white", 0.6)*vec.Sum(variances[:min(2, s.Dims)])/max(vec.Sum(featureVariances), 1e-20))
 	for j, variance := range variances {
 		s.gain[j] = 1
 		if metric.Angular() {
