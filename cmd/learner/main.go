@@ -8,7 +8,9 @@ const description = `Run a model that learns from a stream of points and a few l
 Examples:
 
 	learner --data ./wick-data
-	learner --nats nats://bus:4222 --model tickets
+	learner --listen 127.0.0.1:4333 --http 127.0.0.1:9000 --feed msgpack
+	learner --nats nats://bus:4222 --summary buffer --update gradient
+	learner run --help
 	learner status
 	learner queries --limit 5
 	learner label 8812 billing`

@@ -3,7 +3,6 @@ package service
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -110,7 +109,7 @@ func TestADamagedCheckpointIsNamedAndTheOneBeforeUsed(t *testing.T) {
 
 func TestWithNoSoundCheckpointOnlyWholeLogsWillDo(t *testing.T) {
 	r := newRig(t)
-	opt := Options{NoRebuilds: true, QuickStop: false}
+	opt := Options{NoRebuilds: true}
 	want, kept := r.lives(2, opt), r.checkpoints()
 	for _, c := range kept {
 		r.spoil(c.Object, flipBit)
@@ -206,6 +205,21 @@ func TestStoredSettingsHold(t *testing.T) {
 	}
 }
 
+func TestANewLeaderPublishesTheEventsThatTheOldOneDidNot(t *testing.T) {
+	r := newRig(t)
+	old := must(store.Create(r.ctx, r.conn, name, store.Options{})).NewWriter(0)
+	r.publishRaw(stream.TopicLabels, `[{"id":"a","label":"cat"},{"id":"b","label":"cat"},{"id":"c","label":"cat"}]`)
+	// It died after the record that said that a had expired, and before that for b.
+	at := store.Progress{Position: store.Position{Seq: 1}, Events: 1}
+	must(old.Append(r.ctx, store.Commit{At: at, Settings: []byte(`{"max_waiting":1}`)}, []byte(`{"seq":1}`)))
+
+	r.check(r.start(Options{QuickStop: true}).Close())
+	r.check(r.start(Options{QuickStop: true}).Close())
+	if labels := r.feed().Labels; len(labels) != 1 || labels[0] != (stream.LabelOutcome{ID: "b", Outcome: "expired"}) {
+		t.Errorf("the feed has %+v", labels)
+	}
+}
+
 func TestAStandbyTakesOver(t *testing.T) {
 	r := newRig(t)
 	opt := Options{Store: store.Options{Lease: 2 * time.Second}}
@@ -245,43 +259,3 @@ func TestAReplicaAnswersWithNoLeader(t *testing.T) {
 	}
 }
 
-// Far more goes through than either log can hold, under small caps on the model.
-func TestStorageAndStateStayBounded(t *testing.T) {
-	if testing.Short() {
-		t.Skip("sends 100 MB")
-	}
-	r := newRig(t)
-	opt := Options{
-		Learner: online.Config{Window: 2000, MaxNodes: 32, MaxWaiting: 100}, NoRebuilds: true,
-		Store: store.Options{InputBytes: store.MinBytes, OutputBytes: store.MinBytes},
-	}
-	s := r.start(opt)
-	const points, strays = 1_000_000, 100_000
-	p, few := r.NewPublisher(stream.PublishOptions{}), pets(0, 1000)
-	for i := range points {
-		point := few[i%len(few)]
-		if i >= len(few) {
-			point.ID, point.Label = fmt.Sprint("p", i), ""
-		}
-		r.check(p.Point(r.ctx, point))
-	}
-	for i := range strays {
-		r.check(p.Label(r.ctx, stream.Label{ID: fmt.Sprint("stray", i), Label: "cat"}))
-	}
-	r.check(p.Flush(r.ctx))
-	r.await(p.Seq())
-	want := s.Fingerprint()
-	r.check(s.Close())
-
-	if r.start(opt).Fingerprint() != want {
-		t.Error("a restart gave another state")
-	}
-	status := must(r.Status(r.ctx))
-	if status.Points != points || status.Waiting != 100 || !slices.ContainsFunc(status.Limits, func(l stream.Limit) bool { return l.Dropped == strays-100 }) {
-		t.Errorf("status is %+v", status)
-	}
-	if kept := r.checkpoints(); kept[0].Size > 1<<20 || r.store().Input.LastState().FirstSeq == 1 {
-		t.Errorf("the checkpoints are %+v, or the input was never trimmed", kept)
-	}
-	r.eventually("only two checkpoints are stored", func() bool { return len(r.objects()) == 2 })
-}

@@ -56,13 +56,15 @@ func (n *session) serve(ctx context.Context, endpoints []endpoint) (stop func(),
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	var workers sync.WaitGroup
 	stop = func() {
-		// This draining sends what has reached us meanwhile to the workers.
+		// The round trip lets requests that are on their way still reach the queues.
 		if service.Stop() == nil && n.conn.IsConnected() {
 			_ = n.conn.FlushTimeout(time.Second)
 		}
+		cancel()
 		close(stopped)
 		workers.Wait()
 	}

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding"
+	"fmt"
 	"io"
+	"runtime/debug"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -49,6 +51,12 @@ func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
 
 // makeSnapshot runs the batch job and stores its result.
 func makeSnapshot(ctx context.Context, st *store.Store, sample *summary.Sample, version uint64, name store.Name) (m made) {
+	// The model is unharmed by a fault in the job, which a restart would only meet again.
+	defer func() {
+		if fault := recover(); fault != nil {
+			m = made{err: fmt.Errorf("the job panicked: %v\n%s", fault, debug.Stack())}
+		}
+	}()
 	if m.snapshot, m.err = job.Run(ctx, sample); m.err == nil {
 		m.snapshot.Version = version
 		m.object, m.err = putBinary(ctx, st, name, m.snapshot)
