@@ -258,4 +258,3 @@ func TestAReplicaAnswersWithNoLeader(t *testing.T) {
 		t.Errorf("the replica said %q", class)
 	}
 }
-
