@@ -14,7 +14,7 @@ import (
 var (
 	// A block is this part of the stream so far, up to largestBlock points.
 	blockPart    = int(knob.F("part", 24))
-	largestBlock = int(knob.F("block", 4096))
+	largestBlock = int(knob.F("block", 8192))
 )
 
 // BlockLeft returns the number of points still to come in the present block.

@@ -68,7 +68,7 @@ func (l *Learner) Sample() *summary.Sample {
 	points := l.window.next
 	s := &summary.Sample{
 		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drifts},
-		AdoptBy: points + min(points/int(knob.F("lag", 24)), 1<<16),
+		AdoptBy: points + l.jobLag(),
 		Width:   l.width, Metric: l.config.Metric, MaxNodes: l.config.MaxNodes, Seed: l.config.Seed,
 		VerdictsOnly: !l.takesAnchors(), Rows: r.rows,
 	}
@@ -83,6 +83,16 @@ func (l *Learner) Sample() *summary.Sample {
 		}
 	}
 	return s
+}
+
+// jobLag returns the number of points that may pass while a job runs. A young
+// stream soon outgrows its sample; an old one can spare the time that a job takes.
+func (l *Learner) jobLag() int {
+	points := l.window.next
+	if points < 2*l.sampleSize() || l.rebuilds.urgent || l.hasNewClass() {
+		return min(points/blockPart, largestBlock)
+	}
+	return min(points/4, 1<<16)
 }
 
 // takesAnchors reports whether snapshots replace the graph. The buffer and the

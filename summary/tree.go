@@ -45,15 +45,24 @@ const mostSprouts = 32
 func (s *leaves) absorb(g *Graph, b Block, rows []int) []Change {
 	// A far point would drag its leaf away and tie unrelated leaves together.
 	far := g.scale.stray()
-	var strays []int
+	var strays, near []int
 	for _, i := range rows {
 		if s.tree.Len() == 0 || b.Links[i].Dist > far || g.seen < 8 && b.Links[i].Dist > 0 {
 			strays = append(strays, i)
-			continue
+		} else {
+			near = append(near, i)
 		}
-		s.tree.Add(b.Links[i].Nodes[0], b.Points.Row(i))
-		g.edges.Observe(&b.Links[i])
 	}
+	vec.Parallel(2, 2-min(len(near)/256, 1), func(from, to int) { // leaves and edges side by side
+		for _, i := range near {
+			if from == 0 {
+				s.tree.Add(b.Links[i].Nodes[0], b.Points.Row(i))
+			}
+			if to == 2 {
+				g.edges.Observe(&b.Links[i])
+			}
+		}
+	})
 	var changes []Change
 	var sprouts []int32
 	for _, i := range strays {

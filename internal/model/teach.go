@@ -32,7 +32,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 		OwnSay: knob.F("own", 0.85) - knob.F("owndrop", 0.35)*overlap,
 		Points: lesson.Points, Teacher: m.withSecond(lesson), Classes: m.Classes,
 		Noise:  knob.F("noise", 1) * (1 - knob.F("noisedrop", 0.3)*min(1, float32(len(t.labels))/float32(lesson.Points.Rows))) * num.Sqrt(lesson.Spacing),
-		Hidden: int(knob.F("hidden", 128)), Steps: lesson.Steps, Seed: lesson.Seed,
+		Steps: lesson.Steps, Seed: lesson.Seed,
 	}
 	// With labels to spare, some are kept from the network to weigh it by.
 	var kept []int
@@ -50,10 +50,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 		return err
 	}
 
-	rows := make([]int, min(lesson.Points.Rows, 1024))
-	for i := range rows {
-		rows[i] = i * lesson.Points.Rows / len(rows)
-	}
+	rows := num.Spread(lesson.Points.Rows, 1024)
 	probe := &evidence{bias: m.bias, labels: make([]*Label, len(rows))}
 	probe.scores[Graph] = vec.Select(lesson.Logits, rows)
 	probe.scores[Network] = netLogits(net, vec.Select(lesson.Points, rows))
