@@ -4,17 +4,16 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/model"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 	"github.com/wickml/wick/summary"
 )
 
-var (
+const (
 	// A block is this part of the stream so far, up to largestBlock points.
-	blockPart    = int(knob.F("part", 24))
-	largestBlock = int(knob.F("block", 8192))
+	blockPart    = 24
+	largestBlock = 8192
 )
 
 // BlockLeft returns the number of points still to come in the present block.

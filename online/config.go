@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/space"
 	"github.com/wickml/wick/summary"
 )
@@ -64,7 +63,7 @@ func (c Config) withDefaults() Config {
 	if c.Update == Gradient {
 		c.MaxNodes = cmp.Or(c.MaxNodes, gradientNodes)
 	}
-	c.MaxNodes = cmp.Or(c.MaxNodes, int(knob.F("nodes", 4096)))
+	c.MaxNodes = cmp.Or(c.MaxNodes, 4096)
 	c.MaxLabels = cmp.Or(c.MaxLabels, 1<<17)
 	c.MaxClasses = cmp.Or(c.MaxClasses, 2048)
 	c.MaxWaiting = cmp.Or(c.MaxWaiting, 1<<18)

@@ -46,7 +46,7 @@ func (p *precision) observe(results []model.Result, wanted float32) {
 
 // score notes whether an answer proved right, by labels of which the share noise is wrong.
 func (p *precision) score(g given, right bool, noise float32) {
-	if g.class == noClass || g.withheld {
+	if g.class == noClass || g.confidence < min(p.threshold, 0.8) {
 		return
 	}
 	p.wrong, p.feared = 0.999*p.wrong, 0.999*p.feared+1-g.confidence

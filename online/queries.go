@@ -6,7 +6,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/model"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
@@ -72,9 +71,11 @@ func (l *Learner) Queries(limit int) []Query {
 		}
 	}
 	worth := make([]float32, nodes)
+	// The model's doubts are worth heeding once it has several labels a class.
+	heed := num.Clamp(float32(len(l.labels.byID))/float32(10*max(l.model.Classes, 10))-0.4, 0, 1)
 	for node, n := range seen {
 		if n > 0 {
-			worth[node] = num.Pow(knob.F("qfloor", 0.1)+doubt[node]/n, knob.F("qpow", 1))
+			worth[node] = num.Pow(0.1+doubt[node]/n, heed)
 			if unknown[node] >= 2 && 2*unknown[node] > n {
 				worth[node] *= 1000
 			}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/model"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/summary"
@@ -36,9 +35,9 @@ func (l *Learner) RebuildDue() bool {
 		return false
 	}
 	// The more errors there are, the more a few new labels are worth.
-	growth := num.Clamp(knob.F("gain", 0.05)/max(l.model.Error, 1e-3), knob.F("mingrowth", 0.2), 1)
+	growth := num.Clamp(0.05/max(l.model.Error, 1e-3), 0.2, 1)
 	if points < 2*l.sampleSize() { // the sample itself is still growing
-		growth = min(growth, knob.F("maxgrowth", 0.5))
+		growth = min(growth, 0.5)
 	}
 	return r.urgent || l.hasNewClass() || r.strangers > 200+min(points, l.sampleSize())/16 ||
 		float32(points-r.points) >= min(growth*float32(r.points), longestWait) ||
@@ -49,7 +48,7 @@ func (l *Learner) RebuildDue() bool {
 func (l *Learner) hasNewClass() bool {
 	count := 0
 	for _, c := range l.classes.all {
-		if c.labels >= int(knob.F("newat", 5)) {
+		if c.labels >= 5 {
 			count++
 		}
 	}

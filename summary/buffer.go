@@ -5,7 +5,6 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -51,7 +50,7 @@ func (s *buffer) absorb(g *Graph, b Block, rows []int) []Change {
 			if w := link.Weights[k]; w > 1e-3 && !replaced[near] {
 				change.From = near
 				if link.Dist <= g.scale.stray() {
-					g.edges.Add(node, near, knob.F("bw", 0.125)*(1+w/link.Weights[0]))
+					g.edges.Add(node, near, 0.125*(1+w/link.Weights[0]))
 				}
 			}
 		}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/vec"
 	"github.com/wickml/wick/rptree"
 )
@@ -14,7 +13,7 @@ import (
 // With fewer than eight points for each node a large graph
 // breaks into islands, but a small one needs the detail.
 func NodesFor(points int) int {
-	return min(points, 8+points/8+min(points*3/8, int(knob.F("young", 32))))
+	return min(points, 8+points/8+min(points*3/8, 32))
 }
 
 // NewTree returns an empty graph whose nodes are the leaves of a random-projection
@@ -87,7 +86,7 @@ func (s *leaves) absorb(g *Graph, b Block, rows []int) []Change {
 	changes = s.follow(changes, g.edges, s.tree.Grow(min(g.limit, NodesFor(g.seen+len(rows))), swaps))
 	s.tree.Decay(forgetting(len(rows), horizon*g.limit))
 	// The coarse leaves of a young tree are tied across gaps that finer ones are not.
-	g.edges.Decay(forgetting(len(rows), min(horizon*g.limit, 64+int(float32(g.seen)*knob.F("ymem", 0.7)))))
+	g.edges.Decay(forgetting(len(rows), min(horizon*g.limit, 64+g.seen*7/10)))
 	return changes
 }
 

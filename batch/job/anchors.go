@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/wickml/wick/batch/kmeans"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 	"github.com/wickml/wick/summary"
@@ -15,7 +14,7 @@ func (j *job) placeAnchors(context.Context) error {
 	m := j.model
 	j.points = m.Space.EmbedAll(j.rows)
 	count := min(j.MaxNodes, summary.NodesFor(j.points.Rows))
-	nodes := kmeans.Fit(j.points, count, kmeans.Options{Rounds: int(knob.F("rounds", 2)), Seed: j.Seed}).Centers
+	nodes := kmeans.Fit(j.points, count, kmeans.Options{Rounds: 2, Seed: j.Seed}).Centers
 	j.anchors, j.links = summary.Wire(nodes, j.points)
 	m.SetNodes(nodes)
 	m.Far = j.anchors.Scale.Far(j.points.Rows)

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/space"
 	"github.com/wickml/wick/internal/vec"
@@ -23,7 +22,7 @@ func Fit(ctx context.Context, xs []summary.Vector, labels []string, seed uint64)
 		return nil, ErrTooFew
 	}
 	s := &summary.Sample{
-		Origin: summary.Origin{Points: len(xs)}, Width: xs[0].Len(), Metric: space.Auto, MaxNodes: int(knob.F("fitnodes", 16384)), Seed: seed,
+		Origin: summary.Origin{Points: len(xs)}, Width: xs[0].Len(), Metric: space.Auto, MaxNodes: 16384, Seed: seed,
 		Classes: slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(labels))), func(class string) bool { return class == "" }),
 	}
 	// The job takes parts of the sample to stand for the whole, and files are often sorted.

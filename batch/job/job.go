@@ -3,7 +3,8 @@
 //
 // It chooses the metric, places anchors by k-means and links the sample to them.
 // It then fits the model's settings to held-out labels, judges each label by the
-// others, and teaches a network from the result. The snapshot depends on the
+// others, solves AGR on the labels that LDST leaves, and teaches a network from
+// the result. The snapshot depends on the
 // sample alone, so a label that was retracted leaves no trace in it.
 package job
 
@@ -12,7 +13,6 @@ import (
 	"errors"
 
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/model"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
@@ -50,7 +50,10 @@ func Run(ctx context.Context, s *summary.Sample) (*summary.Snapshot, error) {
 		j.labelled.Class, j.labelled.Weight = append(j.labelled.Class, l.Class), append(j.labelled.Weight, l.Weight)
 	}
 	for _, stage := range []func(context.Context) error{j.chooseSpace, j.placeAnchors, j.learnLabels} {
-		if err := errors.Join(ctx.Err(), stage(ctx)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := stage(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -85,15 +88,15 @@ func (j *job) learnLabels(ctx context.Context) error {
 	if j.VerdictsOnly {
 		return nil
 	}
-	j.pruneForest()
+	j.pruneForest(tuner.ForestAdvantage)
 	defer m.Freeze()
-	if len(j.Classes) < 2 || len(j.Rows) < leastToTeach || m.Space.Dims < 4 || knob.F("nonet", 0) > 0 {
+	if len(j.Classes) < 2 || len(j.Rows) < leastToTeach || m.Space.Dims < 4 {
 		return nil
 	}
 	return tuner.Teach(ctx, model.Lesson{
 		Points: j.points, Logits: m.Logits(j.rows, j.points, j.links), Links: j.links, Second: j.regularize(),
 		Spacing: j.spacing(),
-		Steps:   num.Clamp(int(knob.F("steps", 10)*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000), Seed: j.Seed,
+		Steps:   num.Clamp(int(10*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000), Seed: j.Seed,
 	})
 }
 

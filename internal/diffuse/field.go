@@ -1,14 +1,16 @@
 package diffuse
 
 import (
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
 // probes is the rank at which a Field's covariance is kept.
-var probes = int(knob.F("probes", 128))
+const probes = 128
+
+// labelNoise is the variance of a label, where that of a node is 1.
+const labelNoise = 0.1
 
 // Field is a Gaussian random field on a graph, for choosing where a label would
 // tell most (Ji and Han's variance minimisation). Its covariance is kept as F F',
@@ -18,15 +20,14 @@ type Field struct {
 	features vec.Matrix // F, a row a node, conditioned on the labels so far
 	gram     vec.Matrix // F'F
 	product  vec.Matrix // F F'F
-	noise    float32    // the variance of a label
 }
 
 // NewField returns the field on a graph, given labels at the given links.
 func NewField(e *Edges, labelled []*Link, seed uint64) *Field {
 	var o Operator
-	tau := knob.F("qtau", 0.02)
+	const tau = 0.02
 	o.Reset(e, tau)
-	f := &Field{features: vec.NewMatrix(e.Len(), probes), noise: knob.F("qnoise", 0.1)}
+	f := &Field{features: vec.NewMatrix(e.Len(), probes)}
 	sources := vec.NewMatrix(e.Len(), probes)
 	for node := range e.Len() {
 		// Noise of the variance of a node's degree gives every node a like say.
@@ -51,7 +52,7 @@ func NewField(e *Edges, labelled []*Link, seed uint64) *Field {
 	return f
 }
 
-// condition replaces F by F S, where S S' = (I + L'L/noise)⁻¹ and L holds the
+// condition replaces F by F S, where S S' = (I + L'L/labelNoise)⁻¹ and L holds the
 // labels' rows of F. It takes them one at a time, on S alone.
 func (f *Field) condition(labelled []*Link) {
 	s := vec.NewMatrix(probes, probes)
@@ -74,7 +75,7 @@ func (f *Field) condition(labelled []*Link) {
 // is u. It leaves m u, as it was, in mu, and returns c.
 func (f *Field) shrink(m vec.Matrix, u, mu []float32) float32 {
 	variance := vec.Dot(u, u)
-	c := (1 - num.Sqrt(f.noise/(f.noise+variance))) / max(variance, 1e-12)
+	c := (1 - num.Sqrt(labelNoise/(labelNoise+variance))) / max(variance, 1e-12)
 	for i := range m.Rows {
 		mu[i] = vec.Dot(m.Row(i), u)
 		vec.Axpy(m.Row(i), -c*mu[i], u)
@@ -98,7 +99,7 @@ func (f *Field) Best(worth []float32) int32 {
 	for node, w := range worth {
 		if w > 0 {
 			row := f.features.Row(node)
-			if gain := w * vec.Dot(row, f.product.Row(node)) / (f.noise + vec.Dot(row, row)); gain > most {
+			if gain := w * vec.Dot(row, f.product.Row(node)) / (labelNoise + vec.Dot(row, row)); gain > most {
 				best, most = int32(node), gain
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -14,7 +13,7 @@ const Fan = 4
 
 // Link is z(x): the nodes nearest to a point, nearest first, with weights
 //
-//	z_k ~ exp(-2 (d_k² - d_1²) / min(d_2², 4 d_1²))
+//	z_k ~ exp(-2.2 (d_k² - d_1²) / min(d_2², 4 d_1²))
 //
 // that sum to 1. They depend on ratios of distances, so need no bandwidth. In a
 // graph with fewer than Fan nodes the spare places have no weight.
@@ -23,8 +22,6 @@ type Link struct {
 	Weights [Fan]float32
 	Dist    float32 // squared, to the nearest node
 }
-
-var sharp, softest = knob.F("sharp", 2.2), knob.F("soft", 4)
 
 // Locate sets the link of each row of points. The index must have a row.
 func Locate(links []Link, points vec.Matrix, index *vec.Index) {
@@ -36,7 +33,7 @@ func Locate(links []Link, points vec.Matrix, index *vec.Index) {
 		index.Nearest(near[:n*Fan], points.Slice(from, from+n), Fan)
 		for i := range n {
 			nearest := near[i*Fan].Dist
-			scale := -sharp / max(min(near[i*Fan+1].Dist, softest*nearest), 1e-12)
+			scale := -2.2 / max(min(near[i*Fan+1].Dist, 4*nearest), 1e-12)
 			for k := i * Fan; k < (i+1)*Fan; k++ {
 				weights[k] = (near[k].Dist - nearest) * scale
 				if !(weights[k] > -20) {

@@ -7,6 +7,7 @@ package forest
 
 import (
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/vec"
 )
 
 // Folds is the number of groups of labels. Each tree is grown without one group.
@@ -25,17 +26,29 @@ type node struct {
 	next      int32 // the first side; in a leaf, the class
 }
 
-// Vote adds to dst, by class, the share of the trees that give x that class.
-func (f *Forest) Vote(dst, x []float32) { f.vote(dst, x, 0, 1) }
+// Vote sets dst, which must be zero, to the share of the trees that give x each
+// class. If the first quarter of them agree, the rest are not asked.
+func (f *Forest) Vote(dst, x []float32) {
+	quarter := len(f.roots) / 4
+	if last := f.vote(dst, x, f.roots[:quarter], 1); dst[last] == float32(quarter) {
+		dst[last] = 1
+		return
+	}
+	f.vote(dst, x, f.roots[quarter:], 1)
+	vec.Scale(dst, 1/float32(len(f.roots)))
+}
 
 // VoteHeldOut is Vote for the labelled point at the given place, by the trees that
 // were grown without it.
-func (f *Forest) VoteHeldOut(dst, x []float32, place int) { f.vote(dst, x, place%Folds, Folds) }
+func (f *Forest) VoteHeldOut(dst, x []float32, place int) {
+	f.vote(dst, x, f.roots[place%Folds:], Folds)
+	vec.Scale(dst, Folds/float32(len(f.roots)))
+}
 
-func (f *Forest) vote(dst, x []float32, first, stride int) {
-	share := float32(stride) / float32(len(f.roots))
-	for tree := first; tree < len(f.roots); tree += stride {
-		n := f.nodes[f.roots[tree]]
+// vote counts the votes of every stride-th tree in dst, and returns the last.
+func (f *Forest) vote(dst, x []float32, roots []int32, stride int) (class int32) {
+	for tree := 0; tree < len(roots); tree += stride {
+		n := f.nodes[roots[tree]]
 		for n.feature >= 0 {
 			var side int32
 			if x[n.feature] > n.threshold {
@@ -43,8 +56,10 @@ func (f *Forest) vote(dst, x []float32, first, stride int) {
 			}
 			n = f.nodes[n.next+side]
 		}
-		dst[n.next] += share
+		class = n.next
+		dst[class]++
 	}
+	return class
 }
 
 // Code stores or restores a forest over vectors of the given width.
@@ -62,6 +77,7 @@ func (f *Forest) Code(c *codec.Coder, width, classes int) {
 		cut := n.feature >= 0 && int(n.feature) < width && int(n.next) > i && int(n.next) < len(f.nodes)-1
 		c.Check(leaf || cut, "a tree leads nowhere")
 	}
+	c.Check(len(f.roots) >= Folds && len(f.roots)%Folds == 0, "the forest has too few trees")
 	for _, root := range f.roots {
 		c.Check(root >= 0 && int(root) < len(f.nodes), "a tree has no root")
 	}

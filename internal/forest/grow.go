@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -27,7 +26,7 @@ func Grow(p Problem, trees int, seed uint64) (*Forest, []float32) {
 		*g = grower{
 			Problem: p, columns: columns, random: rand.New(rand.NewPCG(seed, uint64(tree))),
 			importance: make([]float32, p.X.Cols), nodes: make([]node, 1),
-			tries: min(p.X.Cols, int(knob.F("tries", 2)*float32(math.Sqrt(float64(p.X.Cols)))+1)),
+			tries: min(p.X.Cols, int(2*float32(math.Sqrt(float64(p.X.Cols)))+1)),
 			all:   make([]int32, p.Classes), left: make([]int32, p.Classes),
 		}
 		var rows []int32

@@ -4,23 +4,19 @@ import (
 	"context"
 	"math/rand/v2"
 
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
 const (
 	hiddenUnits = 128
+	rate        = 0.14
 	// warmUp is the share of the steps in which the network follows the teacher alone.
 	warmUp = 0.1
 	// Two learners take steps apart, one on each of two cores, and then take their
 	// mean. Their number is fixed so that the result does not depend on the machine.
-	learners = 2
-)
-
-var (
-	rate       = knob.F("lr", 0.2)
-	stepsApart = int(knob.F("apart", 16))
+	learners   = 2
+	stepsApart = 16
 )
 
 // Lesson is what a network learns from.

@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/space"
@@ -131,7 +130,7 @@ func (m *Model) vote(s *scratch) {
 func softenVotes(votes vec.Matrix) { vec.Root(votes.Data) }
 
 // sureMargin is the lead in logits past which the kernel term, the dearest, is skipped.
-var sureMargin = knob.F("sure", 4)
+const sureMargin = 4
 
 // logits sets s.logits to the weighted sum of the evidence.
 func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -147,7 +146,7 @@ func (e *evidence) plainNoise(chances vec.Matrix) float32 {
 	for i := range tops {
 		tops[i] = vec.Max(chances.Row(i))
 	}
-	strong := num.Quantile(slices.Clone(tops), knob.F("strong", 0.6))
+	strong := num.Quantile(slices.Clone(tops), 0.6)
 	var wrong, all [2]float32 // where it is strong, and elsewhere
 	for i, l := range e.labels {
 		part := 0

@@ -1,14 +1,13 @@
 package model
 
 import (
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/ridge"
 	"github.com/wickml/wick/internal/vec"
 )
 
 // KernelLabels bounds the labels that the kernel term is fitted to, and so its cost.
-var KernelLabels = int(knob.F("kl", 1024))
+const KernelLabels = 1024
 
 // problem returns the ridge problem of at most limit labels, and their places.
 func (m *Model) problem(labels []*Label, limit int) (ridge.Problem, []int) {

@@ -14,7 +14,6 @@ import (
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/forest"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/mlp"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/ridge"
@@ -116,7 +115,8 @@ func New(s *space.Space) *Model {
 	return &Model{Space: s, Tuning: Tuning{Tau: usualTau, Noise: usualNoise, Plain: usualWeights, Full: usualWeights}}
 }
 
-var usualTau = knob.F("tau", 0.01)
+// usualTau suits graphs in many dimensions.
+const usualTau = 0.01
 
 // Index returns the index of the nodes.
 func (m *Model) Index() *vec.Index { return &m.index }

@@ -2,7 +2,6 @@ package model
 
 import (
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -30,8 +29,9 @@ func (m *Model) Spread(g Summary, labels []*Label, classes int, effort Effort) {
 	scale := sizes.scale(m.Balance)
 	for class, factor := range boost {
 		if factor > 1 {
-			scale[class] *= num.Pow(factor, knob.F("bmass", 0.6)+m.Balance)
-			m.bias[class] = knob.F("bbias", 0.6) * num.Log(factor)
+			// Both raise its scores, so each gets about half of the factor.
+			scale[class] *= num.Pow(factor, 0.6+m.Balance)
+			m.bias[class] = 0.6 * num.Log(factor)
 		}
 	}
 	m.operator.Reset(g.Edges(), m.Tau)
@@ -45,7 +45,7 @@ func (m *Model) Spread(g Summary, labels []*Label, classes int, effort Effort) {
 	sweeps := diffuse.Sweeps(m.Tau)
 	switch effort {
 	case Step:
-		sweeps /= int(knob.F("stepdiv", 4))
+		sweeps /= 4
 	case Afresh:
 		clear(m.field.Data)
 	}
@@ -118,11 +118,11 @@ func (m *Model) noteMoves(boost []float32) {
 	// The forest and the network know little or nothing of a class that came late.
 	late := make([]float32, m.shares.Cols)
 	for class, factor := range boost {
-		if late[class] = knob.F("lategate", 2) * (1 - 1/factor); class >= m.known {
+		if late[class] = 2 * (1 - 1/factor); class >= m.known {
 			late[class] = 3
 		}
 	}
-	low, high := knob.F("gatelow", 0.15), knob.F("gatehigh", 0.4)
+	const low, high = 0.15, 0.4
 	for node := range m.moved {
 		distance := num.Sqrt(vec.SqDist(m.shares.Row(node), m.then.Row(node)) / 2)
 		distance = max(distance, vec.Dot(m.shares.Row(node), late))

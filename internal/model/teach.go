@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/mlp"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/space"
@@ -29,9 +28,10 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	// Where classes overlap, a network that follows its own lead goes astray.
 	overlap := num.Clamp((m.Error-0.05)/0.15, 0, 1)
 	taught := mlp.Lesson{
-		OwnSay: knob.F("own", 0.85) - knob.F("owndrop", 0.35)*overlap,
+		OwnSay: 0.85 - 0.35*overlap,
 		Points: lesson.Points, Teacher: m.withSecond(lesson), Classes: m.Classes,
-		Noise:  knob.F("noise", 1) * (1 - knob.F("noisedrop", 0.3)*min(1, float32(len(t.labels))/float32(lesson.Points.Rows))) * num.Sqrt(lesson.Spacing),
+		// Labels need less blurring than guesses do.
+		Noise: (1 - 0.3*min(1, float32(len(t.labels))/float32(lesson.Points.Rows))) * num.Sqrt(lesson.Spacing),
 		Steps: lesson.Steps, Seed: lesson.Seed,
 	}
 	// With labels to spare, some are kept from the network to weigh it by.
@@ -58,7 +58,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 		return nil
 	}
 	// A forest that has won the labels' trust knows what the network cannot see.
-	say := (knob.F("say", 0.65) - knob.F("saydrop", 0.3)*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
+	say := (0.65 - 0.3*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
 	// The teacher's doubt is known from held-out labels, but for the few errors that
 	// pass for wrong labels. Where classes lie apart, the network mends a part of it.
 	doubt := (probe.meanDoubt(Weights{Graph: 1}) + min(m.Noise, usualNoise)) * (0.6 + 0.45*overlap)

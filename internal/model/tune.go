@@ -3,7 +3,6 @@ package model
 import (
 	"slices"
 
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/ridge"
@@ -20,6 +19,8 @@ type Tuner struct {
 	// those that the forest was grown on. Only a model with a forest needs them.
 	Raw       packed.Source
 	TreePlace func(label int) int
+	// ForestAdvantage is set to how far the forest lowers held-out loss, in standard errors.
+	ForestAdvantage float32
 
 	sizes     classSizes
 	folds     *folds
@@ -76,7 +77,7 @@ func (t *Tuner) firstTau() float32 {
 			sum, count = sum+float32(hops*hops), count+1
 		}
 	}
-	return num.Clamp(knob.F("hoptau", 0.1)*count/max(sum, 1), 1e-4, usualTau)
+	return num.Clamp(0.1*count/max(sum, 1), 1e-4, usualTau)
 }
 
 // holdOut refits the graph and the kernel to the labels as they are now trusted.
@@ -108,7 +109,7 @@ func (t *Tuner) chooseDiffusion() {
 		if m.Balance = balance; tau != m.Tau {
 			m.Tau, t.folds = tau, m.spreadFolds(t.graph.Edges(), t.labels, tau)
 		}
-		if now := losses(); ridge.Advantage(now, least) > knob.F("adv", 2) {
+		if now := losses(); ridge.Advantage(now, least) > 2 {
 			least = now
 			return true
 		}
@@ -132,8 +133,9 @@ func (t *Tuner) blend() {
 	if m.Forest != nil {
 		e.scores[Trees] = t.treeScores(t.scored)
 		usual = Weights{Graph: usual[Graph] / 3, Kernel: usual[Kernel] / 2, Trees: 4}
+		without := fit.losses
 		fit = e.fit(usual, weightSpread, m.Noise)
-		m.Full = fit.weights
+		m.Full, t.ForestAdvantage = fit.weights, ridge.Advantage(fit.losses, without)
 	}
 	m.Noise, m.Error, m.Scored = fit.noise, fit.errors, len(t.scored)
 

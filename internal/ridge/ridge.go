@@ -5,13 +5,12 @@ package ridge
 
 import (
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
-var penalty = knob.F("pen", 0.08)
+const penalty = 0.08
 
 // Problem is a set of labelled points.
 type Problem struct {

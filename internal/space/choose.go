@@ -81,7 +81,7 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 		rivalLosses := losses(rival)
 		// A small gain for a kernel says little of what a graph will do.
 		total := vec.Sum(rivalLosses)
-		if total < least && total < 0.95*vec.Sum(guessLosses) && ridge.Advantage(rivalLosses, guessLosses) > decisive {
+		if total < least && total < 0.95*vec.Sum(guessLosses)-0.02*float32(len(places)) && ridge.Advantage(rivalLosses, guessLosses) > decisive {
 			best, least = rival, total
 		}
 	}

@@ -4,22 +4,20 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/knob"
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/vec"
 )
 
-// wide is the width past which vectors are projected.
-const wide = 63
-
-var (
-	usualDims = int(knob.F("dims", 64))
+const (
+	// wide is the width past which vectors are projected.
+	wide      = 63
+	usualDims = 64
 	mostDims  = 128
 	// enoughVariance is the share that usualDims must hold for more to be needless.
-	enoughVariance = knob.F("enough", 0.7)
-	pcaRows        = int(knob.F("pcarows", 1024))
+	enoughVariance = 0.7
+	pcaRows        = 1024
 )
 
 // Fit returns the space of the given metric that suits sample, which must not
@@ -28,7 +26,7 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	x := sample.Spread(pcaRows).Matrix()
 	var stats features
 	if !metric.Angular() {
-		stats = describe(sample.Spread(1024).Matrix())
+		stats = describe(sample.Spread(num.Clamp(1<<18/sample.Width, 128, 1024)).Matrix())
 	}
 	s := stats.space(metric, sample.Width, weights)
 	if s.Width <= wide {
@@ -49,7 +47,7 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	s.offset, s.gain = make([]float32, s.Dims), make([]float32, s.Dims)
 	vec.Mul(vec.Matrix{Rows: 1, Cols: s.Dims, Data: s.offset}, vec.Matrix{Rows: 1, Cols: s.Width, Data: mean}, basis)
 	// The more the first components dominate, the more they are evened out.
-	whitening := min(0.25, knob.F("white", 0.6)*vec.Sum(variances[:min(2, s.Dims)])/max(vec.Sum(featureVariances), 1e-20))
+	whitening := min(0.25, 0.6*vec.Sum(variances[:min(2, s.Dims)])/max(vec.Sum(featureVariances), 1e-20))
 	for j, variance := range variances {
 		s.gain[j] = 1
 		if metric.Angular() {
