@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -62,7 +63,7 @@ func eventfulLife(t *testing.T, seed uint64) []step {
 	for next := 0; next < len(points); {
 		from := next
 		next = min(len(points), next+random.IntN(60))
-		run := append(points[from:next:next], points[random.IntN(next+1)%len(points)], online.Point{ID: "narrow", X: at(1)})
+		run := slices.Concat(points[from:next], []online.Point{points[random.IntN(next+1)%len(points)], {ID: "narrow", X: at(1)}})
 		near := max(0, min(len(points)-1, next+50-random.IntN(400)))
 		id, class, kind := strconv.Itoa(near), d.Labels[near], random.IntN(12)
 		steps = append(steps, step{run, func(l *online.Learner, pending **summary.Snapshot) {

@@ -116,9 +116,9 @@ func (l *Learner) Adopt(s *summary.Snapshot, force bool) (Adoption, error) {
 	}
 	classes := make([]classID, len(s.Classes))
 	for i, name := range s.Classes {
-		id, err := l.internClass(name)
-		if err != nil {
-			return Adoption{Reason: err.Error()}, nil
+		id, ok := l.classes.intern(name, l.config.MaxClasses)
+		if !ok {
+			return Adoption{Reason: "it has classes that the limit on classes leaves no room for"}, nil
 		}
 		classes[i] = id
 	}

@@ -12,6 +12,5 @@
 // the nearest mean, though, not the one that the cuts alone lead to: the leaves
 // then approach the centres that k-means would find.
 //
-// See Dasgupta and Freund, "Random projection trees and low dimensional
-// manifolds", STOC 2008.
+// Random-projection trees are due to Dasgupta and Freund.
 package rptree

@@ -13,7 +13,7 @@ const probes = 128
 const labelNoise = 0.1
 
 // Field is a Gaussian random field on a graph, for choosing where a label would
-// tell most (Ji and Han's variance minimisation). Its covariance is kept as F F',
+// tell most (variance minimisation). Its covariance is kept as F F',
 // where the columns of F are random sources after diffusion, so that nodes which
 // labels spread between have like rows.
 type Field struct {
@@ -59,12 +59,12 @@ func (f *Field) condition(labelled []*Link) {
 	for j := range probes {
 		s.Row(j)[j] = 1
 	}
-	row, u, su := vec.NewMatrix(1, probes), vec.NewMatrix(1, probes), make([]float32, probes)
+	row, u := vec.NewMatrix(1, probes), vec.NewMatrix(1, probes)
 	for _, link := range labelled[max(0, len(labelled)-2048):] {
 		clear(row.Data)
 		link.Mix(row.Data, f.features)
 		vec.Mul(u, row, s)
-		f.shrink(s, u.Data, su)
+		shrink(s, u.Data)
 	}
 	conditioned := vec.NewMatrix(f.features.Rows, probes)
 	vec.Mul(conditioned, f.features, s)
@@ -72,22 +72,20 @@ func (f *Field) condition(labelled []*Link) {
 }
 
 // shrink multiplies m by I - c u u', the root of the update for a label whose row
-// is u. It leaves m u, as it was, in mu, and returns c.
-func (f *Field) shrink(m vec.Matrix, u, mu []float32) float32 {
+// is u.
+func shrink(m vec.Matrix, u []float32) {
 	variance := vec.Dot(u, u)
 	c := (1 - num.Sqrt(labelNoise/(labelNoise+variance))) / max(variance, 1e-12)
 	for i := range m.Rows {
-		mu[i] = vec.Dot(m.Row(i), u)
-		vec.Axpy(m.Row(i), -c*mu[i], u)
+		vec.Axpy(m.Row(i), -c*vec.Dot(m.Row(i), u), u)
 	}
-	return c
 }
 
 // Observe conditions the field on one more label.
 func (f *Field) Observe(at *Link) {
 	u := make([]float32, probes)
 	at.Mix(u, f.features)
-	f.shrink(f.features, u, make([]float32, f.features.Rows))
+	shrink(f.features, u)
 	f.gram = linalg.Gram(f.features)
 	vec.Mul(f.product, f.features, f.gram)
 }

@@ -2,7 +2,7 @@
 // Trees cut one feature at a time, so they suit tables: units, heavy tails and
 // useless columns do not trouble them.
 //
-// See Geurts, Ernst and Wehenkel, "Extremely randomized trees", Machine Learning, 2006.
+// The method is due to Geurts, Ernst and Wehenkel.
 package forest
 
 import (

@@ -18,7 +18,7 @@ type folds struct {
 }
 
 func (m *Model) spreadFolds(edges *diffuse.Edges, labels []*Label, tau float32) *folds {
-	f := &folds{count: num.Clamp(int(80/m.Classes), 3, 8), of: make([]int32, len(labels))}
+	f := &folds{count: num.Clamp(80/m.Classes, 3, 8), of: make([]int32, len(labels))}
 	f.field = vec.NewMatrix(m.nodes, num.Padded(m.Classes*f.count))
 	f.total = vec.NewMatrix(m.nodes, num.Padded(m.Classes))
 	f.mass = make([]float32, f.field.Cols)
