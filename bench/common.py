@@ -59,11 +59,14 @@ def unit_components(x, fit_on):
 def write_vw(path, x, y):
     """Writes Vowpal Wabbit's text format. A class below 0 is unlabelled."""
     scale = np.abs(x).max()
+    words = None
+    if x.dtype == np.uint8:  # formatting each of many pixels would take minutes
+        words = np.array([[f"{j}:{v / scale:.3g}" for v in range(256)] for j in range(x.shape[1])], object)
     with open(path, "w") as file:
         for row, label in zip(x, y):
             used = np.flatnonzero(row)
-            values = " ".join(map("%d:%.3g".__mod__, zip(used.tolist(), (row[used] / scale).tolist())))
-            file.write(f"{label + 1 if label >= 0 else ''} | {values}\n")
+            values = map("%d:%.3g".__mod__, zip(used, row[used] / scale)) if words is None else words[used, row[used]]
+            file.write(f"{label + 1 if label >= 0 else ''} | {' '.join(values)}\n")
 
 
 def run_vw(path, classes, answers, *flags):
