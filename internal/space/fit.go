@@ -23,7 +23,6 @@ const (
 // Fit returns the space of the given metric that suits sample, which must not
 // be empty. Only Weighted reads weights, which has a value for each feature.
 func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *Space {
-	x := sample.Spread(pcaRows).Matrix()
 	var stats features
 	if !metric.Angular() {
 		stats = describe(sample.Spread(num.Clamp(1<<18/sample.Width, 128, 1024)).Matrix())
@@ -32,12 +31,24 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	if s.Width <= wide {
 		return s
 	}
-	s.measure(x)
-	clipOutliers(x)
-	mean, basis, variances := linalg.PCA(x, usualDims, seed)
-	featureVariances := variancesAbout(x, mean)
-	if x.Rows > 2*mostDims && vec.Sum(variances) < enoughVariance*vec.Sum(featureVariances) {
-		mean, basis, variances = linalg.PCA(x, min(mostDims, s.Width), seed)
+	var mean, variances, featureVariances []float32
+	var basis vec.Matrix
+	analyze := func(rows, dims int) {
+		x := sample.Spread(rows).Matrix()
+		s.measure(x)
+		clipOutliers(x)
+		mean, basis, variances = linalg.PCA(x, dims, seed)
+		featureVariances = variancesAbout(x, mean)
+	}
+	analyze(pcaRows, usualDims)
+	if sample.Len > 2*mostDims && vec.Sum(variances) < enoughVariance*vec.Sum(featureVariances) {
+		// A flat spectrum also takes more rows to tell from noise. Half of a large
+		// sample is left out, for the test of strangers to be measured on.
+		rows := num.Clamp(1<<22/s.Width, pcaRows, 8*pcaRows)
+		if sample.Len >= leastForStrangers {
+			rows = min(rows, sample.Len/2)
+		}
+		analyze(rows, min(mostDims, s.Width))
 	}
 	if len(variances) == 0 { // every row is the same, so any direction will do
 		basis, variances = vec.NewMatrix(s.Width, 1), []float32{1}

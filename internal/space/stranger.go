@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	strangerRows = 8192
+	strangerRows      = 8191 // odd, so as not to pick the rows that the projection was fitted to
+	leastForStrangers = 4096
 	// strangerShare is how much of the familiar data counts as strange.
 	strangerShare = 0.0008
 	// screenedShare is how much of it is costly to test.
@@ -28,7 +29,7 @@ type stranger struct {
 // fitStranger returns nil if sample is too small to tell what is rare.
 func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *stranger {
 	floor := vec.Sum(variances) / float32(30*s.Width)
-	if sample.Len < 4*pcaRows || floor < 1e-20 || 2*s.Dims > s.Width {
+	if sample.Len < leastForStrangers || floor < 1e-20 || 2*s.Dims > s.Width {
 		return nil
 	}
 	st := &stranger{mean: mean, rarity: make([]float32, s.Width), back: s.basis.T(), limit: 1}
