@@ -41,7 +41,7 @@ func (c *command) Run(ctx context.Context, std cli.IO) error {
 			return err
 		}
 	}
-	client, closeClient, err := c.Bus.Client()
+	client, closeClient, err := c.Bus.AwaitModel(ctx)
 	if err != nil {
 		return err
 	}

@@ -258,11 +258,32 @@ func TestTroubleShowsInTheExitStatus(t *testing.T) {
 	r.fails("another order", r.file("a,b\n1,2\n"), r.file("b,a\n3,4\n"))
 	r.has(4, 0)
 	r.fails("no such file", r.file(lines(0, 5)), "missing.csv")
-	r.fails("no learner is running", r.file(lines(0, 5)), "--model", "other")
+	r.fails("no learner is running", r.file(lines(0, 5)), "--model", "other", "--timeout", "1s")
 	if out := r.ingest(r.file("id,a,b,label\np,1,2,cat\n")); !strings.Contains(out, "already had the ids of 1 point") {
 		t.Errorf("a duplicate goes unmentioned:\n%s", out)
 	}
 	r.has(4, 1)
+}
+
+func TestWaitsForALearnerThatIsStarting(t *testing.T) {
+	r := newRig(t)
+	points, done := r.file(lines(0, 10)), make(chan error)
+	go func() {
+		_, err := r.run(t.Context(), nil, points, "--model", "late", "--timeout", "1m")
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		t.Fatalf("ingest ended before there was a model: %v", err)
+	case <-time.After(200 * time.Millisecond):
+	}
+	late, err := service.Start(t.Context(), natsdtest.Connect(t, r.server), service.Options{Model: "late", NoRebuilds: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(<-done, late.Close()); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestLearnerDown(t *testing.T) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,6 +52,8 @@ type Bus struct {
 
 // Given reports whether the user named a server, by --nats or by a context.
 func (b *Bus) Given() bool { return b.URL != "" || b.Context != "" }
+
+func (b *Bus) timeout() time.Duration { return cmp.Or(b.Timeout, 5*time.Second) }
 
 // LogValue gives the server, without credentials, and the model.
 func (b Bus) LogValue() slog.Value {
@@ -114,7 +117,7 @@ func (b *Bus) options() ([]nats.Option, error) {
 
 	opts := []nats.Option{
 		nats.Name("wick " + string(b.Model)),
-		nats.Timeout(cmp.Or(b.Timeout, 5*time.Second)),
+		nats.Timeout(b.timeout()),
 		nats.MaxReconnects(-1),
 		nats.ReconnectBufSize(-1), // a buffered message would overtake those that must be retried
 		nats.ReconnectWait(250 * time.Millisecond),
@@ -146,6 +149,8 @@ func (b *Bus) options() ([]nats.Option, error) {
 	return opts, nil
 }
 
+var errNoServer = errors.New("no NATS server")
+
 // Connect connects to the server, by default the one on this machine. It fails
 // at once if it cannot; later it reconnects for ever. extra overrides the flags.
 func (b *Bus) Connect(extra ...nats.Option) (*nats.Conn, error) {
@@ -169,8 +174,8 @@ func (b *Bus) Connect(extra ...nats.Option) (*nats.Conn, error) {
 		conn, _, err = natscontext.Connect(b.Context, opts...)
 	}
 	switch {
-	case errors.Is(err, nats.ErrNoServers) && !b.Given():
-		return nil, fmt.Errorf("no NATS server at %s: start learner, or give --nats", b.Server())
+	case errors.Is(err, nats.ErrNoServers):
+		return nil, fmt.Errorf("%w at %s: start learner, or name another server with --nats", errNoServer, b.Server())
 	case errors.As(err, new(*url.Error)):
 		return nil, fmt.Errorf("connecting to %s: its URL is malformed", b.Server())
 	case err != nil:
@@ -190,4 +195,25 @@ func (b *Bus) Client(extra ...nats.Option) (client *stream.Client, closer func()
 		return nil, nil, err
 	}
 	return client, conn.Close, nil
+}
+
+// AwaitModel is Client for a command that may be started together with its
+// learner. It waits up to --timeout for the server and the model's streams.
+func (b *Bus) AwaitModel(ctx context.Context) (client *stream.Client, closer func(), err error) {
+	for deadline := time.Now().Add(b.timeout()); ; {
+		if client, closer, err = b.Client(); err == nil {
+			if _, err = client.LastInput(ctx); err == nil {
+				return client, closer, nil
+			}
+			closer()
+		}
+		if starting := errors.Is(err, errNoServer) || errors.Is(err, stream.ErrNoModel); !starting || time.Now().After(deadline) {
+			return nil, nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, nil, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
 }

@@ -47,9 +47,6 @@ type Ingester struct {
 // Run sends the points at paths with their labels or, if there are no paths, Files.Labels alone.
 // It returns nil only if every row could be read, was stored, and was not rejected.
 func (in *Ingester) Run(ctx context.Context, paths []string) error {
-	if _, err := in.Client.LastInput(ctx); err != nil {
-		return err
-	}
 	if status, err := in.status(ctx); err == nil {
 		in.width = status.Width
 	}
