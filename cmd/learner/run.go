@@ -27,7 +27,7 @@ type runCommand struct {
 	Seed     uint64      `group:"Learner" placeholder:"N" help:"Seed of the learner's random choices."`
 
 	Feed            stream.Encoding `group:"Service" enum:"json,msgpack" default:"json" placeholder:"json|msgpack" help:"The feed's encoding (default: json)."`
-	NoRebuilds      bool            `group:"Service" help:"Run batch jobs only on request."`
+	NoRebuild       bool            `group:"Service" help:"Run batch jobs only on request."`
 	RebuildEvery    time.Duration   `group:"Service" placeholder:"10m" help:"The longest that new input waits for a batch job."`
 	CheckpointEvery time.Duration   `group:"Service" placeholder:"1h" help:"The longest that new input waits for a checkpoint."`
 	InputMB         uint32          `group:"Service" name:"input-mb" placeholder:"4096" help:"Cap on the input stream, in MiB. When it is full, publishers are refused."`
@@ -56,7 +56,7 @@ func (c *runCommand) Run(ctx context.Context, root *commands, std cli.IO) (err e
 		Learner:         c.Learner.Config(),
 		Embedder:        c.Embedder,
 		Feed:            c.Feed,
-		NoRebuilds:      c.NoRebuilds,
+		NoRebuilds:      c.NoRebuild,
 		RebuildEvery:    c.RebuildEvery,
 		CheckpointEvery: c.CheckpointEvery,
 		Store:           store.Options{Replicas: int(c.Replicas), InputBytes: int64(c.InputMB) << 20, OutputBytes: int64(c.OutputMB) << 20, Lease: c.Lease},

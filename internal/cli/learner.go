@@ -9,15 +9,15 @@ import (
 type Learner struct {
 	Summary   string  `group:"Learner" enum:",rptree,buffer" default:"" placeholder:"rptree|buffer" help:"The graph that stands for the stream (default: rptree)."`
 	Update    string  `group:"Learner" enum:",solve,gradient" default:"" placeholder:"solve|gradient" help:"How scores follow the labels (default: solve)."`
-	Metric    string  `group:"Learner" enum:",auto,raw,unit,scaled,weighted" default:"" placeholder:"NAME" help:"Pin the distance to raw, unit, scaled or weighted (default: auto)."`
+	Metric    string  `group:"Learner" enum:",auto,raw,unit,root,scaled,weighted" default:"" placeholder:"NAME" help:"Pin the distance to raw, unit, root, scaled or weighted (default: auto)."`
 	Width     int     `group:"Learner" placeholder:"N" help:"The number of values in a point (default: that of the first good point)."`
 	Precision float64 `group:"Learner" placeholder:"0.95" help:"Answer only where this precision is met (default: wherever a label reaches)."`
 
-	Window     int `group:"Learner" placeholder:"N" help:"How many recent points a late label can still join."`
-	MaxNodes   int `group:"Learner" placeholder:"N" help:"The most nodes in the summary graph."`
-	MaxLabels  int `group:"Learner" placeholder:"N" help:"The most labels kept."`
-	MaxClasses int `group:"Learner" placeholder:"N" help:"The most classes."`
-	MaxWaiting int `group:"Learner" placeholder:"N" help:"The most labels kept waiting for their points."`
+	Window     int `group:"Learner" placeholder:"N" help:"How many recent points a late label can still join (default: 262144)."`
+	MaxNodes   int `group:"Learner" placeholder:"N" help:"The most nodes in the summary graph (default: 4096, or 512 with --update gradient)."`
+	MaxLabels  int `group:"Learner" placeholder:"N" help:"The most labels kept (default: 131072)."`
+	MaxClasses int `group:"Learner" placeholder:"N" help:"The most classes (default: 2048)."`
+	MaxWaiting int `group:"Learner" placeholder:"N" help:"The most labels kept waiting for their points (default: 262144)."`
 }
 
 // Config returns the settings. One that was not given is zero, which means the
