@@ -57,6 +57,16 @@ func moonsTable(n int) string {
 	return strings.Join(lines, "\n")
 }
 
+func TestReportSaysThatAPartlyLabelledFileWasThinned(t *testing.T) {
+	table := moonsTable(400) + "\nblank,0,0,"
+	for rate, want := range map[string]bool{"0.01": true, "1": false} {
+		out, log, err := runStream(t, table, "-", "--offline", "--label-rate", rate)
+		if err != nil || strings.Contains(out, "of the file's 400 labels; --label-rate 1") != want {
+			t.Errorf("at rate %s: %v\n%s%s", rate, err, log, out)
+		}
+	}
+}
+
 func TestDigitsThroughNATSBeatTheNearestLabel(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow under the race detector")

@@ -60,6 +60,9 @@ func (r *Report) Print(w io.Writer) {
 	}
 	if r.Scored < r.Points {
 		line("%d points have no label in the file, and were not scored.", r.Points-r.Scored)
+		if r.Labels < r.Scored {
+			line("The learner was shown %d of the file's %d labels; --label-rate 1 shows it all of them.", r.Labels, r.Scored)
+		}
 	}
 	order := "Each point got one answer, in order."
 	if r.Problem() != nil {
