@@ -120,8 +120,15 @@ func (interruption) Unwrap() error { return context.Canceled }
 
 var errInterrupted error = interruption{}
 
-// Version returns the module's version, as the Go tool recorded it in the binary.
+// release is set by the linker in a release archive: see tools/release.sh.
+var release string
+
+// Version returns the release's version, or else the module's, as the Go tool
+// recorded it in the binary.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
