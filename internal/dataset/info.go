@@ -41,7 +41,7 @@ func (in Info) String() string {
 		}
 		fmt.Fprintf(&b, "; %d in %s", labelled, Count(len(in.Classes), "class"))
 	}
-	classes := slices.SortedFunc(maps.Keys(in.Classes), CompareClasses)
+	classes := slices.SortedFunc(maps.Keys(in.Classes), compareClasses)
 	if len(classes) > 0 {
 		fmt.Fprintf(&b, ": %s", list(classes))
 	}
@@ -73,8 +73,8 @@ func classNotes(classes []string) (notes []string) {
 	return notes
 }
 
-// CompareClasses orders class names for display: numbers by value, then the rest by spelling.
-func CompareClasses(a, b string) int {
+// compareClasses orders class names for display: numbers by value, then the rest by spelling.
+func compareClasses(a, b string) int {
 	x, errA := strconv.ParseFloat(a, 64)
 	y, errB := strconv.ParseFloat(b, 64)
 	switch {

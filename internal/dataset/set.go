@@ -16,7 +16,7 @@ import (
 // Set is all the rows of a file. It must not be changed, and is of use until it is closed.
 type Set struct {
 	Info    Info
-	Classes []string // in the order of CompareClasses
+	Classes []string // in the order of compareClasses
 	Class   []int32  // of each row, as a place in Classes; -1 for an unlabelled row
 
 	rows   []Row
@@ -129,7 +129,7 @@ func (r *Reader) readAll() ([]Row, error) {
 
 // numberClasses sets s.Classes, and returns the place there of each of n labels.
 func (s *Set) numberClasses(r *Reader, n int, label func(int) string) []int32 {
-	s.Classes = slices.SortedFunc(maps.Keys(r.info.Classes), CompareClasses)
+	s.Classes = slices.SortedFunc(maps.Keys(r.info.Classes), compareClasses)
 	places := map[string]int32{"": -1}
 	for i, class := range s.Classes {
 		places[class] = int32(i)
