@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/wickml/wick/batch/graph"
 	"github.com/wickml/wick/internal/sparse"
@@ -70,10 +71,4 @@ func sources(z *graph.Sparse, labels Labels, amount func(i int) float32) Matrix 
 	return b
 }
 
-func ones(n int) []float32 {
-	v := make([]float32, n)
-	for i := range v {
-		v[i] = 1
-	}
-	return v
-}
+func ones(n int) []float32 { return slices.Repeat([]float32{1}, n) }

@@ -38,9 +38,8 @@ func BenchmarkAnchorMethods(b *testing.B) {
 		for i := range size.labels {
 			labels.Add(points-1-i, (points-1-i)%size.classes)
 		}
-		near := make([]graph.Neighbor, 3*points)
-		vec.NewIndex(x.Slice(0, anchors)).Nearest(near, x, 3)
-		g := graph.FromNeighbors(near, 3, anchors)
+		tie := graph.NewAnchors(x.Slice(0, anchors), graph.Options{})
+		g := tie.Graph(x)
 		suspects := make([]bool, size.labels)
 		for i, d := range must(batch.Diagnose(g, labels, batch.DiagnoseOptions{})) {
 			suspects[i] = d.Flagged
@@ -52,7 +51,7 @@ func BenchmarkAnchorMethods(b *testing.B) {
 				}
 			})
 		}
-		run("graph", func() { graph.FromNeighbors(near, 3, anchors) })
+		run("graph", func() { tie.Graph(x) })
 		run("diagnose", func() { must(batch.Diagnose(g, labels, batch.DiagnoseOptions{})) })
 		run("tune", func() { must(batch.Tune(g, labels, batch.GTAMOptions{Suspects: suspects})) })
 		run("agr", func() { must(batch.AGR(g, labels, batch.AGROptions{Tolerance: 1e-4})) })

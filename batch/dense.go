@@ -27,9 +27,9 @@ func leastSquares(x, y, penalty Matrix) (Matrix, error) {
 
 // ridge is leastSquares after taking the mean row, center, from x, and y's own from y. It overwrites x.
 func ridge(x, y, penalty Matrix) (w Matrix, center []float32, err error) {
-	center, y = columnMeans(x), y.Clone()
+	center, y = linalg.ColumnMeans(x), y.Clone()
 	addToRows(x, -1, center)
-	addToRows(y, -1, columnMeans(y))
+	addToRows(y, -1, linalg.ColumnMeans(y))
 	w, err = leastSquares(x, y, penalty)
 	return w, center, err
 }
@@ -83,14 +83,6 @@ func solveDense(a, b Matrix) error {
 		}
 	}
 	return errors.New("the regulariser is not positive definite")
-}
-
-func columnMeans(m Matrix) []float32 {
-	mean := make([]float32, m.Cols)
-	for i := range m.Rows {
-		vec.Axpy(mean, 1/float32(m.Rows), m.Row(i))
-	}
-	return mean
 }
 
 func addToRows(m Matrix, scale float32, row []float32) {

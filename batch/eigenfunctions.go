@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/linalg"
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -73,7 +74,7 @@ func axisFunctions(axis int, along []float32, width float32) (functions []eigenf
 			gap := float64(float32(a-b) * step / width)
 			affinity.Row(a)[b] = density[a] * density[b] * float32(math.Exp(-gap*gap/2))
 		}
-		scale[a] = 1 / sqrt(vec.Sum(affinity.Row(a)))
+		scale[a] = 1 / num.Sqrt(vec.Sum(affinity.Row(a)))
 	}
 	for a := range histogramBins {
 		vec.MulElems(affinity.Row(a), scale)
@@ -83,7 +84,7 @@ func axisFunctions(axis int, along []float32, width float32) (functions []eigenf
 	for k := 1; k < len(values) && values[k] > 1e-4; k++ {
 		g := vectors.Row(k)
 		vec.MulElems(g, scale)
-		vec.Scale(g, 1/sqrt(vec.WeightedSqDist(g, make([]float32, len(g)), density)))
+		vec.Scale(g, 1/num.Sqrt(vec.WeightedSqDist(g, make([]float32, len(g)), density)))
 		functions = append(functions, eigenfunction{axis, low, step, g, 1 - values[k]})
 	}
 	return functions
@@ -132,5 +133,5 @@ func (e *Eigenfunctions) Fit(labels Labels) (Model, error) {
 	return withIntercept(func(x Matrix) Matrix {
 		u, _ := e.Basis(x)
 		return product(u, a)
-	}, a, center, columnMeans(y)), nil
+	}, a, center, linalg.ColumnMeans(y)), nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -26,7 +27,7 @@ func (m *Manifold) Regress(targets Targets) (Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withIntercept(m.kernel.Function(w), w, center, columnMeans(targets.column())), nil
+	return withIntercept(m.kernel.Function(w), w, center, linalg.ColumnMeans(targets.column())), nil
 }
 
 func (m *Manifold) regress(targets Targets, scale float32) (w Matrix, center []float32, err error) {
@@ -48,7 +49,7 @@ func (m *Manifold) bestScale(targets Targets) float32 {
 				misses[s] = math.Inf(1)
 				return
 			}
-			f := withIntercept(func(x Matrix) Matrix { return product(x, w) }, w, center, columnMeans(train.column()))
+			f := withIntercept(func(x Matrix) Matrix { return product(x, w) }, w, center, linalg.ColumnMeans(train.column()))
 			misses[s] += float64(vec.SqDist(f(vec.Select(m.features, held.Rows)).Data, held.Values))
 		}
 	})
@@ -67,5 +68,5 @@ func (m *Manifold) LapRLS(labels Labels) (Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withIntercept(m.kernel.Function(w), w, m.mean, columnMeans(y)), nil
+	return withIntercept(m.kernel.Function(w), w, m.mean, linalg.ColumnMeans(y)), nil
 }

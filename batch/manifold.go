@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/wickml/wick/batch/graph"
+	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -50,7 +51,7 @@ func newManifold(x Matrix, kernel *graph.Kernel, opt ManifoldOptions) (*Manifold
 	}
 	size := features.Cols
 	m := &Manifold{kernel: kernel, features: features, penalty: vec.NewMatrix(size, size), pinned: opt != ManifoldOptions{}}
-	m.mean = columnMeans(m.features)
+	m.mean = linalg.ColumnMeans(m.features)
 	for k := range size {
 		m.penalty.Row(k)[k] = cmp.Or(opt.Ambient, 0.01)
 	}

@@ -1,9 +1,8 @@
 package batch
 
 import (
-	"math"
-
 	"github.com/wickml/wick/batch/graph"
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/sparse"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -27,7 +26,7 @@ func newPropagator(g *graph.Graph, mu, tolerance float32) *propagator {
 	}
 	roots := make([]float32, g.Len())
 	for i, degree := range g.Degree {
-		roots[i] = sqrt(degree)
+		roots[i] = num.Sqrt(degree)
 	}
 	return &propagator{sparse.Diagonal(roots), g.Laplacian(mu), 0, mu, tolerance}
 }
@@ -60,5 +59,3 @@ func (p *propagator) scores(field Matrix, labels Labels, amount func(i int) floa
 	}
 	return scores
 }
-
-func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

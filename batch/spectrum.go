@@ -7,6 +7,7 @@ import (
 
 	"github.com/wickml/wick/batch/graph"
 	"github.com/wickml/wick/internal/linalg"
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -28,7 +29,7 @@ func NewSpectrum(g *graph.Graph, count int) (*Spectrum, error) {
 	}
 	scale := make([]float32, n)
 	for i, degree := range g.Degree {
-		scale[i] = indicator(degree > 0) / sqrt(max(degree, 1e-30))
+		scale[i] = indicator(degree > 0) / num.Sqrt(max(degree, 1e-30))
 	}
 	normalized := func(x Matrix) Matrix { return scaleRows(g.Apply(scaleRows(x.Clone(), scale)), scale) }
 
@@ -48,7 +49,7 @@ func NewSpectrum(g *graph.Graph, count int) (*Spectrum, error) {
 	for k, v := range s.Values {
 		s.Values[k] = max(1-v, 0)
 	}
-	vec.Scale(scaleRows(s.Vectors, scale).Data, sqrt(vec.Sum(g.Degree)))
+	vec.Scale(scaleRows(s.Vectors, scale).Data, num.Sqrt(vec.Sum(g.Degree)))
 	return s, nil
 }
 
@@ -63,7 +64,7 @@ func iterateSubspace(apply func(Matrix) Matrix, n, size, count int) (values []fl
 	for range 30 {
 		squares, axes := symmetricEigen(linalg.Gram(basis))
 		for k, square := range squares {
-			vec.Scale(axes.Row(k), 1/sqrt(max(square, 1e-6*squares[0], 1e-30)))
+			vec.Scale(axes.Row(k), 1/num.Sqrt(max(square, 1e-6*squares[0], 1e-30)))
 		}
 		basis = product(basis, axes.T())
 		small := vec.NewMatrix(size, size)

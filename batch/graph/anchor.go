@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/wickml/wick/batch/kmeans"
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/sparse"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -21,11 +22,7 @@ type Anchors struct {
 func Centers(x Matrix, m int, seed uint64) Matrix {
 	m = cmp.Or(m, min(2000, max(x.Rows/6, min((x.Rows+1)/2, 100))))
 	if most := 200 * m; x.Rows > most {
-		spaced := vec.NewMatrix(most, x.Cols)
-		for i := range most {
-			copy(spaced.Row(i), x.Row(i*x.Rows/most))
-		}
-		x = spaced
+		x = vec.Select(x, num.Spread(x.Rows, most))
 	}
 	return kmeans.Fit(x, m, kmeans.Options{Seed: seed}).Centers
 }
@@ -47,12 +44,6 @@ func (a *Anchors) Weigh(x Matrix) *Sparse {
 // Graph returns the anchor graph of x (Liu, He and Chang, 2010).
 func (a *Anchors) Graph(x Matrix) *Graph {
 	return FromWeights(a.Weigh(x))
-}
-
-// FromNeighbors returns the anchor graph with Gaussian weights in which the k anchors of node i,
-// nearest first, are near[i*k:(i+1)*k].
-func FromNeighbors(near []Neighbor, k, anchors int) *Graph {
-	return FromWeights(stochastic(Gaussian.weigh(Matrix{}, Matrix{Rows: anchors}, near, k, anchorSharpness)))
 }
 
 // FromWeights returns the anchor graph of z, whose rows must be non-negative and sum to 1. It retains z.

@@ -2,9 +2,9 @@ package graph
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -71,7 +71,7 @@ func exchange(x Matrix, partners [][]Neighbor, i, j int, dist float32) {
 		if longest.Dist <= dist || a == c || contains(partners[a], c) {
 			continue
 		}
-		if across := vec.SqDist(x.Row(a), x.Row(c)); length(dist)+length(across) < length(longest.Dist)+length(other.Dist) {
+		if across := vec.SqDist(x.Row(a), x.Row(c)); num.Sqrt(dist)+num.Sqrt(across) < num.Sqrt(longest.Dist)+num.Sqrt(other.Dist) {
 			relink(i, a, j, dist)
 			relink(j, c, i, dist)
 			relink(a, i, c, across)
@@ -80,8 +80,6 @@ func exchange(x Matrix, partners [][]Neighbor, i, j int, dist float32) {
 		}
 	}
 }
-
-func length(square float32) float32 { return float32(math.Sqrt(float64(square))) }
 
 // pair is a possible edge.
 type pair struct {
@@ -103,7 +101,7 @@ func rankPairs(x Matrix, open []int, partners [][]Neighbor, opt Options) []pair 
 			j := open[n.Index]
 			listedBefore := j < i && contains(near[int(n.Index)*k:][:k], a)
 			if !listedBefore && !contains(partners[i], j) {
-				pairs = append(pairs, pair{ends: [2]int{i, j}, dist: n.Dist, gain: -length(n.Dist)})
+				pairs = append(pairs, pair{ends: [2]int{i, j}, dist: n.Dist, gain: -num.Sqrt(n.Dist)})
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -49,7 +50,7 @@ func (e *embedder) embed(z, x []float32, to Matrix, near []int32, unit bool) {
 
 func toUnit(x []float32) {
 	if square := vec.Dot(x, x); square > 1e-30 {
-		vec.Scale(x, 1/float32(math.Sqrt(float64(square))))
+		vec.Scale(x, 1/num.Sqrt(square))
 	}
 }
 

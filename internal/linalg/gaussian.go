@@ -22,7 +22,7 @@ func NewCenters(centers vec.Matrix, gamma float32) *Centers {
 	// to |c|². Up to this exponent, that is within about 1e-4 of the kernel's value.
 	const maxExponent = 128
 
-	c := &Centers{gamma: gamma, mean: columnMeans(centers), expanded: true}
+	c := &Centers{gamma: gamma, mean: ColumnMeans(centers), expanded: true}
 	rows := vec.NewMatrix(centers.Rows, centers.Cols+2)
 	for i := range centers.Rows {
 		row := rows.Row(i)

@@ -23,7 +23,7 @@ func PCA(x vec.Matrix, dims int, seed uint64) (mean []float32, basis vec.Matrix,
 		iterations = 3
 		noise      = 1e-11 // a smaller share of the variance is float32's rounding
 	)
-	mean = columnMeans(x)
+	mean = ColumnMeans(x)
 	width := min(dims+spare, x.Rows-1, x.Cols)
 	if dims <= 0 || width <= 0 {
 		return mean, vec.NewMatrix(x.Cols, 0), nil
@@ -64,8 +64,8 @@ func PCA(x vec.Matrix, dims int, seed uint64) (mean []float32, basis vec.Matrix,
 	return mean, basis, variances
 }
 
-// columnMeans sums in float64, so that a constant column's mean is exact.
-func columnMeans(x vec.Matrix) []float32 {
+// ColumnMeans returns the mean row. It sums in float64, so that a constant column's mean is exact.
+func ColumnMeans(x vec.Matrix) []float32 {
 	sums, mean := make([]float64, x.Cols), make([]float32, x.Cols)
 	for i := range x.Rows {
 		for j, v := range x.Row(i)[:len(sums)] {
