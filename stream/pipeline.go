@@ -13,6 +13,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wickml/wick/internal/sleep"
 )
 
 const (
@@ -181,10 +183,8 @@ func (p *pipeline) retry(ctx context.Context, f *flight, err error) (*jetstream.
 		if hopeless(err) || time.Now().After(deadline) {
 			return nil, fmt.Errorf("publish to %s: %w", f.msg.Subject, err)
 		}
-		select {
-		case <-ctx.Done():
-			continue
-		case <-time.After(pause):
+		if sleep.For(ctx, pause) != nil {
+			break
 		}
 		p.publish(f)
 		ack, again := f.wait(ctx)

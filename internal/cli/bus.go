@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/synadia-io/orbit.go/natscontext"
 
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/stream"
 )
 
@@ -210,10 +211,8 @@ func (b *Bus) AwaitModel(ctx context.Context) (client *stream.Client, closer fun
 		if starting := errors.Is(err, errNoServer) || errors.Is(err, stream.ErrNoModel); !starting || time.Now().After(deadline) {
 			return nil, nil, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, nil, context.Cause(ctx)
-		case <-time.After(50 * time.Millisecond):
+		if err := sleep.For(ctx, 50*time.Millisecond); err != nil {
+			return nil, nil, err
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wickml/wick/internal/dataset"
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/internal/vec"
 	"github.com/wickml/wick/online"
 )
@@ -142,9 +143,8 @@ func (r *run) pace(ctx context.Context) error {
 		if err := r.learner.catchUp(ctx, r.scorer); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Until(r.start.Add(time.Duration(float64(r.sent) / r.Rate * float64(time.Second))))):
+		if err := sleep.For(ctx, time.Until(r.start.Add(time.Duration(float64(r.sent)/r.Rate*float64(time.Second))))); err != nil {
+			return err
 		}
 	}
 	r.showProgress()

@@ -24,7 +24,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/wickml/wick/internal/natsd"
-	"github.com/wickml/wick/internal/store"
+	"github.com/wickml/wick/internal/sleep"
 )
 
 // patience bounds every wait. It is far more than anything should need.
@@ -79,7 +79,7 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	for !holds() {
-		if t.Failed() || store.Pause(ctx, 20*time.Millisecond) != nil {
+		if t.Failed() || sleep.For(ctx, 20*time.Millisecond) != nil {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wickml/wick/internal/marks"
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/stream"
 )
 
@@ -37,10 +38,8 @@ func (in *Ingester) marks(ctx context.Context, prefix string, seq uint64) ([]mar
 		case time.Since(moved) > in.Patience && ctx.Err() == nil:
 			return nil, errors.Join(fmt.Errorf("%w after %v", errNoAnswer, in.Patience), err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(pause):
+		if err := sleep.For(ctx, pause); err != nil {
+			return nil, err
 		}
 	}
 }

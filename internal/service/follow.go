@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/summary"
 )
@@ -260,7 +261,7 @@ func (n *session) loadSnapshot(ctx context.Context, obj store.Object) (*summary.
 		if err == nil || errors.Is(err, store.ErrDamaged) {
 			return snapshot, err
 		}
-		if err := store.Pause(ctx, 100*time.Millisecond); err != nil {
+		if err := sleep.For(ctx, 100*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}

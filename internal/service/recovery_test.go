@@ -194,8 +194,8 @@ func TestStoredSettingsHold(t *testing.T) {
 				"embedder is bert, but the model has e5":      {Embedder: "bert"},
 			} {
 				err := r.launch(opt).WaitReady()
-				if r.wantError(err, text); !errors.Is(err, ErrSettings) {
-					t.Errorf("%v is not ErrSettings", err)
+				if r.wantError(err, text); !errors.Is(err, errSettings) {
+					t.Errorf("%v is not errSettings", err)
 				}
 			}
 			if r.start(Options{Learner: online.Config{Width: 2}, NoRebuilds: true}).Fingerprint() != want {

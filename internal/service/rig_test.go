@@ -17,6 +17,7 @@ import (
 
 	"github.com/wickml/wick/internal/natsd"
 	"github.com/wickml/wick/internal/natsd/natsdtest"
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/stream"
 )
@@ -111,7 +112,7 @@ func (r *rig) store() *store.Store { return must(store.Open(r.ctx, r.conn, name)
 func (r *rig) eventually(what string, holds func() bool) {
 	r.Helper()
 	for !holds() {
-		if store.Pause(r.ctx, 5*time.Millisecond) != nil {
+		if sleep.For(r.ctx, 5*time.Millisecond) != nil {
 			r.Fatalf("gave up waiting until %s", what)
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
@@ -145,7 +146,7 @@ func persist(ctx context.Context, log *slog.Logger, conns []*nats.Conn, run func
 	defer fail(nil)
 	for _, nc := range conns {
 		go func() {
-			for store.Pause(ctx, time.Second) == nil {
+			for sleep.For(ctx, time.Second) == nil {
 				if nc.IsClosed() {
 					fail(nats.ErrConnectionClosed)
 				}
@@ -157,7 +158,7 @@ func persist(ctx context.Context, log *slog.Logger, conns []*nats.Conn, run func
 	const damageTries = 3
 	var said string
 	var repeats int
-	for pause := time.Duration(0); store.Pause(ctx, pause) == nil; pause = min(2*pause+20*time.Millisecond, time.Second) {
+	for pause := time.Duration(0); sleep.For(ctx, pause) == nil; pause = min(2*pause+20*time.Millisecond, time.Second) {
 		began := time.Now()
 		err := run(ctx)
 		if time.Since(began) > time.Minute || err.Error() != said {
@@ -165,7 +166,7 @@ func persist(ctx context.Context, log *slog.Logger, conns []*nats.Conn, run func
 		}
 		switch repeats++; {
 		case ctx.Err() != nil:
-		case errors.Is(err, store.ErrUnusable), errors.Is(err, ErrSettings), errors.Is(err, store.ErrDamaged) && repeats == damageTries:
+		case errors.Is(err, store.ErrUnusable), errors.Is(err, errSettings), errors.Is(err, store.ErrDamaged) && repeats == damageTries:
 			return err
 		case repeats > 1:
 		case errors.Is(err, jetstream.ErrStreamNotFound):
@@ -202,11 +203,8 @@ func (s *Service) Serving() bool {
 	return role != Starting && role != Stopped && s.conn.IsConnected() && s.opt.Bulk.IsConnected()
 }
 
-// Ready is closed once the service first leads, stands by or replicates. It is
-// never closed if the service fails before that; WaitReady sees both.
-func (s *Service) Ready() <-chan struct{} { return s.ready }
-
-// WaitReady waits for Ready, or returns the reason why it will not come.
+// WaitReady waits until the service first leads, stands by or replicates, or
+// returns the reason why it never will.
 func (s *Service) WaitReady() error {
 	select {
 	case <-s.ready:

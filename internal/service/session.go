@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/stream"
 )
@@ -117,7 +118,7 @@ func (n *session) holdLease(ctx context.Context, lease *store.Lease, won, rivalA
 		if !leading {
 			pause /= 4
 		}
-		if err := store.Pause(ctx, pause); err != nil {
+		if err := sleep.For(ctx, pause); err != nil {
 			return err
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/wickml/wick/summary"
 )
 
-// ErrSettings means that a setting contradicts the stored model.
-var ErrSettings = errors.New("the settings contradict the stored model")
+// errSettings means that a setting contradicts the stored model.
+var errSettings = errors.New("the settings contradict the stored model")
 
 // settings are all that a model is told besides its input. They are stored, so
 // they have names of their own.
@@ -56,7 +56,7 @@ func (s settings) admit(given settings) error {
 		agree("max-waiting", given.MaxWaiting, s.MaxWaiting),
 	)
 	if err != nil {
-		return fmt.Errorf("%w (leave them out, or start another model): %w", ErrSettings, err)
+		return fmt.Errorf("%w (leave them out, or start another model): %w", errSettings, err)
 	}
 	return nil
 }

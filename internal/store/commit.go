@@ -10,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wickml/wick/internal/sleep"
 )
 
 const (
@@ -163,7 +165,7 @@ func (w *Writer) Append(ctx context.Context, c Commit, body []byte) (uint64, err
 		if w.Retrying != nil && ctx.Err() == nil {
 			w.Retrying(err)
 		}
-		if err := Pause(ctx, retryPause); err != nil {
+		if err := sleep.For(ctx, retryPause); err != nil {
 			return 0, err
 		}
 	}

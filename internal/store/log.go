@@ -10,6 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nuid"
+
+	"github.com/wickml/wick/internal/sleep"
 )
 
 const (
@@ -117,7 +119,7 @@ func (l *Log) Follow(ctx context.Context, after uint64, headersOnly bool, delive
 		if errors.Is(err, ErrDamaged) || errors.Is(err, jetstream.ErrStreamNotFound) {
 			return err
 		}
-		if err := Pause(ctx, retryPause); err != nil {
+		if err := sleep.For(ctx, retryPause); err != nil {
 			return err
 		}
 	}
@@ -189,7 +191,7 @@ func (l *Log) consume(ctx context.Context, last *Message, headersOnly bool, deli
 func (l *Log) watch(ctx context.Context, reached *atomic.Uint64) error {
 	for {
 		seq, end := reached.Load(), l.LastState().LastSeq
-		if err := Pause(ctx, time.Second); err != nil {
+		if err := sleep.For(ctx, time.Second); err != nil {
 			return err
 		}
 		if _, err := l.State(ctx); err == nil && reached.Load() == seq && (end > seq || l.LastState().LastSeq < seq) {

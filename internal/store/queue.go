@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wickml/wick/internal/sleep"
 )
 
 const (
@@ -17,8 +19,8 @@ const (
 	pingTimeout = 500 * time.Millisecond
 )
 
-// ErrNoWorker means that no worker is there to take a job.
-var ErrNoWorker = errors.New("no worker answers")
+// errNoWorker means that no worker is there to take a job.
+var errNoWorker = errors.New("no worker answers")
 
 // Job asks a worker to make a snapshot from a stored sample.
 type Job struct {
@@ -70,7 +72,7 @@ func (s *Store) Delegate(ctx context.Context, job Job) (Object, error) {
 				return Object{}, errors.New("the worker's result was lost")
 			}
 			if !s.HasWorker(ctx) {
-				return Object{}, ErrNoWorker
+				return Object{}, errNoWorker
 			}
 			taken = s.queueEmpty(ctx)
 		case msg := <-results:
@@ -143,7 +145,7 @@ func (s *Store) work(ctx context.Context, msg jetstream.Msg, run func(context.Co
 	} else {
 		running, stop := context.WithCancel(ctx)
 		go func() {
-			for Pause(running, s.leaseTTL/5) == nil {
+			for sleep.For(running, s.leaseTTL/5) == nil {
 				_ = msg.InProgress()
 			}
 		}()

@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wickml/wick/internal/natsd/natsdtest"
+	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/stream"
 )
 
@@ -313,7 +314,7 @@ func TestRenewedLeaseStillExpires(t *testing.T) {
 		if rival.RivalAlive() {
 			t.Fatal("a silent holder counts as alive")
 		}
-		check(t, Pause(ctx, rival.Interval))
+		check(t, sleep.For(ctx, rival.Interval))
 	}
 }
 
@@ -360,7 +361,7 @@ func TestJobOfADeadWorkerIsRunAgain(t *testing.T) {
 			return Object{Name: Name{Kind: KindSnapshot, Serial: job.Version, Try: try}}, nil
 		})
 		for nc.NumSubscriptions() < 3 { // replies, pings and a pull
-			check(t, Pause(ctx, time.Millisecond))
+			check(t, sleep.For(ctx, time.Millisecond))
 		}
 	}
 	got, err := s.Delegate(ctx, Job{Sample: Object{Name: Name{Kind: KindSample}}, Version: 7})
