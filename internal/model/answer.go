@@ -226,11 +226,11 @@ func (m *Model) doubt(point []float32, link *diffuse.Link, spread bool) Doubt {
 	limit := m.gap
 	switch {
 	case m.reach[link.Nodes[0]] == lonely, m.Full[Trees] > m.Full[Graph]:
-		limit = m.Far
+		limit = max(limit, m.Far)
 	case !m.fragmented:
 		limit /= 2
 	}
-	if m.ridge.Distance(point) > max(limit, m.Far/64) {
+	if m.ridge.Distance(point) > max(limit, m.Far/32) {
 		return Unreached
 	}
 	return Sure
