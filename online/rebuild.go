@@ -34,10 +34,12 @@ func (l *Learner) RebuildDue() bool {
 	if points < firstRebuild || len(l.reservoir.rows) == 0 {
 		return false
 	}
-	// The more errors there are, the more a few new labels are worth.
-	growth := num.Clamp(0.05/max(l.model.Error, 1e-3), 0.2, 1)
-	if points < 2*l.sampleSize() { // the sample itself is still growing
-		growth = min(growth, 0.5)
+	// The more errors there are, the more a few new labels are worth. Once the
+	// sample is full, a job has only those to gain from.
+	worth := 0.05 / max(l.model.Error, 1e-3)
+	growth := num.Clamp(worth, 0.2, 0.5)
+	if points >= 2*l.sampleSize() {
+		growth = num.Clamp(2*worth, 0.7, 2)
 	}
 	return r.urgent || l.hasNewClass() || r.strangers > 200+min(points, l.sampleSize())/16 ||
 		float32(points-r.points) >= min(growth*float32(r.points), longestWait) ||

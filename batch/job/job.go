@@ -11,6 +11,7 @@ package job
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/model"
@@ -93,11 +94,13 @@ func (j *job) learnLabels(ctx context.Context) error {
 	if len(j.Classes) < 2 || len(j.Rows) < leastToTeach || m.Space.Dims < 4 {
 		return nil
 	}
-	return tuner.Teach(ctx, model.Lesson{
-		Points: j.points, Logits: m.Logits(j.rows, j.points, j.links), Links: j.links, Second: j.regularize(),
-		Spacing: j.spacing(),
-		Steps:   num.Clamp(int(10*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000), Seed: j.Seed,
-	})
+	steps := num.Clamp(int(10*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000)
+	lesson := model.Lesson{Points: j.points, Links: j.links, Spacing: j.spacing(), Steps: steps, Seed: j.Seed}
+	var agr sync.WaitGroup
+	agr.Go(func() { lesson.Second = j.regularize() })
+	lesson.Logits = m.Logits(j.rows, j.points, j.links)
+	agr.Wait()
+	return tuner.Teach(ctx, lesson)
 }
 
 // leastToTeach is the number of points below which a network adds nothing.

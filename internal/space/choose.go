@@ -41,9 +41,10 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 		trial.Weight = append(trial.Weight, labels.Weight[place])
 	}
 	measured := func(metric Metric, weights []float32) ridge.Problem {
-		trial.Points = raw.Clone()
-		stats.space(metric, sample.Width, weights).measure(trial.Points)
-		return trial
+		p := trial
+		p.Points = raw.Clone()
+		stats.space(metric, sample.Width, weights).measure(p.Points)
+		return p
 	}
 	scaled, given := measured(Scaled, nil), weights != nil
 	if !given {
@@ -72,17 +73,17 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 		}
 		return even
 	}
-	guessLosses := losses(guess)
-	best, least := guess, vec.Sum(guessLosses)
-	for _, rival := range []Metric{Raw, Scaled, Weighted, Unit, Root} {
-		if rival == guess || rival.Angular() && sample.Width < 16 || rival == Root && stats.negative {
-			continue
-		}
-		rivalLosses := losses(rival)
-		// A small gain for a kernel says little of what a graph will do.
-		total := vec.Sum(rivalLosses)
-		if total < least && total < 0.95*vec.Sum(guessLosses)-0.02*float32(len(places)) && ridge.Advantage(rivalLosses, guessLosses) > decisive {
-			best, least = rival, total
+	metrics := slices.DeleteFunc([]Metric{Weighted, Raw, Scaled, Unit, Root}, func(m Metric) bool {
+		return m != guess && (m.Angular() && sample.Width < 16 || m == Root && stats.negative)
+	})
+	all := make([][]float32, len(metrics))
+	vec.Parallel(len(metrics), 1, func(i, _ int) { all[i] = losses(metrics[i]) })
+	guessed := all[slices.Index(metrics, guess)]
+	// A small gain for a kernel says little of what a graph will do.
+	best, least := guess, 0.95*vec.Sum(guessed)-0.02*float32(len(places))
+	for i, rival := range all {
+		if total := vec.Sum(rival); total < least && ridge.Advantage(rival, guessed) > decisive {
+			best, least = metrics[i], total
 		}
 	}
 	return best, weights

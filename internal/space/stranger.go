@@ -46,15 +46,17 @@ func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *str
 
 	sample = sample.Spread(strangerRows)
 	scores = make([]float32, sample.Len)
-	var points vec.Matrix
-	for from := 0; from < sample.Len; from += Tile {
-		to := min(from+Tile, sample.Len)
-		sample.Load(&x, from, to)
-		s.measure(x)
-		points.Resize(x.Rows, s.Dims)
-		s.project(points, x)
-		st.score(scores[from:to], x, points)
-	}
+	vec.Parallel(sample.Len, 16*Tile, func(from, to int) {
+		var x, points vec.Matrix
+		for ; from < to; from += Tile {
+			end := min(from+Tile, to)
+			sample.Load(&x, from, end)
+			s.measure(x)
+			points.Resize(x.Rows, s.Dims)
+			s.project(points, x)
+			st.score(scores[from:end], x, points)
+		}
+	})
 	// The projection fits the sample a little better than it will fit new data.
 	st.limit = 1.02 * num.Quantile(scores, 1-strangerShare)
 	// Where it loses next to nothing, rounding must not pass for strangeness.
