@@ -256,3 +256,26 @@ func TestBytesAndFloatsAreAlike(t *testing.T) {
 	}
 	sameAnswers(t, learn(t, newLearner(t, online.Config{}), bytes), learn(t, newLearner(t, online.Config{}), floats))
 }
+
+func TestABurstOfNearCopiesAmongEmbeddings(t *testing.T) {
+	d := synth.Blobs(3001, synth.Centers(10, 200, 1), 1, 1)
+	points := asStream(d, 20)
+	l := taught(t, points[:3000])
+	rebuild(t, l)
+	burst := asStream(synth.Blobs(2000, [][]float32{points[3000].X.Floats}, 0.03, 1), 1<<30)
+	for i := range burst {
+		burst[i].ID = "burst" + burst[i].ID
+	}
+	learn(t, l, burst)
+	beforeAndAfterRebuild(t, l, func(t *testing.T) {
+		if q := l.Queries(5); !strings.HasPrefix(q[0].ID, "burst") || strings.HasPrefix(q[3].ID, "burst") {
+			t.Errorf("the queries are %+v", q)
+		}
+	})
+	give(t, l, "burst7", "outage", online.Applied)
+	l.Settle()
+	wantClass(t, l, "outage", burst[99].X.Floats...)
+	if a := ask(l, make([]float32, 200)...); a.Err == nil {
+		t.Errorf("an embedding of zeros is answered %+v", a)
+	}
+}

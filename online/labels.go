@@ -81,22 +81,15 @@ func (l *Learner) checkLabel(in Label) error {
 		return tooLong("id", in.ID, MaxIDLength)
 	case in.Class == "":
 		return nil
+	case len(in.Class) > MaxLabelLength:
+		return tooLong("label", in.Class, MaxLabelLength)
 	case len(in.Source) > MaxLabelLength:
 		return tooLong("source", in.Source, MaxLabelLength)
 	}
-	_, err := l.internClass(in.Class)
-	return err
-}
-
-func (l *Learner) internClass(name string) (classID, error) {
-	if len(name) > MaxLabelLength {
-		return noClass, tooLong("label", name, MaxLabelLength)
+	if _, ok := l.classes.intern(in.Class, l.config.MaxClasses); !ok {
+		return fmt.Errorf("%q would be a new class, and the limit of %d classes is reached", in.Class, l.config.MaxClasses)
 	}
-	id, ok := l.classes.intern(name, l.config.MaxClasses)
-	if !ok {
-		return noClass, fmt.Errorf("%q would be a new class, and the limit of %d classes is reached", name, l.config.MaxClasses)
-	}
-	return id, nil
+	return nil
 }
 
 // join applies the label on a new point, and then any that waited for it. That
@@ -106,7 +99,7 @@ func (l *Learner) join(number int, p *Point) (outcome Outcome) {
 		outcome = l.apply(number, Label{p.ID, p.Label, p.Source})
 	}
 	if early, ok := l.waiting.take(p.ID); ok {
-		if _, err := l.internClass(early.Class); err != nil {
+		if _, room := l.classes.intern(early.Class, l.config.MaxClasses); !room {
 			return Expired
 		}
 		l.apply(number, early)

@@ -8,6 +8,7 @@ import (
 	"github.com/wickml/wick/internal/gradient"
 	"github.com/wickml/wick/internal/model"
 	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/space"
 	"github.com/wickml/wick/internal/vec"
 	"github.com/wickml/wick/summary"
 )
@@ -143,10 +144,17 @@ func (l *Learner) checkVector(x Vector) error {
 		return fmt.Errorf("x has %d values; the limit is %d", n, MaxWidth)
 	case !vec.Finite(x.Floats):
 		return errors.New("x holds a value that is not a finite number")
-	case l.config.Metric.Angular() && vec.MaxAbs(x.Floats) == 0 && !slices.ContainsFunc(x.Bytes, func(b byte) bool { return b != 0 }):
-		return fmt.Errorf("x is all zeros, so it has no direction for the %s metric to compare", l.config.Metric)
+	case l.needsDirection() && vec.MaxAbs(x.Floats) == 0 && !slices.ContainsFunc(x.Bytes, func(b byte) bool { return b != 0 }):
+		return errors.New("x is all zeros, so it has no direction to compare")
 	}
 	return nil
+}
+
+// needsDirection reports whether a vector of zeros is a mistake: under a metric
+// of angles that was asked for, or among embeddings. A blank image is none.
+func (l *Learner) needsDirection() bool {
+	const embeddingDims = 64
+	return l.config.Metric.Angular() || l.model != nil && l.model.Space.Metric == space.Unit && l.model.Space.Dims >= embeddingDims
 }
 
 func tooLong(what, text string, limit int) error {

@@ -53,9 +53,8 @@ func (p *precision) score(g given, right bool, noise float32) {
 	if !right {
 		p.wrong++
 	}
-	if noise > 0.05 {
-		p.wrong = max(0, p.wrong-noise*g.confidence)
-	}
+	// A few wrong labels cannot be told from the model's own sure errors.
+	p.wrong = max(0, p.wrong-max(0, noise-0.05)*g.confidence)
 }
 
 func (p *precision) code(c *codec.Coder) {

@@ -9,6 +9,7 @@ import (
 	"github.com/wickml/wick/internal/model"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/vec"
 )
 
 // Query is a point worth labelling.
@@ -22,6 +23,7 @@ type Query struct {
 // Why a point is worth labelling.
 const (
 	WhyUnknown  = "in a group that no label reaches"
+	WhyCrowd    = "one of many alike, none of them labelled"
 	WhyTypical  = "typical of a region with few labels"
 	WhyUnsure   = "the model is unsure of it"
 	WhyAtRandom = "picked at random, to measure accuracy"
@@ -87,6 +89,7 @@ func (l *Learner) Queries(limit int) []Query {
 			labelled = append(labelled, &k.Link)
 		}
 	}
+	l.favourCrowds(worth, seen, central, labelled)
 	field := diffuse.NewField(l.graph.Edges(), labelled, l.config.Seed)
 
 	var queries []Query
@@ -113,6 +116,20 @@ func (l *Learner) Queries(limit int) []Query {
 		}
 	}
 	return queries
+}
+
+// favourCrowds puts first the nodes that hold far more than their share of the
+// recent points and have no label, as in a burst of near-copies.
+func (l *Learner) favourCrowds(worth, seen []float32, central []*candidate, labelled []*diffuse.Link) {
+	many := 32 + 32*vec.Sum(seen)/float32(len(seen))
+	for node, n := range seen {
+		inside := func(link *diffuse.Link) bool {
+			return int(link.Nodes[0]) == node && link.Dist <= l.graph.Scale().Usual/4+4*central[node].link.Dist
+		}
+		if n > many && central[node].Why != WhyUnknown && !slices.ContainsFunc(labelled, inside) {
+			worth[node], central[node].Why = 1e6, WhyCrowd
+		}
+	}
 }
 
 // demoteGroup takes the priority of an unknown group from the nodes joined to node.

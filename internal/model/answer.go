@@ -227,6 +227,8 @@ func (m *Model) doubt(point []float32, link *diffuse.Link, spread bool) Doubt {
 	switch {
 	case m.reach[link.Nodes[0]] == lonely, m.Full[Trees] > m.Full[Graph]:
 		limit = max(limit, m.Far)
+	case m.reach[link.Nodes[0]] == crowded && !m.fragmented: // one label there would be well spent
+		limit = 0
 	case !m.fragmented:
 		limit /= 2
 	}

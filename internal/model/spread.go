@@ -68,6 +68,7 @@ const (
 	unreached reach = iota // it is in a group without labels
 	lonely                 // it is an outlier, with no edges and hardly a point
 	reached
+	crowded // it is unreached, and holds many points
 )
 
 // hops returns the number of edges from each node to a label, or -1.
@@ -92,6 +93,8 @@ func (m *Model) noteReach(g Summary, labels []*Label) {
 			m.reach[node] = unreached
 			if near, _ := g.Edges().Of(int32(node)); len(near) < 2 && g.Count(int32(node)) < 5 {
 				m.reach[node] = lonely
+			} else if g.Count(int32(node)) >= 32 {
+				m.reach[node] = crowded
 			}
 		}
 	}
