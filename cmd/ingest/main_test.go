@@ -251,7 +251,7 @@ func TestTroubleShowsInTheExitStatus(t *testing.T) {
 	r.fails(`data:3: column "b"`, r.file("id,a,b\np,1,2\nq,3,x\nr,5,6\n"))
 	r.has(2, 0)
 	r.fails("this model takes 2", r.file("a,b,c\n1,2,3\n"))
-	r.fails(`this model takes \"e5\"`, r.file(lines(0, 5)), "--embedder", "bge")
+	r.fails(`this model takes "e5"`, r.file(lines(0, 5)), "--embedder", "bge")
 	rejected := r.file("id,a,b,label\ns,1,2," + strings.Repeat("x", 1+online.MaxLabelLength) + "\nt,3,4,\n")
 	r.fails("rejected 1 row", rejected)
 	r.fails("rejected 1 row", rejected) // and not forgotten the second time

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/dataset"
 	"github.com/wickml/wick/stream"
 )
@@ -212,7 +213,7 @@ func (in *Ingester) conclude(ctx context.Context, r *run, out *sender) error {
 		fmt.Fprintf(in.Err, "the model already had the ids of %s, and took only their labels\n", dataset.Count(n, "point"))
 	}
 	if in.rejected += refused.Rejected; refused.Rejected > 0 {
-		fmt.Fprintf(in.Err, "rejected: %d, such as %q\n", refused.Rejected, refused.Example)
+		fmt.Fprintf(in.Err, "rejected: %d, such as %s\n", refused.Rejected, cli.Printable(refused.Example))
 	}
 	return nil
 }

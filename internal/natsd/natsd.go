@@ -114,7 +114,7 @@ func claim(dir string) (claimed string, release func() error, err error) {
 		return "", nil, fmt.Errorf("locking the data folder: %w", err)
 	}
 	if !locked {
-		return "", nil, fmt.Errorf("the data folder %s is in use by another process", dir)
+		return "", nil, fmt.Errorf("the data folder %s is in use by another process; to run a second model on its server, give --nats", dir)
 	}
 	return dir, lock.Unlock, nil
 }
