@@ -34,12 +34,12 @@ func submatches(pattern, text string) (groups []string) {
 
 func shellBlocks(page string) []string { return submatches("(?s)```sh\n(.*?)```", page) }
 
-// freeAddress picks a port below those that the system hands out, so that no
+// freeAddress picks a port below those that the system and the harness use, so that no
 // other test is given it before the learner listens.
 func freeAddress(t *testing.T) string {
 	t.Helper()
 	for range 100 {
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.IntN(10000))); err == nil && listener.Close() == nil {
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.IntN(2000))); err == nil && listener.Close() == nil {
 			return listener.Addr().String()
 		}
 	}
