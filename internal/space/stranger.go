@@ -64,20 +64,26 @@ func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *str
 	return st
 }
 
-// score sets dst for those rows of x that fail the screen, and spoils them.
+// score sets dst for those rows of x that fail the screen, and spoils x.
 func (st *stranger) score(dst []float32, x, points vec.Matrix) {
+	var failed []int
 	for i := range x.Rows {
-		row := x.Row(i)
-		if vec.WeightedSqDist(row, st.mean, st.rarity) > st.screen {
-			vec.Scale(points.Row(i), -1)
-			vec.MulAdd(x.Slice(i, i+1), points.Slice(i, i+1), st.back)
-			vec.Scale(points.Row(i), -1)
-			vec.Axpy(row, -1, st.mean)
-			vec.MulElems(row, row)
-			vec.MulElems(row, st.rarity)
-			vec.Root(row)
-			dst[i] = vec.Sum(row) / st.limit
+		if vec.WeightedSqDist(x.Row(i), st.mean, st.rarity) > st.screen {
+			copy(x.Row(len(failed)), x.Row(i))
+			failed = append(failed, i)
 		}
+	}
+	if len(failed) == 0 {
+		return
+	}
+	x.Slice(0, len(failed)).View().MulSub(vec.Select(points, failed).View(), st.back.View())
+	for k, i := range failed {
+		row := x.Row(k)
+		vec.Axpy(row, -1, st.mean)
+		vec.MulElems(row, row)
+		vec.MulElems(row, st.rarity)
+		vec.Root(row)
+		dst[i] = vec.Sum(row) / st.limit
 	}
 }
 
