@@ -19,7 +19,11 @@ var awkwardSeeds = flag.Uint64("awkward", 24, "the number of awkward streams to 
 // constant runs. A stored message is replayed for ever, so none may do harm.
 func TestAwkwardStreams(t *testing.T) {
 	extremes := []float32{0, 1, -1, 1e-45, 1e-38, 1e-20, 1e19, 1e30, math.MaxFloat32, -math.MaxFloat32}
-	for seed := range *awkwardSeeds {
+	seeds := *awkwardSeeds
+	if testing.Short() {
+		seeds /= 6
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			config := online.Config{

@@ -238,6 +238,9 @@ func classMayComeLate(t *testing.T, config online.Config) {
 func stateIsBounded(t *testing.T, config online.Config) {
 	config.MaxLabels, config.MaxWaiting = 100, 50
 	l := newLearner(t, config)
+	if testing.Short() {
+		t.Skip("it needs a long stream")
+	}
 	const n = 24000
 	points := asStream(synth.Moons(n, 0.1, 1), 20)
 	var half int

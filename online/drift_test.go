@@ -13,6 +13,9 @@ import (
 // stream runs points through a learner with its jobs, and counts the drift events.
 func stream(t *testing.T, config online.Config, points []online.Point) (answers []online.Answer, drifts int) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a long stream")
+	}
 	r, err := offline.New(config, true)
 	check(t, err)
 	defer r.Close()

@@ -19,6 +19,9 @@ const orders = 12
 
 func inEveryOrder(t *testing.T, test func(t *testing.T, seed uint64)) {
 	for seed := range uint64(orders) {
+		if testing.Short() && seed > 1 {
+			break
+		}
 		t.Run(fmt.Sprint("order", seed), func(t *testing.T) { test(t, seed) })
 	}
 }
