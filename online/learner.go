@@ -69,7 +69,7 @@ func (l *Learner) Points() int { return l.window.next }
 func (l *Learner) Learn(dst []Answer, points []Point) []Answer {
 	dst = slices.Grow(dst, len(points))
 	for len(points) > 0 {
-		n := min(len(points), l.BlockLeft(), 2048) // few enough to stay in the cache
+		n := min(len(points), l.BlockLeft())
 		dst = dst[:len(dst)+n]
 		l.learnInBlock(dst[len(dst)-n:], points[:n])
 		if points = points[n:]; l.BlockLeft() == 0 {
@@ -88,15 +88,16 @@ func (l *Learner) learnInBlock(answers []Answer, points []Point) {
 			l.accepted = append(l.accepted, i)
 		}
 	}
+	fill := func(i int) Vector {
+		x := points[l.accepted[i]].X
+		l.window.fill(number+i, x)
+		return x
+	}
+	if l.model == nil && len(l.accepted) > 0 { // the first point needs no reading to be answered
+		fill(0)
+	}
 	results := l.answer(&l.block, packed.Source{
-		Len: len(l.accepted), Width: l.width,
-		Fill: func(dst []float32, i int) {
-			x := points[l.accepted[i]].X
-			if x.Floats == nil { // the window's copy is the same, and in the cache
-				_, _, x.Bytes = l.window.point(number + i)
-			}
-			x.CopyTo(dst)
-		},
+		Len: len(l.accepted), Width: l.width, Fill: func(dst []float32, i int) { fill(i).CopyTo(dst) },
 	})
 	for i := range points {
 		p, a := &points[i], &answers[i]

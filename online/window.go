@@ -87,7 +87,8 @@ func (w *window) findHashed(id string, hash uint32) (int, bool) {
 	}
 }
 
-// add stores p, unless its id is taken.
+// add stores p, unless its id is taken. For a vector of bytes it only makes room,
+// since copying from cold memory is slow: the caller must then call fill.
 func (w *window) add(p *Point) bool {
 	hash := w.hash(p.ID)
 	if _, taken := w.findHashed(p.ID, hash); taken {
@@ -97,11 +98,24 @@ func (w *window) add(p *Point) bool {
 		w.chunks = append(w.chunks, w.newChunk())
 	}
 	c := w.chunks[len(w.chunks)-1]
-	c.data = packed.Append(append(append(c.data, p.ID...), p.Note...), p.X)
+	c.data = append(append(c.data, p.ID...), p.Note...)
+	if p.X.Floats != nil {
+		c.data = packed.Append(c.data, p.X)
+	} else {
+		c.data = slices.Grow(c.data, len(p.X.Bytes))[:len(c.data)+len(p.X.Bytes)]
+	}
 	c.entries = append(c.entries, entry{end: uint32(len(c.data)), idLen: uint16(len(p.ID)), note: uint16(len(p.Note))})
 	w.next++
 	w.link(w.next-1, hash)
 	return true
+}
+
+// fill finishes storing a point's vector. Different points may be filled together.
+func (w *window) fill(number int, x Vector) {
+	if x.Floats == nil {
+		_, _, row := w.point(number)
+		copy(row, x.Bytes)
+	}
 }
 
 func (w *window) link(number int, hash uint32) {
