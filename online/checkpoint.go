@@ -68,7 +68,7 @@ func (l *Learner) index() {
 
 func (l *Learner) code(c *codec.Coder) {
 	l.config.code(c)
-	c.Count(&l.width, &l.blockEnd, &l.drifts, &l.answered)
+	c.Count(&l.width, &l.blockEnd, &l.answered, &l.drifts, &l.episode.left, &l.episode.start, &l.episode.classes)
 	c.Check(l.width <= MaxWidth, "the width is out of range")
 	l.classes.code(c)
 	classes, nodes := len(l.classes.all), 0

@@ -39,6 +39,7 @@ type Learner struct {
 	fits      fits
 	rebuilds  rebuilds
 	drifts    int
+	episode   episode
 	precision precision
 	answered  int // points that got a class
 

@@ -58,7 +58,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 		return nil
 	}
 	// A forest that has won the labels' trust knows what the network cannot see.
-	say := (0.65 - 0.3*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
+	say := (0.65 - 0.42*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
 	// The teacher's doubt is known from held-out labels, but for the few errors that
 	// pass for wrong labels. Where classes lie apart, the network mends a part of it.
 	doubt := (probe.meanDoubt(Weights{Graph: 1}) + min(m.Noise, usualNoise)) * (0.6 + 0.45*overlap)
