@@ -61,7 +61,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	say := (0.65 - 0.42*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
 	// The teacher's doubt is known from held-out labels, but for the few errors that
 	// pass for wrong labels. Where classes lie apart, the network mends a part of it.
-	doubt := (probe.meanDoubt(Weights{Graph: 1}) + min(m.Noise, usualNoise)) * (0.6 + 0.55*overlap)
+	doubt := (probe.meanDoubt(Weights{Graph: 1})+min(m.Noise, usualNoise))*(0.6+0.4*overlap) + 0.025*overlap
 	mix := probe.scaledTo(Weights{Graph: 1 - say, Network: say}, doubt)
 	if len(kept) > 0 {
 		e := t.all(kept)
