@@ -12,6 +12,7 @@ import re
 import subprocess
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +115,7 @@ def main():
     parser.add_argument("mnist")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    warnings.simplefilter("ignore")
     x, y = common.load(options.mnist)
     print("| Work | wick | Peer | Times as fast | |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
