@@ -10,7 +10,7 @@ const confidenceBins = 100
 
 // precision finds the least confidence at which answers, taken together, are as
 // often right as was asked. Every point tells how confidence is distributed; the
-// labelled ones tell by how much it understates the errors.
+// labelled ones tell by how much it misstates the errors.
 type precision struct {
 	threshold     float32
 	count, errors [confidenceBins]float32 // of recent answers; errors as expected
@@ -33,7 +33,7 @@ func (p *precision) observe(results []model.Result, wanted float32) {
 		}
 	}
 	// Until labels have shown otherwise, confidence is taken to be too high.
-	excess := max((p.wrong+8)/(p.feared+5), 1)
+	excess := max((p.wrong+8)/(p.feared+5), 0.6)
 	var count, errors float32
 	p.threshold = 1 - (1-wanted)/excess
 	for bin := confidenceBins - 1; bin >= 0; bin-- {
