@@ -70,9 +70,6 @@ func (g *Graph) Nodes() Matrix { return g.set.means() }
 // Edges returns the graph's own edges.
 func (g *Graph) Edges() *Edges { return g.edges }
 
-// Limit returns the most nodes that the graph can have.
-func (g *Graph) Limit() int { return g.limit }
-
 // Count returns about how many recent points a node stands for.
 func (g *Graph) Count(node int32) float32 { return g.set.count(node) }
 

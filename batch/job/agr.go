@@ -22,8 +22,8 @@ const (
 func (j *job) regularize() vec.Matrix {
 	anchors := j.anchors.Nodes.Rows
 	newest := j.labels[max(0, len(j.labels)-agrLabels):]
-	points := min(len(j.links), agrPoints*anchors)
-	z := sparse.New(anchors, diffuse.Fan*(len(newest)+points))
+	points := num.Spread(len(j.links), agrPoints*anchors)
+	z := sparse.New(anchors, diffuse.Fan*(len(newest)+len(points)))
 	labels := batch.Labels{Classes: len(j.Classes)}
 	flagged := make([]bool, len(newest))
 	for i, l := range newest {
@@ -31,8 +31,8 @@ func (j *job) regularize() vec.Matrix {
 		labels.Add(i, int(l.Class))
 		flagged[i] = l.Flagged() || l.Weight < 1
 	}
-	for i := range points {
-		addRow(z, &j.links[i*len(j.links)/points])
+	for _, i := range points {
+		addRow(z, &j.links[i])
 	}
 	g := graph.FromWeights(z)
 	labels, err := batch.Tune(g, labels, batch.GTAMOptions{Suspects: flagged, Growth: 1})

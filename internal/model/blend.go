@@ -225,6 +225,5 @@ func (m *Model) FirstVerdict(r *Result, column int32) Verdict {
 	if chance < 0 {
 		chance = max(0, min(rest, r.Chance[2]))
 	}
-	wrong, _ := doubt(chance, m.Noise, m.Classes)
-	return Verdict{Doubt: wrong, Suggested: max(r.Class[0], 0), Judged: true}
+	return Verdict{Doubt: m.Doubt(chance), Suggested: max(r.Class[0], 0), Judged: true}
 }

@@ -47,11 +47,10 @@ func usualGap(points vec.Matrix) float32 {
 	if points.Rows < 2 {
 		return 0
 	}
-	queries := min(points.Rows, 64)
-	near, gaps := make([]vec.Neighbor, 2), make([]float32, queries)
+	rows := num.Spread(points.Rows, 64)
+	near, gaps := make([]vec.Neighbor, 2), make([]float32, len(rows))
 	index := vec.NewIndex(points)
-	for i := range gaps {
-		row := i * points.Rows / queries
+	for i, row := range rows {
 		index.Nearest(near, points.Slice(row, row+1), 2)
 		gaps[i] = num.Sqrt(near[1].Dist)
 	}

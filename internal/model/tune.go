@@ -38,12 +38,11 @@ func NewTuner(m *Model, g Summary, labels []*Label, classes int) *Tuner {
 			t.scored = append(t.scored, i)
 		}
 	}
-	if limit := num.Clamp(1<<18/classes, 256, 1536); len(t.scored) > limit {
-		for i := range limit {
-			t.scored[i] = t.scored[i*len(t.scored)/limit]
-		}
-		t.scored = t.scored[:limit]
+	places := num.Spread(len(t.scored), num.Clamp(1<<18/classes, 256, 1536))
+	for i, place := range places {
+		t.scored[i] = t.scored[place]
 	}
+	t.scored = t.scored[:len(places)]
 	return t
 }
 
