@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/dataset"
@@ -44,12 +45,12 @@ Examples:
 
 func (c *batchCommand) Run(ctx context.Context, std cli.IO) error {
 	var create func() (*dataset.PredictionWriter, error)
-	report := std.Out
+	report, inputs := std.Out, []string{c.File.Data, c.File.Reading.Labels, c.Splits, c.AnchorFile}
 	switch {
 	case c.Predictions == "-", c.Predictions == "" && !c.JSON && !c.Hides():
 		create = func() (*dataset.PredictionWriter, error) { return dataset.NewPredictionWriter(std.Out), nil }
 		report = std.Err
-	case sameFile(c.Predictions, c.File.Data) || sameFile(c.Predictions, c.File.Reading.Labels):
+	case slices.ContainsFunc(inputs, func(input string) bool { return sameFile(c.Predictions, input) }):
 		return cli.Usagef("--predictions would overwrite the input %s", c.Predictions)
 	case c.Predictions != "":
 		create = func() (*dataset.PredictionWriter, error) { return dataset.CreatePredictions(c.Predictions) }

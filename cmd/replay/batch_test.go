@@ -33,7 +33,7 @@ func TestBatchWritesEveryRowInOrder(t *testing.T) {
 
 func TestBatchListsABadRowAndFails(t *testing.T) {
 	out, log, err := runStream(t, pets+"g,,1\n", "batch", "-", "--method", "gfhf", "--predictions", "-")
-	if err == nil || !strings.Contains(log, "8") || strings.Count(out, "\n") != 7 {
+	if err == nil || !strings.Contains(log, "standard input:8: ") || strings.Count(out, "\n") != 7 {
 		t.Errorf("error %v\n%s%s", err, log, out)
 	}
 }
@@ -43,9 +43,11 @@ func TestBatchKeepsItsInput(t *testing.T) {
 	if err := os.WriteFile(path, []byte(pets), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, _, err := runStream(t, "", "batch", path, "--predictions", path)
-	if after, _ := os.ReadFile(path); err == nil || string(after) != pets {
-		t.Errorf("error %v, and the file holds %q", err, after)
+	for _, args := range [][]string{{path}, {"-", "--labels", path}, {"-", "--anchor-file", path}, {"-", "--splits", path}} {
+		_, _, err := runStream(t, pets, append([]string{"batch", "--predictions", path}, args...)...)
+		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "overwrite") || string(after) != pets {
+			t.Errorf("%q: error %v, and the file holds %q", args, err, after)
+		}
 	}
 }
 

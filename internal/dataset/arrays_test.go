@@ -3,6 +3,7 @@ package dataset
 import (
 	"archive/zip"
 	"bytes"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -71,6 +72,28 @@ func TestNPZ(t *testing.T) {
 	}
 	if got := loadPath(t, "testdata/objects.npz", Options{}); got.err == nil || !strings.Contains(got.err.Error(), `array "y": the array holds pickled`) {
 		t.Errorf("labels that are objects: %v", got.err)
+	}
+}
+
+// A file of float32 is used where it lies, whatever its alignment, and must give what a pipe of it gives.
+func TestFloatsInPlace(t *testing.T) {
+	floats := func(values ...float32) string { return npy("<f4", "3, 2", false, values) }
+	x, y := floats(1.5, 2, 3, 4, -5, 6), npy("<i8", "3,", false, []int64{7, -1, 0})
+	readings := []reading{
+		{name: "labels apart", file: x, labels: y, rows: "0/7[1.5 2] 1/[3 4] 2/0[-5 6]"},
+		{name: "ids", file: npzOf("X", x, "id", y), rows: "7/[1.5 2] -1/[3 4] 0/[-5 6]"},
+		{name: "NaN", file: floats(1.5, 2, float32(math.NaN()), 4, 5, 6), rows: "0/[1.5 2] 2/[5 6]", bad: []string{": row 1: value 1 of 2"}},
+		{name: "a changed byte", file: strings.Replace(npzOf("X", x), "\xc0\x3f", "\xc1\x3f", 1), refusal: "checksum"},
+		{name: "more data", file: x + "\x00", refusal: "more data follows"},
+	}
+	for _, name := range []string{"X", "data", "arr_0", "images", "vectors"} {
+		readings = append(readings, reading{name: name, file: npzOf(name, x, "y", y), rows: "0/7[1.5 2] 1/[3 4] 2/0[-5 6]"})
+	}
+	check(t, readings)
+
+	set, err := Load(write(t, "pixels.npy", floats(1, 2, 3, 4, 5, 255)), Options{})
+	if err != nil || set.X(2).Bytes == nil || set.Close() != nil {
+		t.Errorf("pixels that were saved as floats are not narrowed to bytes: %v", err)
 	}
 }
 

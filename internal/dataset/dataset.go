@@ -18,6 +18,12 @@ const Stdin = "-"
 // maxWidth bounds the memory that a file's header can ask for. The batch methods take more than a learner does.
 const maxWidth = 1 << 16
 
+// blockBytes is about how much of a file makes one block of rows, and blockRows the most rows in one.
+const (
+	blockBytes = 1 << 20
+	blockRows  = 8192
+)
+
 // Row is one point of a file.
 type Row struct {
 	ID       string     // the row's number, counted from 0, in a file without ids
@@ -52,6 +58,10 @@ type Options struct {
 
 	// ExpectedWidth stands in for Features in a file that does not state its width.
 	ExpectedWidth int `kong:"-"`
+	// Quantities tells [Open] that the labels are measurements, too many to be counted as classes.
+	Quantities bool `kong:"-"`
+	// Pipes, if not nil, lets a pipe be opened more than once.
+	Pipes *Pipes `kong:"-"`
 	// VerifyLater lets Load return while it is still checking a large array's checksum. See [Set.Verify].
 	VerifyLater bool `kong:"-"`
 	// OnBadRow hears of each row that cannot be read, which is then left out.

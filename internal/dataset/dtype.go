@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/x448/float16"
+
+	"github.com/wickml/wick/internal/vec"
 )
 
 // dtype is the type of an array's elements.
@@ -44,6 +48,20 @@ func parseDtype(descr string) (dtype, error) {
 }
 
 func (t dtype) isText() bool { return t.kind == 'S' || t.kind == 'U' }
+
+// isNative reports whether the elements can be used as they lie. Floats need a little-endian processor
+// that does not mind their alignment, which an NPZ file leaves to chance.
+func (t dtype) isNative() bool {
+	return t == dtypeByte || t == dtype{kind: 'f', size: 4} && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64")
+}
+
+// view returns native elements as a vector that shares their memory.
+func (t dtype) view(src []byte) vec.Vector {
+	if t == dtypeByte {
+		return vec.Vector{Bytes: src}
+	}
+	return vec.Vector{Floats: unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(src))), len(src)/4)}
+}
 
 // littleEndian puts the elements of src in the byte order that the methods below expect.
 func (t dtype) littleEndian(src []byte) {

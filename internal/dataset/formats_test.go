@@ -131,6 +131,11 @@ func TestLabelFiles(t *testing.T) {
 	})
 }
 
+func TestAnArraysRuleForMinusOneStaysWithIt(t *testing.T) {
+	file := npzOf("X", npy("|u1", "2, 1", false, []uint8{1, 2}), "y", npy("<i8", "2,", false, []int64{0, -1}))
+	check(t, []reading{{name: "labels in CSV", file: file, labels: "label\n-1\n0\n", rows: "0/-1[1] 1/0[2]"}})
+}
+
 func TestAnyFileOfPointsServesForItsLabels(t *testing.T) {
 	points := write(t, "points.csv", "id,f\na2,1\nz,2\n")
 	paths, _ := filepath.Glob("testdata/written/ids-*")

@@ -80,17 +80,3 @@ func (r *Reader) guessNumberedLabel(c *columns, data []headRow, numbers []int) e
 	}
 	return nil
 }
-
-func allDiffer(data []headRow, j int) bool {
-	seen := map[string]bool{}
-	for _, row := range data {
-		seen[row.cells[j]] = true
-	}
-	return len(seen) == len(data) && !seen[""]
-}
-
-// countsUp reports whether the first column numbers the rows.
-func countsUp(data []headRow) bool {
-	values, _, whole := integers(data, 0)
-	return whole && len(values) == len(data) && values[len(values)-1]-values[0] == len(data)-1
-}

@@ -103,14 +103,14 @@ func (r *Reader) openFolder(dir string) (source, error) {
 			return nil, fmt.Errorf("%s lacks its other half: images and labels come in pairs", filepath.Base(images+labels))
 		}
 		var part *arrayRows
-		in, err := r.held.open(images)
+		in, err := r.openInput(images)
 		if err == nil {
 			part, err = r.openIDXImages(in)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", filepath.Base(images), err)
 		}
-		if in, err = r.held.open(labels); err == nil {
+		if in, err = r.openInput(labels); err == nil {
 			err = part.attachIDXLabels(in)
 		}
 		if err != nil {

@@ -19,7 +19,7 @@ type Info struct {
 	Image        [2]int         // height and width, if the points are grey images
 	IDs, Labels  string         // where they are, in words; "" if there are none
 	Features     []string       // the names of a table's feature columns, if it has a header
-	Classes      map[string]int // rows of each class
+	Classes      map[string]int // rows of each class; nil under Options.Quantities
 	Notes        []string       // whatever else was decided or left out
 }
 
@@ -34,7 +34,7 @@ func (in Info) String() string {
 		fmt.Fprintf(&b, ", and %s left out", Count(in.Bad, "bad row"))
 	}
 	fmt.Fprintf(&b, "\n  ids: %s\n  labels: %s", cmp.Or(in.IDs, "none, so rows are numbered from 0"), cmp.Or(in.Labels, "none"))
-	if in.Labels != "" {
+	if in.Labels != "" && in.Classes != nil {
 		labelled := 0
 		for _, n := range in.Classes {
 			labelled += n
@@ -49,6 +49,12 @@ func (in Info) String() string {
 		fmt.Fprintf(&b, "\n  %s", note)
 	}
 	return b.String()
+}
+
+func (in *Info) count(class string, rows int) {
+	if in.Classes != nil {
+		in.Classes[class] += rows
+	}
 }
 
 func (in *Info) note(format string, args ...any) {
@@ -86,42 +92,4 @@ func compareClasses(a, b string) int {
 		return 1
 	}
 	return cmp.Compare(a, b)
-}
-
-// Count returns n and a noun, in the plural unless n is 1.
-func Count(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-// list quotes the first few names.
-func list(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = Quote(name)
-	}
-	return join(quoted)
-}
-
-// join lists the first few items.
-func join(items []string) string {
-	const shown = 12
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
-}
-
-// Quote makes a file's text safe and short enough for a message.
-func Quote(text string) string {
-	if short := fmt.Sprintf("%.40s", text); short != text {
-		text = short + "…"
-	}
-	return strconv.Quote(text)
 }

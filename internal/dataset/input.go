@@ -3,6 +3,7 @@ package dataset
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,21 +36,39 @@ func (rs *resources) release() (err error) {
 	return err
 }
 
-func (rs *resources) open(path string) (*input, error) {
+// openInput returns the bytes at path, gunzipped.
+func (r *Reader) openInput(path string) (*input, error) {
+	in, err := r.opt.Pipes.open(path, r.openRaw)
+	if err != nil {
+		return nil, err
+	}
+	return in.unpacked()
+}
+
+func (r *Reader) openRaw(path string) (*input, error) {
+	if path == Stdin {
+		return newInput(cmp.Or[io.Reader](r.opt.Input, os.Stdin), true), nil
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	rs.add(f.Close)
+	r.held.add(f.Close)
 	stat, err := f.Stat()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case stat.Mode().IsRegular():
+		return fileInput(f, stat.Size()), nil
 	}
-	in := newInput(f, !stat.Mode().IsRegular())
-	if !in.live {
-		in.file, in.size = f, stat.Size()
-	}
-	return in.unpacked()
+	return newInput(f, true), nil
+}
+
+// fileInput reads f from its start, and leaves its position alone.
+func fileInput(f *os.File, size int64) *input {
+	in := newInput(io.NewSectionReader(f, 0, size), false)
+	in.file, in.size = f, size
+	return in
 }
 
 func newInput(r io.Reader, live bool) *input {
@@ -104,11 +123,8 @@ func (rs *resources) temporary() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if os.Remove(f.Name()) != nil { // Windows keeps an open file
-		rs.add(func() error { return os.Remove(f.Name()) })
-	}
 	rs.add(f.Close)
-	return f, nil
+	return f, os.Remove(f.Name())
 }
 
 // mapped returns the rest of in, which lies in a file, without copying it.

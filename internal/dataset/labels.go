@@ -1,8 +1,6 @@
 package dataset
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -40,87 +38,25 @@ func checkText(row *Row) error {
 	return nil
 }
 
-// labelFile is a file of labels that is being joined to a file of points.
-type labelFile struct {
-	info   Info
-	rows   []Row
-	byID   bool           // not row by row
-	places map[string]int // by id or row number; of an id's labels the last one counts
-	joined []bool
-	spare  int // blank rows at the end
+// markUnlabelled applies scikit-learn's convention to an array of numbers, which has no way to leave a
+// label blank: -1 is unlabelled, unless the classes are -1 and 1.
+func (r *Reader) markUnlabelled(t dtype, labels column) {
+	others := slices.DeleteFunc(slices.Clone(labels.names), func(name string) bool { return name == "-1" || name == "" })
+	if t.isText() || !auto(r.opt.MinusOne) || !slices.Contains(labels.names, "-1") || slices.Equal(others, []string{"1"}) {
+		return
+	}
+	r.opt.MinusOne = "unlabelled"
+	r.info.note("-1 marks unlabelled rows, as in scikit-learn; if it is a class, pass --minus-one class")
 }
 
-// loadLabels reads the labels that go with points.
-func loadLabels(points *Reader) (*labelFile, error) {
-	r, err := open(points.opt.Labels, &Reader{opt: points.opt, labelsOnly: true})
-	if err != nil {
-		return nil, err
-	}
-	rows, err := r.readAll()
-	if err = errors.Join(err, r.Close()); err != nil {
-		return nil, err
-	}
-	f := &labelFile{info: r.Info(), rows: rows, byID: r.info.IDs != "", places: map[string]int{}, joined: make([]bool, len(rows))}
-	// Two tables that pandas wrote are joined by their indexes, as pandas would.
-	renumbered := slices.ContainsFunc(rows, func(row Row) bool { return row.index != row.ID })
-	if r.indexed && renumbered && !points.indexed {
-		return nil, fmt.Errorf("%s has a pandas index that the points lack; call that column id to join by it, or save with index=False to pair row by row", f.info.Name)
-	}
-	byIndex := r.indexed && points.indexed
-	f.byID = f.byID || byIndex
-	for i := range rows {
-		if byIndex {
-			rows[i].ID = rows[i].index
-			if _, twice := f.places[rows[i].ID]; twice {
-				return nil, fmt.Errorf("%s has %s twice in its pandas index; save with index=False to pair row by row", f.info.Name, Quote(rows[i].ID))
-			}
-		}
-		if f.places[rows[i].ID], f.spare = i, f.spare+1; rows[i].Label != "" {
-			f.spare = 0
-		}
-	}
-	return f, nil
-}
+// maxNote is the longest note that a learner takes.
+const maxNote = 2048
 
-// join gives the row with the given number its label.
-func (f *labelFile) join(row *Row, number int) {
-	key := cmp.Or(row.index, row.ID)
-	if !f.byID {
-		key = strconv.Itoa(number)
+// clipNote keeps a long text from having its point rejected.
+func clipNote(note string) string {
+	note = strings.ToValidUTF8(strings.TrimSpace(note), "\uFFFD")
+	if len(note) > maxNote {
+		return strings.ToValidUTF8(note[:maxNote-len("…")], "") + "…"
 	}
-	row.Label, row.Source = "", ""
-	if i, ok := f.places[key]; ok {
-		row.Label, row.Source, f.joined[i] = f.rows[i].Label, f.rows[i].Source, true
-	}
-}
-
-// checkCount refuses to pair labels with points by position unless there are as many of each.
-func (f *labelFile) checkCount(points int) error {
-	labels := f.info.Rows + f.info.Bad
-	if f.byID || points <= labels && points >= labels-f.spare {
-		return nil
-	}
-	err := fmt.Errorf("there are %s, but %s has %s and no ids to join them by", Count(points, "point"), f.info.Name, Count(labels, "label"))
-	if labels == points+1 && f.rows[0].line > 0 {
-		err = fmt.Errorf("%w; if %s is a header, call it label", err, Quote(f.rows[0].Label))
-	}
-	return err
-}
-
-// MayMispair reports whether labels are being paired with rows by position, before it is known that there are as many of each.
-func (r *Reader) MayMispair() bool {
-	_, counted := r.source.(*arrayRows)
-	return r.labels != nil && !r.labels.byID && !counted && r.err == nil
-}
-
-// Unjoined returns the labels of [Options.Labels] whose id no row read so far has had.
-func (r *Reader) Unjoined() (labels []Row) {
-	if f := r.labels; f != nil && f.byID {
-		for i, row := range f.rows {
-			if row.Label != "" && !f.joined[i] && f.places[row.ID] == i {
-				labels = append(labels, row)
-			}
-		}
-	}
-	return labels
+	return note
 }

@@ -126,7 +126,7 @@ func parseLIBSVM(text string, x []float32, base int) (label string, err error) {
 
 // scanLIBSVM finds the range of the indexes, and returns the text from its start again.
 func (r *Reader) scanLIBSVM(text *lines, in *input) (again *lines, lowest, highest int, err error) {
-	spool, reopen := bufio.NewWriter(io.Discard), func() (*input, error) { return r.held.open(r.info.Name) }
+	spool, reopen := bufio.NewWriter(io.Discard), func() (*input, error) { return r.openInput(r.path) }
 	if in.live {
 		f, err := r.held.temporary()
 		if err != nil {

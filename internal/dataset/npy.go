@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -70,15 +69,4 @@ func (r *Reader) openNPY(in *input) (source, error) {
 	labels, err := a.column()
 	r.markUnlabelled(a.dtype, labels)
 	return &labelRows{labels: labels}, err
-}
-
-// markUnlabelled applies scikit-learn's convention to an array of numbers, which has no way to leave a
-// label blank: -1 is unlabelled, unless the classes are -1 and 1.
-func (r *Reader) markUnlabelled(t dtype, labels column) {
-	others := slices.DeleteFunc(slices.Clone(labels.names), func(name string) bool { return name == "-1" || name == "" })
-	if t.isText() || !auto(r.opt.MinusOne) || !slices.Contains(labels.names, "-1") || slices.Equal(others, []string{"1"}) {
-		return
-	}
-	r.opt.MinusOne = "unlabelled"
-	r.info.note("-1 marks unlabelled rows, as in scikit-learn; if it is a class, pass --minus-one class")
 }

@@ -1,7 +1,9 @@
 package dataset
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -10,15 +12,15 @@ import (
 
 // PredictionWriter writes CSV with the columns id, label and confidence.
 type PredictionWriter struct {
-	out     io.Writer
-	file    *os.File // to close
-	pending []byte
-	err     error
+	out  *bufio.Writer
+	file *os.File // to close
 }
 
 // NewPredictionWriter returns a writer to out.
 func NewPredictionWriter(out io.Writer) *PredictionWriter {
-	return &PredictionWriter{out: out, pending: []byte("id,label,confidence\n")}
+	w := &PredictionWriter{out: bufio.NewWriterSize(out, 1<<16)}
+	fmt.Fprintln(w.out, "id,label,confidence")
+	return w
 }
 
 // CreatePredictions returns a writer to a new file.
@@ -34,30 +36,19 @@ func CreatePredictions(path string) (*PredictionWriter, error) {
 
 // Write adds a row. The label of an abstention is "". Errors wait for Close.
 func (w *PredictionWriter) Write(id, label string, confidence float32) {
-	w.pending = append(sheet.AppendCell(w.pending, id), ',')
-	w.pending = append(sheet.AppendCell(w.pending, label), ',')
+	row := append(sheet.AppendCell(w.out.AvailableBuffer(), id), ',')
+	row = append(sheet.AppendCell(row, label), ',')
 	n := int(min(max(confidence, 0), 1)*10000 + 0.5) // four decimals, without the cost of strconv
-	w.pending = append(w.pending, digit(n/10000), '.', digit(n/1000), digit(n/100), digit(n/10), digit(n), '\n')
-	if len(w.pending) >= 1<<16 {
-		w.flush()
-	}
+	_, _ = w.out.Write(append(row, digit(n/10000), '.', digit(n/1000), digit(n/100), digit(n/10), digit(n), '\n'))
 }
 
 func digit(n int) byte { return '0' + byte(uint(n)%10) }
 
-func (w *PredictionWriter) flush() {
-	if w.err == nil {
-		_, w.err = w.out.Write(w.pending)
-	}
-	w.pending = w.pending[:0]
-}
-
 // Close writes what is left, and returns the first error that any write met.
 func (w *PredictionWriter) Close() error {
-	w.flush()
+	err := w.out.Flush()
 	if w.file != nil {
-		w.err = errors.Join(w.err, w.file.Close())
-		w.file = nil
+		err, w.file = errors.Join(err, w.file.Close()), nil
 	}
-	return w.err
+	return err
 }

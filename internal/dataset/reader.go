@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ type source interface {
 
 // Reader streams the rows of a file.
 type Reader struct {
+	path       string
 	opt        Options
 	labelsOnly bool // the file has no points
 	alone      bool // nor does it go with a file that has
@@ -30,89 +30,6 @@ type Reader struct {
 	info       Info
 	held       resources
 	err        error
-}
-
-// Open starts to read the points at path: a file, a folder of MNIST's IDX files, or [Stdin].
-// The format is told from the contents.
-func Open(path string, opt Options) (*Reader, error) {
-	if path == Stdin && opt.Labels == Stdin {
-		return nil, errors.New("standard input cannot hold both the points and the labels")
-	}
-	r, err := open(path, &Reader{opt: opt})
-	if err != nil || opt.Labels == "" {
-		return r, err
-	}
-	if err := r.useLabelFile(); err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	return r, nil
-}
-
-// OpenLabels starts to read [Options.Labels] by itself. Its rows have no X.
-func OpenLabels(opt Options) (*Reader, error) {
-	return open(opt.Labels, &Reader{opt: opt, labelsOnly: true, alone: true})
-}
-
-func open(path string, r *Reader) (*Reader, error) {
-	r.info = Info{Name: path, Classes: map[string]int{}}
-	if !r.labelsOnly {
-		r.info.Width = r.opt.Features
-	}
-	var err error
-	if r.source, err = r.openPath(path); err != nil {
-		return nil, errors.Join(r.named(err), r.Close())
-	}
-	return r, nil
-}
-
-func (r *Reader) openPath(path string) (source, error) {
-	var in *input
-	var err error
-	if path == Stdin {
-		r.info.Name = "standard input"
-		if r.opt.Input == nil {
-			r.opt.Input = os.Stdin
-		}
-		in, err = newInput(r.opt.Input, true).unpacked()
-	} else if stat, statErr := os.Stat(path); statErr == nil && stat.IsDir() && !r.labelsOnly {
-		return r.openFolder(path)
-	} else {
-		in, err = r.held.open(path)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case in.startsWith(npyMagic):
-		return r.openNPY(in)
-	case in.startsWith("PK\x03\x04"), in.startsWith("PK\x05\x06"):
-		return r.openNPZ(in)
-	case in.startsWith("PAR1\x15"):
-		return r.openParquet(in)
-	case in.startsWith("\x00\x00"):
-		return r.openIDX(in)
-	}
-	return r.openText(in)
-}
-
-func (r *Reader) useLabelFile() (err error) {
-	if r.labels, err = loadLabels(r); err != nil {
-		return err
-	}
-	if r.info.Labels != "" {
-		r.info.note("its own labels (%s) are left out", r.info.Labels)
-	}
-	file := r.labels.info
-	r.info.Labels = fmt.Sprintf("%s of %s, row by row", file.Labels, file.Name)
-	if r.labels.byID {
-		r.info.Labels = fmt.Sprintf("%s of %s, joined by its %s", file.Labels, file.Name, cmp.Or(file.IDs, "pandas index"))
-	}
-	for _, note := range file.Notes {
-		r.info.note("%s: %s", file.Name, note)
-	}
-	if array, ok := r.source.(*arrayRows); ok {
-		return r.named(r.labels.checkCount(array.rows))
-	}
-	return nil
 }
 
 // named puts the file's name in front of an error that lacks it.
@@ -143,6 +60,25 @@ func (r *Reader) Read() ([]Row, error) {
 		}
 	}
 	return nil, r.err
+}
+
+// each visits all rows that are left. It is an error if the file has no good one.
+func (r *Reader) each(visit func(*Row)) error {
+	for {
+		rows, err := r.Read()
+		for i := range rows {
+			visit(&rows[i])
+		}
+		switch {
+		case err == nil:
+		case !errors.Is(err, io.EOF):
+			return err
+		case r.info.Rows == 0:
+			return r.named(errors.New("no row can be read"))
+		default:
+			return nil
+		}
+	}
 }
 
 // keepGood completes the good rows and reports the bad ones.
@@ -199,23 +135,11 @@ func (r *Reader) complete(row *Row, number int) error {
 		row.Label = r.opt.className(row.Label)
 	}
 	if row.Label != "" {
-		r.info.Classes[row.Label]++
+		r.info.count(row.Label, 1)
 		r.info.Labels = cmp.Or(r.info.Labels, "in later rows")
 	}
 	row.Source, row.Note = strings.TrimSpace(row.Source), clipNote(row.Note)
 	return nil
-}
-
-// maxNote is the longest note that a learner takes.
-const maxNote = 2048
-
-// clipNote keeps a long text from having its point rejected.
-func clipNote(note string) string {
-	note = strings.ToValidUTF8(strings.TrimSpace(note), "\uFFFD")
-	if len(note) > maxNote {
-		return strings.ToValidUTF8(note[:maxNote-len("…")], "") + "…"
-	}
-	return note
 }
 
 // finish makes the checks that need the whole file.
@@ -249,3 +173,15 @@ func (r *Reader) Close() error { return r.held.release() }
 
 // auto reports whether a setting is left to the reader.
 func auto(setting string) bool { return setting == "" || setting == "auto" }
+
+// chain reads several sources one after another.
+type chain []source
+
+func (c *chain) read() ([]Row, error) {
+	for ; len(*c) > 0; *c = (*c)[1:] {
+		if rows, err := (*c)[0].read(); !errors.Is(err, io.EOF) {
+			return rows, err
+		}
+	}
+	return nil, io.EOF
+}

@@ -2,8 +2,8 @@ package dataset
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -19,9 +19,10 @@ type Set struct {
 	Classes []string // in the order of compareClasses
 	Class   []int32  // of each row, as a place in Classes; -1 for an unlabelled row
 
-	rows   []Row
-	mapped []byte // instead of rows, for an array of bytes that can be used where it lies
-	held   resources
+	xs         []vec.Vector
+	ids, notes []string   // notes ends at the last row that has one
+	array      vec.Vector // all rows, end to end, instead of the above
+	held       resources
 
 	verifying sync.WaitGroup
 	damage    error
@@ -60,28 +61,56 @@ func Sample() (*Set, error) {
 
 func (r *Reader) load() (*Set, error) {
 	s := new(Set)
-	var err error
-	if a, ok := r.source.(*arrayRows); ok && r.canMap(a) {
-		err = r.named(s.mapArray(r, a))
-	} else if s.rows, err = r.readAll(); err == nil {
-		s.Class = s.numberClasses(r, len(s.rows), func(i int) string { return s.rows[i].Label })
-	}
+	labels, err := s.fill(r)
 	if err != nil {
-		return nil, errors.Join(err, r.Close())
+		s.verifying.Wait()
+		return nil, errors.Join(cmp.Or(s.damage, err), r.Close())
 	}
 	s.Info, s.held = r.Info(), r.held
+	s.Classes, s.Class = slices.SortedFunc(maps.Keys(s.Info.Classes), compareClasses), labels.codes
+	places := map[string]int32{"": -1}
+	for i, class := range s.Classes {
+		places[class] = int32(i)
+	}
+	byCode := make([]int32, len(labels.names))
+	for code, name := range labels.names {
+		byCode[code] = places[name]
+	}
+	for i, code := range s.Class {
+		s.Class[i] = byCode[code]
+	}
 	return s, nil
 }
 
-// canMap reports whether a's rows are vectors as they lie in the file, with nothing to join or refuse.
-func (r *Reader) canMap(a *arrayRows) bool {
-	return a.x.dtype == dtypeByte && !a.x.fortran && a.x.data.file != nil && a.rows > 0 &&
-		a.ids.codes == nil && r.labels == nil && r.opt.Features == 0 &&
-		!slices.ContainsFunc(a.labels.names, func(name string) bool { return checkText(&Row{Label: name}) != nil })
+// fill takes in r's points, and returns their classes. An array that can be used where it lies is not copied.
+func (s *Set) fill(r *Reader) (column, error) {
+	a, ok := r.source.(*arrayRows)
+	if !ok || !a.x.dtype.isNative() || a.x.fortran || a.x.data.file == nil || a.rows == 0 {
+		return s.takeRows(r)
+	}
+	if err := a.mapFile(&r.held); err != nil {
+		return column{}, r.named(err)
+	}
+	s.verifying.Go(func() { s.damage = r.named(a.x.verify(a.mapped)) })
+	if !r.opt.VerifyLater && s.Verify() != nil {
+		return column{}, s.damage
+	}
+	if r.isPlain(a) {
+		return s.takeArray(r, a), nil
+	}
+	return s.takeRows(r)
 }
 
-func (s *Set) mapArray(r *Reader, a *arrayRows) (err error) {
-	r.info.Rows, r.info.Width = a.rows, a.width
+// isPlain reports whether a mapped array has nothing to join, refuse or narrow to bytes.
+func (r *Reader) isPlain(a *arrayRows) bool {
+	floats := a.x.dtype.view(a.mapped).Floats
+	return a.ids.codes == nil && r.labels == nil && r.opt.Features == 0 &&
+		!slices.ContainsFunc(a.labels.names, func(name string) bool { return checkText(&Row{Label: name}) != nil }) &&
+		(floats == nil || !vec.Narrow(make([]uint8, a.width), floats[:a.width]) && vec.Finite(floats))
+}
+
+func (s *Set) takeArray(r *Reader, a *arrayRows) column {
+	s.array, r.info.Rows, r.info.Width = a.x.dtype.view(a.mapped), a.rows, a.width
 	labels := a.labels
 	if labels.codes == nil {
 		labels = column{make([]int32, a.rows), []string{""}}
@@ -92,53 +121,29 @@ func (s *Set) mapArray(r *Reader, a *arrayRows) (err error) {
 	}
 	for code, name := range labels.names {
 		if labels.names[code] = r.opt.className(name); labels.names[code] != "" {
-			r.info.Classes[labels.names[code]] += counts[code]
+			r.info.count(labels.names[code], counts[code])
 		}
 	}
-	classes := s.numberClasses(r, len(labels.names), func(code int) string { return labels.names[code] })
-	s.Class = labels.codes
-	for i, code := range s.Class {
-		s.Class[i] = classes[code]
-	}
-	if s.mapped, err = a.x.mapped(&r.held, a.rows*a.width); err != nil {
-		return err
-	}
-	if !r.opt.VerifyLater {
-		return a.x.verify(s.mapped)
-	}
-	s.verifying.Go(func() { s.damage = r.named(a.x.verify(s.mapped)) })
-	return nil
+	return labels
 }
 
-func (r *Reader) readAll() ([]Row, error) {
-	var blocks [][]Row
-	for {
-		rows, err := r.Read()
-		switch {
-		case err == nil:
-			blocks = append(blocks, rows)
-		case !errors.Is(err, io.EOF):
-			return nil, err
-		case len(blocks) == 0:
-			return nil, r.named(errors.New("no row can be read"))
-		default:
-			return slices.Concat(blocks...), nil
+func (s *Set) takeRows(r *Reader) (labels column, err error) {
+	codes := map[string]int32{}
+	err = r.each(func(row *Row) {
+		code, ok := codes[row.Label]
+		if !ok {
+			code = int32(len(labels.names))
+			codes[row.Label], labels.names = code, append(labels.names, row.Label)
 		}
-	}
-}
-
-// numberClasses sets s.Classes, and returns the place there of each of n labels.
-func (s *Set) numberClasses(r *Reader, n int, label func(int) string) []int32 {
-	s.Classes = slices.SortedFunc(maps.Keys(r.info.Classes), compareClasses)
-	places := map[string]int32{"": -1}
-	for i, class := range s.Classes {
-		places[class] = int32(i)
-	}
-	numbers := make([]int32, n)
-	for i := range numbers {
-		numbers[i] = places[label(i)]
-	}
-	return numbers
+		if n := len(s.xs); n == cap(s.xs) { // append alone would copy a long file five times
+			s.xs, s.ids = slices.Grow(s.xs, n), slices.Grow(s.ids, n)
+		}
+		if row.Note != "" {
+			s.notes = append(append(s.notes, make([]string, len(s.xs)-len(s.notes))...), row.Note)
+		}
+		s.xs, s.ids, labels.codes = append(s.xs, row.X), append(s.ids, row.ID), append(labels.codes, code)
+	})
+	return labels, err
 }
 
 // Len returns the number of rows.
@@ -146,11 +151,14 @@ func (s *Set) Len() int { return len(s.Class) }
 
 // X returns row i's vector.
 func (s *Set) X(i int) vec.Vector {
-	if s.rows != nil {
-		return s.rows[i].X
-	}
 	from, to := i*s.Info.Width, (i+1)*s.Info.Width
-	return vec.Vector{Bytes: s.mapped[from:to:to]}
+	switch {
+	case s.array.Bytes != nil:
+		return vec.Vector{Bytes: s.array.Bytes[from:to:to]}
+	case s.array.Floats != nil:
+		return vec.Vector{Floats: s.array.Floats[from:to:to]}
+	}
+	return s.xs[i]
 }
 
 // Label returns row i's label, or "".
@@ -163,26 +171,18 @@ func (s *Set) Label(i int) string {
 
 // AppendID appends row i's id to dst.
 func (s *Set) AppendID(dst []byte, i int) []byte {
-	if s.rows != nil {
-		return append(dst, s.rows[i].ID...)
+	if s.ids != nil {
+		return append(dst, s.ids[i]...)
 	}
 	return strconv.AppendInt(dst, int64(i), 10)
 }
 
 // Note returns row i's note, or "".
 func (s *Set) Note(i int) string {
-	if s.rows != nil {
-		return s.rows[i].Note
+	if i < len(s.notes) {
+		return s.notes[i]
 	}
 	return ""
-}
-
-// Row returns all of row i.
-func (s *Set) Row(i int) Row {
-	if s.rows != nil {
-		return s.rows[i]
-	}
-	return Row{ID: strconv.Itoa(i), X: s.X(i), Label: s.Label(i)}
 }
 
 // Columns returns every row's vector and label.

@@ -2,9 +2,9 @@ package dataset
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -19,22 +19,32 @@ type vectorStore struct {
 
 // scratch returns room for n values, to be filled and passed to keep.
 func (s *vectorStore) scratch(n int) []float32 {
-	s.values = slices.Grow(s.values[:0], n)[:n]
+	s.values = num.Resized(s.values, n)
 	return s.values
 }
 
 // keep returns a copy of x, as bytes if that loses nothing.
 func (s *vectorStore) keep(x []float32) (vec.Vector, error) {
+	kept, err := s.adopt(vec.Vector{Floats: x})
+	if len(kept.Floats) > 0 {
+		kept.Floats = carve(&s.floats, x, s.expected)
+	}
+	return kept, err
+}
+
+// adopt is keep for a vector whose memory will not be used again: it copies only to narrow.
+func (s *vectorStore) adopt(x vec.Vector) (vec.Vector, error) {
 	s.expected--
-	s.narrow = slices.Grow(s.narrow[:0], len(x))[:len(x)]
-	if vec.Narrow(s.narrow, x) {
+	s.narrow = num.Resized(s.narrow, len(x.Floats))
+	switch {
+	case x.Bytes != nil:
+	case vec.Narrow(s.narrow, x.Floats):
 		return vec.Vector{Bytes: carve(&s.bytes, s.narrow, s.expected)}, nil
+	case !vec.Finite(x.Floats):
+		i := slices.IndexFunc(x.Floats, func(v float32) bool { return v-v != 0 })
+		return vec.Vector{}, fmt.Errorf("value %d of %d is missing, NaN, infinite or too large for float32", i+1, x.Len())
 	}
-	if !vec.Finite(x) {
-		i := slices.IndexFunc(x, func(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) })
-		return vec.Vector{}, fmt.Errorf("value %d of %d is missing, NaN, infinite or too large for float32", i+1, len(x))
-	}
-	return vec.Vector{Floats: carve(&s.floats, x, s.expected)}, nil
+	return x, nil
 }
 
 // carve copies x to the front of free, which it refills with room for some more like x.

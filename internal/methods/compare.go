@@ -25,6 +25,7 @@ func Compare(ctx context.Context, source Source, names []string, opt Options) ([
 	if err != nil {
 		return nil, err
 	}
+	source.Options.Quantities = opt.Regress
 	s, err := readSample(ctx, source, opt, compareSample, splits)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func readSplits(ctx context.Context, path string) (splits [][]int, err error) {
 	if path == "" {
 		return nil, nil
 	}
-	xs, err := readVectors(ctx, path)
+	xs, err := readVectors(ctx, path, dataset.Options{IDColumn: "none", LabelColumn: "none"}) // or whole numbers pass for either
 	for _, x := range xs {
 		values, split := make([]float32, x.Len()), make([]int, x.Len())
 		x.CopyTo(values)

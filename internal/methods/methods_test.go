@@ -111,6 +111,30 @@ func TestALongPipeGivesTheSameAnswersAsAFile(t *testing.T) {
 	}
 }
 
+func TestLabelsMayComeThroughAPipe(t *testing.T) {
+	data, opt := blobs(500), defaults()
+	opt.Sample = 100
+	source := file(t, data, make([]string, 500))
+	source.Options = dataset.Options{Labels: dataset.Stdin, Input: strings.NewReader(table(data, data.FirstLabels(5)))}
+	if _, rows := run(t, source, "nearest", opt); countWrong(t, rows, data.Labels) > 0 {
+		t.Error("some answers are wrong")
+	}
+}
+
+func TestSplitsKeepEveryColumn(t *testing.T) {
+	for name, first := range map[string]func(int) int{"like labels": func(i int) int { return i % 3 }, "like an index": func(i int) int { return i }} {
+		var text string
+		var want [][]int
+		for i := range 12 {
+			text += fmt.Sprintf("%d,%d,%d\n", first(i), 500+7*i, 900+5*i)
+			want = append(want, []int{first(i), 500 + 7*i, 900 + 5*i})
+		}
+		if got, err := readSplits(t.Context(), write(t, "splits.csv", text)); err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+			t.Errorf("a first column %s: %v, error %v", name, got, err)
+		}
+	}
+}
+
 func TestHiddenLabelsAreScoredButNotSeen(t *testing.T) {
 	data, opt := synth.Moons(400, 0.2, 1), defaults()
 	opt.Splits = write(t, "splits.csv", "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19\n")

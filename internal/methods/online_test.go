@@ -40,7 +40,7 @@ func onesAndTwos(b *testing.B) (rows []dataset.Row) {
 	b.Cleanup(func() { _ = set.Close() })
 	for _, i := range rand.New(rand.NewPCG(1, 0)).Perm(set.Len()) {
 		if label := set.Label(i); label == "1" || label == "2" {
-			rows = append(rows, set.Row(i))
+			rows = append(rows, dataset.Row{ID: strconv.Itoa(i), X: set.X(i), Label: label})
 		}
 	}
 	return rows

@@ -1,18 +1,54 @@
 package methods
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"io"
 	"slices"
+	"time"
 
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/dataset"
+	"github.com/wickml/wick/internal/space"
 )
+
+// Result is how a method did. An error is the share of wrong answers, abstentions included, among the rows whose
+// labels the method did not see; under Regress it is the mean squared error.
+type Result struct {
+	Method  string       `json:"method"`
+	Metric  space.Metric `json:"metric,omitempty"` // of the first trial
+	Points  int          `json:"points"`
+	Sampled int          `json:"sampled"`
+	Labels  int          `json:"labels"`
+	Error   *float64     `json:"error"`  // the mean over the trials; nil if no row was scored
+	Spread  float64      `json:"spread"` // their standard deviation
+	Errors  []float64    `json:"errors,omitempty"`
+	Seconds float64      `json:"seconds"`
+	Skipped string       `json:"skipped,omitempty"` // why Compare has no figures for the method
+}
+
+func (e *experiment) result(m method, trials []*trial, took time.Duration) Result {
+	r := Result{Method: m.name, Points: e.sample.total, Sampled: len(e.sample.rows), Labels: len(e.draws[0].rows), Seconds: took.Seconds()}
+	for _, t := range trials {
+		r.Metric = cmp.Or(r.Metric, t.metric)
+		if t.scored > 0 {
+			r.Errors = append(r.Errors, t.loss/float64(t.scored))
+		}
+	}
+	if len(r.Errors) > 0 {
+		r.Error = new(stat.Mean(r.Errors, nil))
+	}
+	if len(r.Errors) > 1 {
+		r.Spread = stat.StdDev(r.Errors, nil)
+	}
+	return r
+}
 
 // Report shows the results of one or more methods on the same draws.
 type Report struct {

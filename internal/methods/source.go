@@ -3,9 +3,7 @@ package methods
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/wickml/wick/internal/dataset"
 	"github.com/wickml/wick/internal/vec"
@@ -36,45 +34,11 @@ func (s Source) scan(ctx context.Context, visit func([]dataset.Row) error) (data
 	return r.Info(), errors.Join(err, r.Close())
 }
 
-// rereadable returns a source that can be scanned twice, and a function to call when done with it.
-// A pipe is copied to a temporary file.
-func (s Source) rereadable() (Source, func(), error) {
-	in := s.Options.Input
-	if s.Path != dataset.Stdin {
-		if info, err := os.Stat(s.Path); err != nil || info.Mode().IsRegular() || info.IsDir() {
-			return s, func() {}, nil // opening the file reports any error
-		}
-		pipe, err := os.Open(s.Path)
-		if err != nil {
-			return s, nil, err
-		}
-		defer pipe.Close() //nolint:errcheck // only read
-		in = pipe
-	}
-	spool, err := os.CreateTemp("", "wick-input-")
-	if err != nil {
-		return s, nil, err
-	}
-	remove := func() { _ = os.Remove(spool.Name()) }
-	_, err = io.Copy(spool, in)
-	if err = errors.Join(err, spool.Close()); err != nil {
-		remove()
-		return s, nil, err
-	}
-	s.Path = spool.Name()
-	return s, remove, nil
-}
-
 // readVectors returns all the vectors of a small file.
-func readVectors(ctx context.Context, path string) (xs []vec.Vector, err error) {
-	_, err = Source{Path: path}.scan(ctx, func(rows []dataset.Row) error {
-		for _, row := range rows {
-			xs = append(xs, row.X)
-		}
+func readVectors(ctx context.Context, path string, opt dataset.Options) (xs []vec.Vector, err error) {
+	_, err = Source{Path: path, Options: opt}.scan(ctx, func(rows []dataset.Row) error {
+		xs = append(xs, vectors(rows)...)
 		return nil
 	})
-	if err == nil && len(xs) == 0 {
-		err = fmt.Errorf("%s has no rows", path)
-	}
 	return xs, err
 }

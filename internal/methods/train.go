@@ -47,7 +47,7 @@ func newBlock(rows []dataset.Row) *block { return &block{vectors(rows), map[*sta
 func newExperiment(ctx context.Context, s *sample, opt Options, splits [][]int) (e *experiment, err error) {
 	e = &experiment{opt: opt, sample: s, xs: vectors(s.rows)}
 	if opt.AnchorFile != "" {
-		if e.anchors, err = readVectors(ctx, opt.AnchorFile); err != nil {
+		if e.anchors, err = readVectors(ctx, opt.AnchorFile, dataset.Options{}); err != nil {
 			return nil, err
 		}
 		if got, want := e.anchors[0].Len(), e.xs[0].Len(); got != want {
