@@ -6,26 +6,26 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/wickml/wick/internal/sleep"
 )
 
-// paceCollector lets garbage reach an eighth of the live heap, or 64 MiB if that
-// is more, until ctx ends. Most of the heap is vectors, which live long and cost
-// the collector nothing to scan, yet by default it would let as much again pile up.
+// garbage is how much may pile up between collections. The server makes several
+// times a message's size of it, and drops its cache of the logs at each collection.
+const garbage = 192 << 20
+
+// paceCollector holds garbage to that, or to an eighth of the live heap if that is
+// more, until ctx ends. Go's default, as much again as is live, is too little for a
+// young model, and too much for an old one, whose vectors cost nothing to scan.
 func paceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	percent := 100
-	for tick := time.Tick(250 * time.Millisecond); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	for percent := 100; sleep.For(ctx, 100*time.Millisecond) == nil; {
 		metrics.Read(live)
 		// Setting it stops the world, so small changes are let go.
-		if want := int(min(max(100*(64<<20)/(live[0].Value.Uint64()+1), 12), 400)); 4*want < 3*percent || 3*want > 4*percent {
+		if want := int(min(max(100*garbage/(live[0].Value.Uint64()+1), 12), 800)); 8*want < 7*percent || 7*want > 8*percent {
 			percent = want
 			debug.SetGCPercent(percent)
 		}
