@@ -37,7 +37,7 @@ func (w *writer) prediction(p *Prediction) {
 	if scores > 0 {
 		w.key("scores").object(scores)
 		for _, score := range p.Scores[:scores] {
-			w.key(score.Class).float(score.Value)
+			w.textKey(score.Class).float(score.Value)
 		}
 		w.close('}')
 	}

@@ -6,8 +6,10 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/x448/float16"
+	"golang.org/x/sys/cpu"
 
 	"github.com/wickml/wick/internal/vec"
 )
@@ -95,9 +97,7 @@ func (d *Decoder) unpack(r *reader, packed token, dtype string) Vector {
 	x := slices.Clip(d.floats[start:])
 	switch dtype {
 	case "f32":
-		for i := range x {
-			x[i] = math.Float32frombits(littleEndian.Uint32(raw[4*i:]))
-		}
+		copyWords(memoryOf(x), raw)
 	case "f64":
 		for i := range x {
 			x[i] = float32(math.Float64frombits(littleEndian.Uint64(raw[8*i:])))
@@ -159,8 +159,19 @@ func (w *writer) vector(x Vector) {
 		return
 	}
 	w.scratch = slices.Grow(w.scratch[:0], 4*len(x.Floats))[:4*len(x.Floats)]
-	for i, v := range x.Floats {
-		littleEndian.PutUint32(w.scratch[4*i:], math.Float32bits(v))
-	}
+	copyWords(w.scratch, memoryOf(x.Floats))
 	w.binary(w.scratch)
+}
+
+func memoryOf(x []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), 4*len(x))
+}
+
+// copyWords copies 32-bit words between the wire's byte order and the machine's.
+func copyWords(dst, src []byte) {
+	if copy(dst, src); cpu.IsBigEndian {
+		for word := range slices.Chunk(dst, 4) {
+			slices.Reverse(word)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
 // buffer is where the MessagePack encoder writes. It cannot fail, which is
@@ -88,7 +89,18 @@ func (w *writer) close(bracket byte) {
 	w.out = append(w.out, bracket, ',')
 }
 
+// key begins a field that the protocol names, so its name is short and plain.
 func (w *writer) key(name string) *writer {
+	if w.json {
+		w.out = append(append(append(w.out, '"'), name...), '"', ':')
+	} else {
+		w.out = append(append(w.out, msgpcode.FixedStrLow|byte(len(name))), name...)
+	}
+	return w
+}
+
+// textKey begins a field whose name is a user's text.
+func (w *writer) textKey(name string) *writer {
 	w.text(name)
 	if w.json {
 		w.out[len(w.out)-1] = ':'

@@ -21,6 +21,9 @@ const (
 // storedOverhead is about what the server stores with a message's body.
 const storedOverhead = 128
 
+// maxPlaceID is the length of the longest id that is made from a place.
+const maxPlaceID = 32
+
 // An entry is one point, label or control of the input. A message that is empty
 // or unreadable has one entry too, so that each has a place.
 type entry struct {
@@ -67,6 +70,7 @@ type batch struct {
 	pending uint64 // messages that were stored behind the last
 	decoder stream.Decoder
 	points  []stream.Point
+	ids     strings.Builder
 }
 
 func newInput(from store.Position) *input {
@@ -115,9 +119,7 @@ func (b *batch) decode(msg store.Message) {
 	case stream.TopicPoints:
 		b.points, err = b.decoder.Points(b.points[:0], msg.Data)
 		for i, p := range b.points {
-			if p.ID == "" {
-				p.ID = placeID(msg.Seq, i)
-			}
+			p.ID = b.keepID(p.ID, msg.Seq, i)
 			add(entry{topic: topic, point: p})
 		}
 	case stream.TopicLabels:
@@ -143,10 +145,20 @@ func (b *batch) decode(msg store.Message) {
 	b.bytes, b.pending = b.bytes+last.size, msg.Pending
 }
 
-// placeID is the id of a point that came without one.
-func placeID(seq uint64, index int) string {
-	id := strconv.AppendUint(append(make([]byte, 0, 32), '_'), seq, 10)
-	return string(strconv.AppendInt(append(id, '.'), int64(index), 10))
+// keepID copies a point's id, or makes one from its place if it has none. Ids are
+// read again by the learner and the committer, and side by side they neither
+// cost a cache miss each nor keep their messages in memory.
+func (b *batch) keepID(id string, seq uint64, index int) string {
+	if b.ids.Cap()-b.ids.Len() < max(len(id), maxPlaceID) {
+		b.ids.Reset()
+		b.ids.Grow(16 << 10)
+	}
+	start := b.ids.Len()
+	if b.ids.WriteString(id); id == "" {
+		place := strconv.AppendUint(append(make([]byte, 0, maxPlaceID), '_'), seq, 10)
+		b.ids.Write(strconv.AppendInt(append(place, '.'), int64(index), 10))
+	}
+	return b.ids.String()[start:]
 }
 
 // peek returns the next entries, if any have come. Their vectors are valid
