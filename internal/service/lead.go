@@ -14,11 +14,6 @@ import (
 )
 
 const (
-	// The input counts as quiet after minLinger, or longer if that keeps settling
-	// to a small share of the time.
-	minLinger, maxLinger = 2 * time.Millisecond, 250 * time.Millisecond
-	settleShare          = 8
-
 	// maxUnwritten is how many results may wait for the output log.
 	maxUnwritten = 32 << 10
 
@@ -42,7 +37,7 @@ type leader struct {
 	jobs    *rebuilder
 
 	results     []result // not yet submitted
-	nextSettle  time.Time
+	linger      linger
 	atBlockEdge bool
 }
 
@@ -98,9 +93,6 @@ func (l *leader) loop(ctx context.Context) error {
 	close(always)
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
-	quiet := time.NewTimer(0)
-	defer quiet.Stop()
-	lingering := false
 
 	l.sendEvents()
 	for {
@@ -108,12 +100,11 @@ func (l *leader) loop(ctx context.Context) error {
 		idle := len(entries) == 0 && !l.input.behind()
 		// New labels spread before their outcomes are published, so that whoever
 		// sees one and then asks finds its effect.
-		if wait := idle && l.model.learner.Unsettled(); wait && !lingering {
-			quiet.Reset(min(max(time.Until(l.nextSettle), minLinger), maxLinger))
-			lingering = true
-		} else if !wait {
-			quiet.Stop()
-			lingering = false
+		lingering := idle && l.model.learner.Unsettled()
+		if lingering {
+			l.linger.begin()
+		} else {
+			l.linger.cancel()
 			l.submit()
 		}
 		stored, err := l.commits.flush(ctx, uint64(min(maxUnwritten, l.store.Output.Cap()>>12)))
@@ -139,9 +130,8 @@ func (l *leader) loop(ctx context.Context) error {
 			return context.Cause(ctx)
 		case <-more:
 			err = l.learn(ctx, entries)
-		case <-quiet.C:
+		case <-l.linger.over:
 			l.settle()
-			lingering = false
 		case made := <-snapshots:
 			err = l.jobs.finish(ctx, made)
 		case request := <-l.jobs.requests:
@@ -209,7 +199,7 @@ func (l *leader) settle() {
 	_, _ = l.model.step(step, nil) // settling cannot fail
 	l.note(rarities{step: &step})
 	l.sendEvents()
-	l.nextSettle = began.Add(settleShare * time.Since(began))
+	l.linger.settled(time.Since(began), len(l.input.peek()) > 0)
 }
 
 // note adds a result that covers no input.

@@ -1,0 +1,52 @@
+package service
+
+import "time"
+
+const (
+	// The input counts as quiet after minLinger, or as late as maxLinger during a rest.
+	minLinger, maxLinger = 2 * time.Millisecond, 250 * time.Millisecond
+	// A full rest is restShare times as long as the settling before it.
+	restShare = 7
+)
+
+// linger times the leader's wait, on a quiet input, before it settles new labels.
+//
+// A trickle of labels should not keep the cores busy, so a rest follows each
+// settling. But a client that awaits each outcome sends nothing during the rest,
+// which is then only a delay. So the rest halves each time that it gathers no
+// input, and is full again once input comes unprompted, or pauses.
+type linger struct {
+	over <-chan time.Time // nil unless the leader is waiting
+
+	settledAt time.Time
+	fullRest  time.Duration
+	halvings  int
+	resting   bool // the wait is longer for the sake of the rest
+	gathered  bool // input has cut a wait short since the last settling
+}
+
+// begin starts the wait, unless it has begun.
+func (g *linger) begin() {
+	if g.over != nil {
+		return
+	}
+	rested := time.Since(g.settledAt)
+	if rested > g.fullRest {
+		g.halvings = 0
+	}
+	left := g.fullRest>>g.halvings - rested
+	g.over, g.resting = time.After(min(max(left, minLinger), maxLinger)), left > minLinger
+}
+
+// cancel ends the wait, if there is one.
+func (g *linger) cancel() { g.gathered, g.over = g.gathered || g.over != nil, nil }
+
+// settled notes a settling that has just ended, and whether input came during it.
+func (g *linger) settled(took time.Duration, inputCame bool) {
+	if g.gathered || inputCame {
+		g.halvings = 0
+	} else if g.resting {
+		g.halvings++
+	}
+	g.over, g.gathered, g.settledAt, g.fullRest = nil, false, time.Now(), restShare*took
+}
