@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go/micro"
 )
 
 // ErrNoModel means that the server has no streams for the model, or that no
@@ -71,8 +72,9 @@ func withDefaultTimeout(ctx context.Context, timeout time.Duration) (context.Con
 }
 
 // Request sends an encoded request and returns the reply as it came, which may
-// be a [Failure]. Unless ctx has a deadline, it waits 30 seconds, or 10 minutes
-// for a rebuild. The typed requests are built on it.
+// be a [Failure]; but a model that is too busy to read it gives an error.
+// Unless ctx has a deadline, it waits 30 seconds, or 10 minutes for a rebuild.
+// The typed requests are built on it.
 func (c *Client) Request(ctx context.Context, topic Topic, body []byte) ([]byte, error) {
 	timeout := requestTimeout
 	if topic == TopicRebuild {
@@ -83,6 +85,9 @@ func (c *Client) Request(ctx context.Context, topic Topic, body []byte) ([]byte,
 	reply, err := c.conn.RequestWithContext(ctx, c.model.Subject(topic), body)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", topic, c.explain(err))
+	}
+	if reply.Header.Get(micro.ErrorCodeHeader) == CodeBusy {
+		return nil, fmt.Errorf("%s: %w", topic, Check(reply.Data))
 	}
 	return reply.Data, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go/micro"
 
 	"github.com/wickml/wick/internal/natsd"
 	"github.com/wickml/wick/internal/natsd/natsdtest"
@@ -252,4 +253,43 @@ func TestSubmitWithoutAnOutcomeIsPending(t *testing.T) {
 	if receipt, err := b.Label(t.Context(), Label{ID: "a", Label: "cat"}); !errors.Is(err, ErrPending) || receipt.Seq != 1 {
 		t.Errorf("got %+v and %v", receipt, err)
 	}
+}
+
+// The plain subscription here sees only some of the records, as it would across a reconnect.
+func TestSubmitCountsEachRecordOnceWhateverItMisses(t *testing.T) {
+	for name, seen := range map[string][]int{"none": nil, "all": {1, 2, 3}, "a gap": {1, 3}, "the end": {3}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := startBus(t, -1)
+			config := b.out.CachedInfo().Config
+			config.Subjects = []string{"stored"}
+			_, err := b.js.UpdateStream(t.Context(), config)
+			must(t, err)
+			_, err = b.conn.Subscribe(b.model.Subject(TopicLabels), func(*nats.Msg) {
+				for number := 1; number <= 3; number++ {
+					body := fmt.Appendf(nil, `{"seq":%d,"labels":[{"seq":1,"id":"%d"}]}`, number/3, number)
+					if _ = b.conn.Publish("stored", body); slices.Contains(seen, number) {
+						header := nats.Header{nats.JSSequence: {strconv.Itoa(number)}}
+						_ = b.conn.PublishMsg(&nats.Msg{Subject: b.model.Subject(TopicPredictions), Header: header, Data: body})
+					}
+				}
+			})
+			must(t, err)
+			receipt, err := b.Label(t.Context(), Label{ID: "a", Label: "cat"})
+			if want := []LabelOutcome{{Seq: 1, ID: "1"}, {Seq: 1, ID: "2"}, {Seq: 1, ID: "3"}}; err != nil || !slices.Equal(receipt.Labels, want) {
+				t.Errorf("got %+v and %v", receipt, err)
+			}
+		})
+	}
+}
+
+// Otherwise the HTTP API would call it a bad request, and Predict a bad point.
+func TestABusyModelIsAnErrorAndNotAReply(t *testing.T) {
+	b := startBus(t, -1)
+	_, err := b.conn.Subscribe(b.model.Subject(TopicPredict), func(m *nats.Msg) {
+		_ = m.RespondMsg(&nats.Msg{Header: nats.Header{micro.ErrorCodeHeader: {CodeBusy}}, Data: []byte(`{"error":"try again"}`)})
+	})
+	must(t, err)
+	_, err = b.Request(t.Context(), TopicPredict, nil)
+	wantError(t, err, "try again")
 }

@@ -13,6 +13,10 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
+// CodeBusy is the Nats-Service-Error-Code of a Failure that only says that too
+// many requests are waiting. The same request may succeed later.
+const CodeBusy = "503"
+
 // The number of entries that a request gets if it names none, and the most it can get.
 const (
 	DefaultLimit = 20

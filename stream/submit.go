@@ -1,9 +1,15 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
 )
 
 // ErrPending means that a message is stored, and will take effect, but that no
@@ -24,28 +30,69 @@ type Receipt struct {
 func (c *Client) Submit(ctx context.Context, topic Topic, body []byte) (Receipt, error) {
 	ctx, cancel := withDefaultTimeout(ctx, requestTimeout)
 	defer cancel()
-	// The stored feed, unlike a plain subscription, misses nothing across a reconnect.
-	feed, err := c.SubscribeStored(ctx, FromNow)
+	out, err := c.js.Stream(ctx, c.model.OutputStream())
+	if err != nil {
+		return Receipt{}, c.explain(err)
+	}
+	live := make(chan *nats.Msg, 1024)
+	sub, err := c.conn.ChanSubscribe(c.model.Subject(TopicPredictions), live)
 	if err != nil {
 		return Receipt{}, err
 	}
-	defer feed.Close()
+	defer sub.Unsubscribe() //nolint:errcheck // fails only if it has ended already
 
 	pipe := c.newPipeline(PublishOptions{})
-	if err := pipe.send(ctx, topic, body, 1, false); err != nil {
-		return Receipt{}, err
-	}
-	if err := pipe.drain(ctx); err != nil {
+	pipe.room = math.MaxInt64 // a lone message has no order to keep
+	if err := cmp.Or(pipe.send(ctx, topic, body, 1, false), pipe.drain(ctx)); err != nil {
 		return Receipt{}, err
 	}
 	receipt := Receipt{Seq: pipe.seq}
-	for record := new(Feed); record.Seq < receipt.Seq; {
-		if err := feed.Next(ctx, record); err != nil {
-			return Receipt{Seq: pipe.seq}, fmt.Errorf("input message %d: %w (%w)", pipe.seq, ErrPending, err)
-		}
-		receipt.collect(record)
+	if err := c.complete(ctx, &receipt, live, out.CachedInfo().State.LastSeq+1); err != nil {
+		return Receipt{Seq: pipe.seq}, fmt.Errorf("input message %d: %w (%w)", pipe.seq, ErrPending, err)
 	}
 	return receipt, nil
+}
+
+// complete fills a receipt from the feed, starting at record next. It takes the
+// records from live until one may have been missed, and the rest from the stream:
+// that misses none, but a consumer costs several times what a small message does.
+func (c *Client) complete(ctx context.Context, receipt *Receipt, live <-chan *nats.Msg, next uint64) error {
+	var record Feed
+	for ; ; next++ {
+		msg := liveRecord(ctx, live, next)
+		if msg == nil || DecodeFeed(&record, msg.Data) != nil {
+			break
+		}
+		if receipt.collect(&record); record.Seq >= receipt.Seq {
+			return nil
+		}
+	}
+	stored, err := c.SubscribeStored(ctx, next)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	for record.Seq = 0; record.Seq < receipt.Seq; {
+		if err := stored.Next(ctx, &record); err != nil {
+			return err
+		}
+		receipt.collect(&record)
+	}
+	return nil
+}
+
+// liveRecord returns the record with the given number, or nil if it is late or
+// another comes in its place.
+func liveRecord(ctx context.Context, live <-chan *nats.Msg, number uint64) *nats.Msg {
+	select {
+	case msg := <-live:
+		if msg.Header.Get(nats.JSSequence) == strconv.FormatUint(number, 10) {
+			return msg
+		}
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+	}
+	return nil
 }
 
 func (r *Receipt) collect(f *Feed) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -143,12 +144,12 @@ func (n *session) respond(e endpoint, q request, reply []byte, err error) {
 	if err != nil {
 		code := "400"
 		if outcome = "failed"; errors.Is(err, errBusy) {
-			code, outcome = "503", "refused"
+			code, outcome = stream.CodeBusy, "refused"
 		}
 		// The cause may quote a user's text, so it goes only in the body.
 		msg.Header = nats.Header{micro.ErrorHeader: {outcome}, micro.ErrorCodeHeader: {code}}
 		cause := err.Error()
-		msg.Data, _ = stream.Marshal(q.encoding, stream.Failure{Message: cause[:min(len(cause), 2048)]}) // a string always encodes
+		msg.Data, _ = stream.Marshal(q.encoding, stream.Failure{Message: strings.ToValidUTF8(cause[:min(len(cause), 2048)], "")}) // a string always encodes
 	}
 	if err := n.conn.PublishMsg(msg); err != nil {
 		n.log.Debug("cannot reply", "endpoint", e.topic, "error", err)

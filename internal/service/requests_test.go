@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -25,6 +26,12 @@ func TestAskingChangesNothing(t *testing.T) {
 	}
 	if e := must(r.Explain(r.ctx, at(9, 1))); e.Prediction.Label != "dog" || e.Neighbors[0].Label != "dog" {
 		t.Errorf("explain gave %+v", e)
+	}
+	for _, start := range []string{"", "a"} { // one of them puts the cut in the error inside a letter
+		body := must(r.Request(r.ctx, stream.TopicLookup, []byte(`{"id":"`+start+strings.Repeat("é", 2000)+`"}`)))
+		if bytes.Contains(body, []byte(`\ufffd`)) || !bytes.Contains(body, []byte("éé")) {
+			t.Errorf("a long error ends %q", body[len(body)-20:])
+		}
 	}
 	if record := must(r.Lookup(r.ctx, "p0")); record.Label != "cat" || record.Then.Label != "" || record.Now.Label != "cat" || len(record.X) != 2 {
 		t.Errorf("lookup gave %+v", record)
