@@ -70,14 +70,17 @@ func newBus(b *testing.B, start func(address, dir string, flags []string) *proce
 	return u
 }
 
-func (u *bus) close() {
+// close returns the CPU time that the server's process used, in microseconds.
+func (u *bus) close() float64 {
 	u.process.kill()
 	check(u.b, os.RemoveAll(u.dir))
+	used := u.process.cmd.ProcessState
+	return float64((used.UserTime() + used.SystemTime()).Microseconds())
 }
 
-func startWick(b *testing.B, sync bool) *bus {
+func startWick(b *testing.B, sync bool, more ...string) *bus {
 	u := newBus(b, func(address, dir string, flags []string) *process {
-		return spawnLearner(b, "learner", nil, append(flags, "--listen", address, "--data", dir)...)
+		return spawnLearner(b, "learner", nil, slices.Concat(flags, more, []string{"--listen", address, "--data", dir})...)
 	}, sync)
 	eventually(b, "the learner leads", func() bool { return u.process.is("leader") })
 	feed := must(must(stream.NewClient(connect(b, u.address), model)).Subscribe(b.Context()))
@@ -153,9 +156,7 @@ func compareRates(b *testing.B, sync bool, n, batchSize int) {
 	sums := map[string]float64{}
 	measure := func(name string, u *bus) {
 		sums[name+"-points/s"] += must(u.flow(b.Context(), n, batchSize, 0))
-		u.close()
-		used := u.process.cmd.ProcessState
-		sums[name+"-cpu-µs/point"] += float64((used.UserTime() + used.SystemTime()).Microseconds()) / float64(n)
+		sums[name+"-cpu-µs/point"] += u.close() / float64(n)
 	}
 	for b.Loop() {
 		measure("bare", startBare(b, sync, batchSize))
