@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/wickml/wick/batch/graph"
 	"github.com/wickml/wick/internal/sparse"
@@ -54,21 +53,3 @@ func AGR(g *graph.Graph, labels Labels, opt AGROptions) (Matrix, error) {
 	labels.normalizeMass(scores, size)
 	return scores, nil
 }
-
-// tolerance is the solver's default, near the best that float32 gives.
-const tolerance = 1e-5
-
-// sources returns Zl'Y, where label i counts amount(i) in its class's column of Y.
-func sources(z *graph.Sparse, labels Labels, amount func(i int) float32) Matrix {
-	b := vec.NewMatrix(z.Cols, labels.Classes)
-	for i, row := range labels.Rows {
-		cols, values := z.Row(row)
-		scale := amount(i)
-		for e, k := range cols {
-			b.Row(int(k))[labels.Class[i]] += scale * values[e]
-		}
-	}
-	return b
-}
-
-func ones(n int) []float32 { return slices.Repeat([]float32{1}, n) }

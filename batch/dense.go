@@ -4,11 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack"
-	"gonum.org/v1/gonum/lapack/lapack64"
-
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -45,28 +40,6 @@ func withIntercept(f Model, w Matrix, center, offset []float32) Model {
 		addToRows(scores, 1, intercept)
 		return scores
 	}
-}
-
-// symmetricEigen returns the eigenvalues of the finite matrix a, largest first, and its eigenvectors as rows.
-func symmetricEigen(a Matrix) (values []float32, vectors Matrix) {
-	n := a.Rows
-	// mat.EigenSym walks down columns, which thrashes the cache when the stride is a power of two.
-	stride := n&^15 + 24
-	wide := blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: stride, Data: make([]float64, n*stride)}
-	for i, v := range a.Data {
-		wide.Data[i/n*stride+i%n] = float64(v)
-	}
-	values, vectors = make([]float32, n), vec.NewMatrix(n, n)
-	ascending, work := make([]float64, n), make([]float64, 66*n)
-	if lapack64.Syev(lapack.EVCompute, wide, ascending, work, len(work)) {
-		for k := range n {
-			values[k] = float32(ascending[n-1-k])
-			for i := range n {
-				vectors.Row(k)[i] = float32(wide.Data[i*stride+n-1-k])
-			}
-		}
-	}
-	return values, vectors
 }
 
 // solveDense replaces b by a⁻¹b. Where rounding or a Nyström graph has left a indefinite, it adds a growing
@@ -110,4 +83,21 @@ func product(a, b Matrix) Matrix {
 	p := vec.NewMatrix(a.Rows, b.Cols)
 	vec.Parallel(a.Rows, 1024, func(from, to int) { vec.Mul(p.Slice(from, to), a.Slice(from, to), b) })
 	return p
+}
+
+func ones(n int) []float32 { return slices.Repeat([]float32{1}, n) }
+
+func indexes(n int) []int {
+	v := make([]int, n)
+	for i := range v {
+		v[i] = i
+	}
+	return v
+}
+
+func indicator(b bool) float32 {
+	if b {
+		return 1
+	}
+	return 0
 }

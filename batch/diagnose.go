@@ -121,11 +121,3 @@ func (p *propagator) diagonal(g *graph.Graph, rows []int) ([]float32, error) {
 	}
 	return own, nil
 }
-
-func indexes(n int) []int {
-	v := make([]int, n)
-	for i := range v {
-		v[i] = i
-	}
-	return v
-}

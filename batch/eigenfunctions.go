@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/lapack"
+
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
@@ -76,11 +78,9 @@ func axisFunctions(axis int, along []float32, width float32) (functions []eigenf
 		}
 		scale[a] = 1 / num.Sqrt(vec.Sum(affinity.Row(a)))
 	}
-	for a := range histogramBins {
-		vec.MulElems(affinity.Row(a), scale)
-		vec.Scale(affinity.Row(a), scale[a])
-	}
-	values, vectors := symmetricEigen(affinity)
+	scaleColumns(affinity, scale)
+	scaleRows(affinity, scale)
+	values, vectors := symmetricEigen(affinity, lapack.EVCompute)
 	for k := 1; k < len(values) && values[k] > 1e-4; k++ {
 		g := vectors.Row(k)
 		vec.MulElems(g, scale)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/sparse"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -30,14 +29,4 @@ func GFHF(g *graph.Graph, labels Labels) (Matrix, error) {
 	vec.Axpy(scores.Data, 1, y.Data)
 	labels.normalizeMass(scores, ones(g.Len()))
 	return scores, nil
-}
-
-// onNodes returns Y with a row for each of n nodes.
-func (l Labels) onNodes(n int) Matrix {
-	return sources(sparse.Diagonal(ones(n)), l, l.weight)
-}
-
-func solve(system sparse.System, b Matrix) (Matrix, error) {
-	x := vec.NewMatrix(b.Rows, b.Cols)
-	return x, system.Solve(x, b, tolerance)
 }

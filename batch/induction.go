@@ -49,10 +49,3 @@ func Induction(x Matrix, exemplars []int, labels Labels, opt graph.Options) (Mod
 	labels.normalizeMass(scores, size)
 	return OnAnchors(anchors, scores), nil
 }
-
-func indicator(b bool) float32 {
-	if b {
-		return 1
-	}
-	return 0
-}

@@ -9,9 +9,6 @@ import (
 	"github.com/wickml/wick/internal/vec"
 )
 
-// Matrix is a dense, row-major float32 matrix.
-type Matrix = vec.Matrix
-
 // ErrNoLabels is returned by a method that is given no labels.
 var ErrNoLabels = errors.New("no labels")
 
@@ -154,26 +151,4 @@ func (l Labels) massScale(scores Matrix, size []float32) []float32 {
 		}
 	}
 	return scale
-}
-
-// Decide returns the class with the highest score, and that score's share of the positive scores.
-// The share orders answers by certainty but is no probability. If every score is zero, as on
-// a node that no label reaches, the class is -1.
-func Decide(scores []float32) (class int, share float32) {
-	var positive float32
-	reached := false
-	for j, score := range scores {
-		positive += max(score, 0)
-		reached = reached || score != 0
-		if score > scores[class] {
-			class = j
-		}
-	}
-	switch {
-	case !reached:
-		return -1, 0
-	case positive == 0:
-		return class, 0
-	}
-	return class, scores[class] / positive
 }

@@ -2,7 +2,9 @@ package batch
 
 import (
 	"math/rand/v2"
+	"slices"
 
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -22,43 +24,66 @@ func (m *Manifold) LapSVM(labels Labels) (Model, error) {
 		return nil, err
 	}
 	directions = directions.T()
+	svm := dualProblem{labels, labelled, directions, make([]float32, labelled.Rows)}
+	for i := range svm.curvature {
+		svm.curvature[i] = labels.weight(i)*vec.Dot(labelled.Row(i), directions.Row(i)) + 1
+	}
 	w, prior := vec.NewMatrix(labels.Classes, labelled.Cols), make([]float32, labels.Classes)
-	counts := labels.counts()
-	vec.Parallel(labels.Classes, 1, func(class, _ int) {
-		if counts[class] > 0 {
-			prior[class] = labels.prior(class)
-			dualDescent(w.Row(class), labelled, directions, labels, class)
+	var present []int
+	for class, count := range labels.counts() {
+		if count > 0 {
+			prior[class], present = labels.prior(class), append(present, class)
 		}
-	})
+	}
+	// Classes that descend together share each row while it is in the cache.
+	vec.Parallel(len(present), min(8, (len(present)+3)/4), func(from, to int) { svm.descend(w, present[from:to]) })
 	vec.Scale(w.Data, 0.5)
 	w = w.T()
 	return withIntercept(m.kernel.Function(w), w, m.mean, prior), nil
 }
 
-// dualDescent is dual coordinate descent (Hsieh et al., 2008) on w = Σ α_i y_i R⁻¹φ_i, given the rows
-// φ_i and R⁻¹φ_i.
-func dualDescent(w []float32, features, directions Matrix, labels Labels, class int) {
-	intercept := 2*labels.prior(class) - 1
-	alpha, order, rng := make([]float32, features.Rows), indexes(features.Rows), rand.New(rand.NewPCG(1, 1))
-	for range svmEpochs {
-		rng.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
-		var worst float32
-		for _, i := range order {
-			y, weight := float32(-1), labels.weight(i)
-			if labels.Class[i] == class {
-				y = 1
-			}
-			slack := weight*(1-y*(vec.Dot(features.Row(i), w)+intercept)) - alpha[i]
-			if slack <= 0 && alpha[i] == 0 {
-				continue
-			}
-			step := max(slack/(weight*vec.Dot(features.Row(i), directions.Row(i))+1), -alpha[i])
-			alpha[i] += step
-			vec.Axpy(w, step*y, directions.Row(i))
-			worst = max(worst, slack, -slack)
-		}
-		if worst < 1e-3 {
-			return
-		}
+// dualProblem seeks each class's w = Σ α_i y_i R⁻¹φ_i.
+type dualProblem struct {
+	labels               Labels
+	features, directions Matrix    // the rows φ_i and R⁻¹φ_i
+	curvature            []float32 // of the objective along α_i
+}
+
+// descend sets the given classes' rows of w by dual coordinate descent (Hsieh et al., 2008).
+func (p dualProblem) descend(w Matrix, classes []int) {
+	type run struct {
+		class int
+		alpha []float32
+		worst float32 // slack of this epoch
 	}
+	var runs []run
+	for _, class := range classes {
+		runs = append(runs, run{class: class, alpha: make([]float32, p.features.Rows)})
+	}
+	order, rng := indexes(p.features.Rows), rand.New(rand.NewPCG(1, 1))
+	for epoch := 0; epoch < svmEpochs && len(runs) > 0; epoch++ {
+		rng.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
+		for k := range runs {
+			runs[k].worst = 0
+		}
+		for _, i := range order {
+			for k, r := range runs {
+				runs[k].worst = max(r.worst, p.step(w.Row(r.class), &r.alpha[i], i, r.class))
+			}
+		}
+		runs = slices.DeleteFunc(runs, func(r run) bool { return r.worst < 1e-3 })
+	}
+}
+
+// step moves label i's α, and with it the class's w, to its best value. It returns how far off that was.
+func (p dualProblem) step(w []float32, alpha *float32, i, class int) float32 {
+	y, intercept := 2*indicator(p.labels.Class[i] == class)-1, 2*p.labels.prior(class)-1
+	slack := p.labels.weight(i)*(1-y*(vec.Dot(p.features.Row(i), w)+intercept)) - *alpha
+	if slack <= 0 && *alpha == 0 {
+		return 0
+	}
+	step := max(slack/p.curvature[i], -*alpha)
+	*alpha += step
+	vec.Axpy(w, step*y, p.directions.Row(i))
+	return num.Abs(slack)
 }

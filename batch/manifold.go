@@ -73,6 +73,7 @@ func (m *Manifold) addEnergy(g *graph.Graph, weight float32) {
 		}
 		laplacian.MulAdd(rough, columns)
 		vec.Scale(rough.Data, weight)
+		vec.Flush(rough.Data)
 		vec.MulAddT(m.penalty.Slice(from, to), rough, m.features)
 	})
 }

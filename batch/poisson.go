@@ -28,8 +28,9 @@ func Poisson(g *graph.Graph, labels Labels) (Matrix, error) {
 	b := vec.NewMatrix(g.Len(), labels.Classes)
 	for i, row := range labels.Rows {
 		if p, class := parts[component[row]], labels.Class[i]; labels.weight(i) > 0 {
+			sink := -labels.weight(i) / vec.Sum(p.counts)
 			for j, count := range p.counts {
-				b.Row(row)[j] = -labels.weight(i) / vec.Sum(p.counts) * indicator(count > 0)
+				b.Row(row)[j] = sink * indicator(count > 0)
 			}
 			b.Row(row)[class] += labels.weight(i) / p.counts[class]
 		}

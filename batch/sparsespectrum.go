@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -81,69 +79,4 @@ func (s *Spectrum) smoothCosts() []float64 {
 		costs[k] = math.Sqrt(float64(value+s.Values[min(len(s.Values)-1, 100)]/100) + 1e-9)
 	}
 	return costs
-}
-
-// lasso holds each eigenvector's values at the labelled nodes.
-type lasso struct {
-	columns        [][]float64
-	squares, costs []float64
-}
-
-func (s *Spectrum) newLasso(rows []int, costs []float64) lasso {
-	l := lasso{costs: costs}
-	for k := range s.Values {
-		column := make([]float64, len(rows))
-		for i, row := range rows {
-			column[i] = float64(s.Vectors.Row(row)[k])
-		}
-		l.columns, l.squares = append(l.columns, column), append(l.squares, floats.Dot(column, column))
-	}
-	return l
-}
-
-// walk solves the lasso by coordinate descent for each of the first steps penalties of the path in turn. After
-// each it leaves the solution in dst and calls visit.
-func (l lasso) walk(dst, y []float32, steps int, visit func(step int)) {
-	alpha, residual := make([]float64, len(dst)), make([]float64, len(y))
-	for i, v := range y {
-		residual[i] = float64(v)
-	}
-	var penalty float64
-	for k, column := range l.columns {
-		penalty = max(penalty, math.Abs(floats.Dot(column, residual))/l.costs[k])
-	}
-	// sweep returns whether some coordinate was still off by a hundredth of its penalty.
-	sweep := func(coordinates []int) (moved bool) {
-		for _, k := range coordinates {
-			pull, limit := floats.Dot(l.columns[k], residual)+alpha[k]*l.squares[k], penalty*l.costs[k]
-			if alpha[k] != 0 || math.Abs(pull) > limit {
-				next := math.Copysign(max(math.Abs(pull)-limit, 0), pull) / l.squares[k]
-				floats.AddScaled(residual, alpha[k]-next, l.columns[k])
-				moved = moved || math.Abs(next-alpha[k])*l.squares[k] > 0.01*limit
-				alpha[k] = next
-			}
-		}
-		return moved
-	}
-	all := indexes(len(alpha))
-	var used []int
-	for step := range steps {
-		penalty /= 2
-		// With twice as many terms as labels, the fit is exact and a smaller penalty will not find a sparse one.
-		for outer := 0; outer < 10 && len(used) < 2*len(y) && sweep(all); outer++ {
-			used = used[:0]
-			for k, a := range alpha {
-				if a != 0 {
-					used = append(used, k)
-				}
-			}
-			for inner := 0; inner < 20 && sweep(used); {
-				inner++
-			}
-		}
-		for k, a := range alpha {
-			dst[k] = float32(a)
-		}
-		visit(step)
-	}
 }

@@ -2,11 +2,10 @@ package batch
 
 import (
 	"fmt"
-	"math"
-	"math/rand/v2"
+
+	"gonum.org/v1/gonum/lapack"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -40,7 +39,7 @@ func NewSpectrum(g *graph.Graph, count int) (*Spectrum, error) {
 		for i := range n {
 			basis.Row(i)[i] = 1
 		}
-		values, basis = symmetricEigen(normalized(basis))
+		values, basis = symmetricEigen(normalized(basis), lapack.EVCompute)
 		basis = basis.T()
 	} else {
 		values, basis = iterateSubspace(normalized, n, size, count)
@@ -51,49 +50,4 @@ func NewSpectrum(g *graph.Graph, count int) (*Spectrum, error) {
 	}
 	vec.Scale(scaleRows(s.Vectors, scale).Data, num.Sqrt(vec.Sum(g.Degree)))
 	return s, nil
-}
-
-// iterateSubspace returns size eigenpairs of an n × n operator with a spectrum in [-1, 1], of which
-// the count largest are accurate.
-func iterateSubspace(apply func(Matrix) Matrix, n, size, count int) (values []float32, basis Matrix) {
-	basis = vec.NewMatrix(n, size)
-	rng := rand.New(rand.NewPCG(1, 1))
-	for i := range basis.Data {
-		basis.Data[i] = rng.Float32() - 0.5
-	}
-	for range 30 {
-		squares, axes := symmetricEigen(linalg.Gram(basis))
-		for k, square := range squares {
-			vec.Scale(axes.Row(k), 1/num.Sqrt(max(square, 1e-6*squares[0], 1e-30)))
-		}
-		basis = product(basis, axes.T())
-		small := vec.NewMatrix(size, size)
-		vec.MulAddT(small, basis, apply(basis))
-		previous := values
-		values, axes = symmetricEigen(small)
-		basis = product(basis, axes.T())
-		if previous != nil && values[count-1]-previous[count-1] < 1e-3*(1-values[count-1])+1e-6 {
-			break
-		}
-		basis = chebyshev(apply, basis, min(values[size-1], 0.9999))
-	}
-	return values, basis
-}
-
-// chebyshev applies a polynomial of the operator that stays within ±1 on [-1, cut] and grows to about 100 at 1,
-// which is as much as a float32 basis can bear.
-func chebyshev(apply func(Matrix) Matrix, x Matrix, cut float32) Matrix {
-	half, middle := (cut+1)/2, (cut-1)/2
-	degree := min(200, 1+int(math.Acosh(100)/math.Acosh(float64((1-middle)/half))))
-	var before Matrix
-	for step := range degree {
-		next := apply(x)
-		vec.Axpy(next.Data, -middle, x.Data)
-		vec.Scale(next.Data, min(float32(step+1), 2)/half)
-		if step > 0 {
-			vec.Axpy(next.Data, -1, before.Data)
-		}
-		before, x = x, next
-	}
-	return x
 }

@@ -86,11 +86,7 @@ func (f *Function) makeRoom(rows, cols int) {
 
 // spacing returns the median squared distance from a node to its last neighbour.
 func spacing(nodes vec.Matrix, index *vec.Index) float32 {
-	probes := make([]int, min(nodes.Rows, 48))
-	for i := range probes {
-		probes[i] = i * nodes.Rows / len(probes)
-	}
-	k := min(fan+1, nodes.Rows)
+	probes, k := num.Spread(nodes.Rows, 48), min(fan+1, nodes.Rows)
 	near := make([]vec.Neighbor, k*len(probes))
 	index.Nearest(near, vec.Select(nodes, probes), k)
 	var distances []float32

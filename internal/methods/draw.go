@@ -13,9 +13,6 @@ import (
 	"github.com/wickml/wick/internal/dataset"
 )
 
-// maxScores bounds the matrix of sampled rows by classes at 1 GiB.
-const maxScores = 1 << 28
-
 // draw is the labels that one trial shows to a method. Nothing else of the file's labels reaches it.
 type draw struct {
 	rows    []int    // places in the sample, ascending
@@ -106,9 +103,6 @@ func (d *draw) fill(s *sample, opt Options, rng *rand.Rand) error {
 	}
 	d.classes = slices.Compact(slices.Sorted(slices.Values(d.names)))
 	classes := len(d.classes)
-	if classes*len(s.rows) > maxScores {
-		return fmt.Errorf("%d classes are too many for %d rows: lower --sample, or use --regress if the labels are quantities", classes, len(s.rows))
-	}
 	for i, name := range d.names {
 		class, _ := slices.BinarySearch(d.classes, name)
 		d.labels.Add(d.rows[i], class)

@@ -1,6 +1,7 @@
 package methods
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ type method struct {
 	graph     string // the only --graph that it takes, "any", or "" if it takes none
 	regresses bool
 	corrects  bool // its answer for a labelled row can differ from the label
+	slow      bool // it solves many times for each class, so it takes only slowScores
 	fit       func(*stage, *draw) (fitted, error)
 }
 
@@ -39,10 +41,10 @@ var all = []method{
 		}
 		return fitted{g.Z.Apply(scores), batch.OnAnchors(s.coder(), scores)}, nil
 	}},
-	{name: "gtam", graph: "any", fit: onGraph(func(g *graph.Graph, labels batch.Labels, opt Options) (vec.Matrix, error) {
+	{name: "gtam", graph: "any", slow: true, fit: onGraph(func(g *graph.Graph, labels batch.Labels, opt Options) (vec.Matrix, error) {
 		return batch.GTAM(g, labels, batch.GTAMOptions{Mu: opt.Mu})
 	})},
-	{name: "ldst", graph: "any", corrects: true, fit: onGraph(func(g *graph.Graph, labels batch.Labels, opt Options) (vec.Matrix, error) {
+	{name: "ldst", graph: "any", slow: true, corrects: true, fit: onGraph(func(g *graph.Graph, labels batch.Labels, opt Options) (vec.Matrix, error) {
 		return batch.LDST(g, labels, batch.GTAMOptions{Mu: opt.Mu, Swaps: opt.Swaps})
 	})},
 	{name: "gfhf", graph: "any", fit: onGraph(func(g *graph.Graph, labels batch.Labels, _ Options) (vec.Matrix, error) {
@@ -57,7 +59,7 @@ var all = []method{
 	{name: "laprls", graph: "any", regresses: true, fit: func(s *stage, d *draw) (fitted, error) {
 		return s.onManifold(d, (*batch.Manifold).LapRLS)
 	}},
-	{name: "lapsvm", graph: "any", fit: func(s *stage, d *draw) (fitted, error) {
+	{name: "lapsvm", graph: "any", slow: true, fit: func(s *stage, d *draw) (fitted, error) {
 		return s.onManifold(d, (*batch.Manifold).LapSVM)
 	}},
 	{name: "induction", fit: func(s *stage, d *draw) (fitted, error) {
@@ -80,7 +82,7 @@ var all = []method{
 		return inductive(pvm.Fit(d.labels))
 	}},
 	{name: "eigenfunctions", fit: func(s *stage, d *draw) (fitted, error) { return inductive(s.eigenfunctions().Fit(d.labels)) }},
-	{name: "sparse-spectrum", graph: "any", regresses: true, fit: func(s *stage, d *draw) (fitted, error) {
+	{name: "sparse-spectrum", graph: "any", slow: true, regresses: true, fit: func(s *stage, d *draw) (fitted, error) {
 		spectrum, err := s.spectrum()
 		if err != nil {
 			return fitted{}, err
@@ -120,6 +122,20 @@ func (m method) accepts(opt Options) error {
 		return cli.Usagef("%s takes no --graph", m.name)
 	}
 	return cli.Usagef("%s works only with --graph %s", m.name, m.graph)
+}
+
+// The most sampled rows × classes. A matrix of scores has that size, up to 1 GiB, and a slow method takes a minute or two.
+const maxScores, slowScores = 1 << 28, 1 << 24
+
+// holds returns why the method cannot take so many rows and classes, if it cannot.
+func (m method) holds(rows, classes int) error {
+	switch {
+	case rows*classes > maxScores:
+		return fmt.Errorf("%d classes are too many for %d rows: lower --sample, or use --regress if the labels are quantities", classes, rows)
+	case m.slow && rows*classes > slowScores:
+		return fmt.Errorf("%d classes by %d rows would take too long: use gfhf or wick, or --sample %d", classes, rows, slowScores/classes/3)
+	}
+	return nil
 }
 
 func inductive(model batch.Model, err error) (fitted, error) { return fitted{model: model}, err }

@@ -226,6 +226,20 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestSlowMethodsRefuseManyClasses(t *testing.T) {
+	data := synth.Blobs(9000, synth.Centers(2000, 2, 1), 0.001, 1)
+	source := file(t, data, data.FirstLabels(1))
+	if _, err := Run(t.Context(), source, "gtam", defaults(), nil); err == nil || !strings.Contains(err.Error(), "2000 classes by 9000 rows") {
+		t.Errorf("got %v", err)
+	}
+	opt := defaults()
+	opt.LabelCount, opt.Trials = 1990, 1
+	results, err := Compare(t.Context(), source, []string{"lapsvm", "nearest"}, opt)
+	if err != nil || results[0].Error == nil || !strings.Contains(results[1].Skipped, "lapsvm: 1990 classes") {
+		t.Errorf("got %+v, error %v", results, err)
+	}
+}
+
 func TestCompare(t *testing.T) {
 	data, opt := synth.Spirals(300, 0.03, 0, 1), defaults()
 	opt.Trials, opt.LabelCount = 2, 12

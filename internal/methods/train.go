@@ -68,6 +68,9 @@ func (e *experiment) trainer(ctx context.Context, m method) func(*draw) (*trial,
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
+		if err := m.holds(len(e.xs), len(d.classes)); err != nil {
+			return nil, fmt.Errorf("%s: %w", m.name, err)
+		}
 		t, err := train(d)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", m.name, err)
