@@ -30,16 +30,16 @@ type Receipt struct {
 func (c *Client) Submit(ctx context.Context, topic Topic, body []byte) (Receipt, error) {
 	ctx, cancel := withDefaultTimeout(ctx, requestTimeout)
 	defer cancel()
-	out, err := c.js.Stream(ctx, c.model.OutputStream())
-	if err != nil {
-		return Receipt{}, c.explain(err)
-	}
 	live := make(chan *nats.Msg, 1024)
 	sub, err := c.conn.ChanSubscribe(c.model.Subject(TopicPredictions), live)
 	if err != nil {
 		return Receipt{}, err
 	}
 	defer sub.Unsubscribe() //nolint:errcheck // fails only if it has ended already
+	out, err := c.js.Stream(ctx, c.model.OutputStream())
+	if err != nil {
+		return Receipt{}, c.explain(err)
+	}
 
 	pipe := c.newPipeline(PublishOptions{})
 	pipe.room = math.MaxInt64 // a lone message has no order to keep
@@ -82,17 +82,22 @@ func (c *Client) complete(ctx context.Context, receipt *Receipt, live <-chan *na
 }
 
 // liveRecord returns the record with the given number, or nil if it is late or
-// another comes in its place.
+// a later one comes in its place.
 func liveRecord(ctx context.Context, live <-chan *nats.Msg, number uint64) *nats.Msg {
-	select {
-	case msg := <-live:
-		if msg.Header.Get(nats.JSSequence) == strconv.FormatUint(number, 10) {
-			return msg
+	for {
+		select {
+		case msg := <-live:
+			switch got, _ := strconv.ParseUint(msg.Header.Get(nats.JSSequence), 10, 64); {
+			case got == number:
+				return msg
+			case got < number:
+				continue
+			}
+		case <-time.After(time.Second):
+		case <-ctx.Done():
 		}
-	case <-time.After(time.Second):
-	case <-ctx.Done():
+		return nil
 	}
-	return nil
 }
 
 func (r *Receipt) collect(f *Feed) {
