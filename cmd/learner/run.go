@@ -8,8 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/natsd"
 	"github.com/wickml/wick/internal/service"
@@ -130,34 +128,4 @@ func (c *workerCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 	}
 	defer nc.Close()
 	return service.Work(ctx, nc, service.Options{Model: string(root.Bus.Model), Logger: log})
-}
-
-type logFlags struct {
-	LogLevel slog.Level `group:"Logging" placeholder:"LEVEL" help:"debug, info, warn or error (default: info)."`
-	LogJSON  bool       `group:"Logging" name:"log-json" help:"Log in JSON."`
-}
-
-func (f logFlags) logger(std cli.IO) *slog.Logger {
-	opt := &slog.HandlerOptions{Level: f.LogLevel}
-	if f.LogJSON {
-		return slog.New(slog.NewJSONHandler(std.Err, opt))
-	}
-	return slog.New(slog.NewTextHandler(std.Err, opt))
-}
-
-// connectionOptions suit a process that must notice a dead server well within
-// a lease, and that should not send late what it could not send in time.
-func connectionOptions(log *slog.Logger) []nats.Option {
-	return []nats.Option{
-		nats.PingInterval(time.Second),
-		nats.MaxPingsOutstanding(3),
-		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			if err != nil {
-				log.Warn("lost the NATS server", "error", err)
-			}
-		}),
-		nats.ReconnectHandler(func(nc *nats.Conn) { log.Info("reconnected", "server", nc.ConnectedAddr()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS", "error", err) }),
-	}
 }

@@ -49,16 +49,3 @@ func (c *snapshotsCommand) Run(ctx context.Context, root *commands, std cli.IO) 
 	}
 	return t.Flush()
 }
-
-type rollbackCommand struct {
-	jsonFlag
-	Snapshot uint64 `arg:"" help:"A version that learner snapshots lists."`
-}
-
-func (rollbackCommand) Help() string {
-	return "The model keeps today's labels, and goes on learning from the older graph.\n\n\tlearner rollback 3"
-}
-
-func (c *rollbackCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
-	return c.change(ctx, root, std, stream.Control{Op: stream.OpRollback, Snapshot: c.Snapshot}, fmt.Sprintf("snapshot %d is in use", c.Snapshot))
-}

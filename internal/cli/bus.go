@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"net/url"
 	"os"
 	"regexp"
@@ -55,11 +54,6 @@ type Bus struct {
 func (b *Bus) Given() bool { return b.URL != "" || b.Context != "" }
 
 func (b *Bus) timeout() time.Duration { return cmp.Or(b.Timeout, 5*time.Second) }
-
-// LogValue gives the server, without credentials, and the model.
-func (b Bus) LogValue() slog.Value {
-	return slog.GroupValue(slog.String("server", b.Server()), slog.String("model", string(b.Model)))
-}
 
 // Server names the server for messages, without credentials.
 func (b *Bus) Server() string {

@@ -52,7 +52,7 @@ func (a App) Run(ctx context.Context, args []string, std IO) error {
 		kong.Name(a.Name),
 		kong.Description(a.Description),
 		kong.Embed(&common),
-		kong.Vars{"version": a.Name + " " + Version()},
+		kong.Vars{"version": a.Name + " " + version()},
 		kong.Writers(out, std.Err),
 		kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}),
@@ -123,9 +123,9 @@ var errInterrupted error = interruption{}
 // release is set by the linker in a release archive: see tools/release.sh.
 var release string
 
-// Version returns the release's version, or else the module's, as the Go tool
+// version returns the release's version, or else the module's, as the Go tool
 // recorded it in the binary.
-func Version() string {
+func version() string {
 	if release != "" {
 		return release
 	}

@@ -8,9 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
-	"time"
 
-	"github.com/wickml/wick/internal/sleep"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/summary"
 )
@@ -246,23 +244,5 @@ func (n *session) diverge(record uint64, cause error) {
 		n.diverged = true
 		n.metrics.diverged.Set(1)
 		n.log.Warn("this copy of the model has diverged; the next checkpoint will bring all copies together", "record", record, "cause", cause)
-	}
-}
-
-// loadSnapshot reads a snapshot, waiting out any outage.
-func (n *session) loadSnapshot(ctx context.Context, obj store.Object) (*summary.Snapshot, error) {
-	for {
-		snapshot := new(summary.Snapshot)
-		err := getBinary(ctx, n.store, obj, snapshot)
-		if errors.Is(err, store.ErrDamaged) {
-			n.log.Error("a snapshot is damaged", "name", obj.Name, "error", err)
-			n.metrics.damaged.Inc()
-		}
-		if err == nil || errors.Is(err, store.ErrDamaged) {
-			return snapshot, err
-		}
-		if err := sleep.For(ctx, 100*time.Millisecond); err != nil {
-			return nil, err
-		}
 	}
 }

@@ -30,8 +30,8 @@ import (
 
 // Defaults of [Options].
 const (
-	DefaultRebuildEvery    = 10 * time.Minute
-	DefaultCheckpointEvery = time.Hour
+	defaultRebuildEvery    = 10 * time.Minute
+	defaultCheckpointEvery = time.Hour
 )
 
 // Options configure a Service. The zero value leads the default model.
@@ -116,8 +116,8 @@ func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
 		return nil, err
 	}
 	opt.Bulk = cmp.Or(opt.Bulk, nc)
-	opt.RebuildEvery = cmp.Or(opt.RebuildEvery, DefaultRebuildEvery)
-	opt.CheckpointEvery = cmp.Or(opt.CheckpointEvery, DefaultCheckpointEvery)
+	opt.RebuildEvery = cmp.Or(opt.RebuildEvery, defaultRebuildEvery)
+	opt.CheckpointEvery = cmp.Or(opt.CheckpointEvery, defaultCheckpointEvery)
 	opt.maxHold = cmp.Or(opt.maxHold, 3*time.Second)
 	s := &Service{opt: opt, name: name, id: rand.Text(), conn: nc, log: log, ready: make(chan struct{}), done: make(chan struct{})}
 	s.metrics = newMetrics(s)

@@ -1,17 +1,11 @@
 package service
 
 import (
-	"bytes"
 	"context"
-	"encoding"
-	"fmt"
-	"io"
-	"runtime/debug"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/wickml/wick/batch/job"
 	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/summary"
 )
@@ -46,38 +40,5 @@ func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
 			}
 			return m.object, m.err
 		})
-	})
-}
-
-// makeSnapshot runs the batch job and stores its result.
-func makeSnapshot(ctx context.Context, st *store.Store, sample *summary.Sample, version uint64, name store.Name) (m made) {
-	// The model is unharmed by a fault in the job, which a restart would only meet again.
-	defer func() {
-		if fault := recover(); fault != nil {
-			m = made{err: fmt.Errorf("the job panicked: %v\n%s", fault, debug.Stack())}
-		}
-	}()
-	if m.snapshot, m.err = job.Run(ctx, sample); m.err == nil {
-		m.snapshot.Version = version
-		m.object, m.err = putBinary(ctx, st, name, m.snapshot)
-	}
-	return m
-}
-
-func putBinary(ctx context.Context, st *store.Store, name store.Name, value encoding.BinaryMarshaler) (store.Object, error) {
-	data, err := value.MarshalBinary()
-	if err != nil {
-		return store.Object{}, err
-	}
-	return st.Objects.Put(ctx, name, bytes.NewReader(data))
-}
-
-func getBinary(ctx context.Context, st *store.Store, obj store.Object, value encoding.BinaryUnmarshaler) error {
-	return st.Objects.Get(ctx, obj, func(r io.Reader) error {
-		data, err := io.ReadAll(r)
-		if err != nil {
-			return err
-		}
-		return value.UnmarshalBinary(data)
 	})
 }

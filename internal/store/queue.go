@@ -28,8 +28,8 @@ type Job struct {
 	Version uint64 `json:"version"` // to give the snapshot
 }
 
-// Result is what became of a Job.
-type Result struct {
+// jobResult is what became of a Job.
+type jobResult struct {
 	Sample   Name   `json:"sample"`
 	Snapshot Object `json:"snapshot,omitzero"`
 	Error    string `json:"error,omitempty"`
@@ -76,7 +76,7 @@ func (s *Store) Delegate(ctx context.Context, job Job) (Object, error) {
 			}
 			taken = s.queueEmpty(ctx)
 		case msg := <-results:
-			var result Result
+			var result jobResult
 			if json.Unmarshal(msg.Data, &result) != nil || result.Sample != job.Sample.Name {
 				continue
 			}
@@ -139,7 +139,7 @@ func (s *Store) work(ctx context.Context, msg jetstream.Msg, run func(context.Co
 		_ = msg.Term()
 		return
 	}
-	result := Result{Sample: job.Sample.Name}
+	result := jobResult{Sample: job.Sample.Name}
 	if meta.NumDelivered > maxTries {
 		err = fmt.Errorf("%d workers have died on this job", maxTries)
 	} else {
