@@ -73,7 +73,8 @@ func overNATS(u *bus) func([]byte) {
 // overHTTP waits for each message to be learned before it sends the next.
 func overHTTP(u *bus) func([]byte) {
 	return func(body []byte) {
-		reply := must(http.Post("http://"+u.process.http+"/api/points", "", bytes.NewReader(body)))
+		reply, err := http.Post("http://"+u.process.http+"/api/points", "", bytes.NewReader(body))
+		check(u.b, err)
 		receipt := must(io.ReadAll(reply.Body))
 		if check(u.b, reply.Body.Close()); reply.StatusCode != http.StatusOK {
 			u.b.Fatalf("%s", receipt)
