@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"strings"
 	"syscall"
@@ -26,7 +25,7 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkRead streams MNIST digits, 784 bytes wide, and embeddings, 384 floats wide, in each format.
+// BenchmarkRead streams and loads MNIST digits, 784 bytes wide, and embeddings, 384 floats wide, in each format.
 func BenchmarkRead(b *testing.B) {
 	const n, width = 10_000, 384
 	digits, err := Sample()
@@ -86,6 +85,22 @@ func BenchmarkRead(b *testing.B) {
 			}
 			return file.String()
 		}},
+		{"embeddings/parquet-columns", func() string {
+			group, rows := parquet.Group{}, make([]parquet.Row, n)
+			for j := range width {
+				group[fmt.Sprintf("f%03d", j)] = parquet.Leaf(parquet.FloatType)
+				for i := range rows {
+					rows[i] = append(rows[i], parquet.FloatValue(embedding(i)[j]).Level(0, 0, j))
+				}
+			}
+			var file bytes.Buffer
+			w := parquet.NewWriter(&file, parquet.NewSchema("points", group), parquet.Compression(&parquet.Snappy))
+			_, err := w.WriteRows(rows)
+			if err = errors.Join(err, w.Close()); err != nil {
+				b.Fatal(err)
+			}
+			return file.String()
+		}},
 		{"embeddings/csv", func() string { return text("", func(i int) string { return commas(embedding(i)) }) }},
 		{"embeddings/csv-cell", func() string { return text("x", func(i int) string { return `"[` + commas(embedding(i)) + `]"` }) }},
 		{"embeddings/jsonl", func() string { return text("", func(i int) string { return `{"x":[` + commas(embedding(i)) + `]}` }) }},
@@ -99,19 +114,33 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(format.name, func(b *testing.B) {
 			file := format.file()
 			path := write(b, "data", file)
-			b.SetBytes(int64(len(file)))
-			start := cpuTime(b)
-			for b.Loop() {
-				r, err := Open(path, Options{})
-				for err == nil {
-					_, err = r.Read()
-				}
-				if !errors.Is(err, io.EOF) || r.Info().Rows != n || r.Close() != nil {
-					b.Fatal(err)
-				}
+			measure := func(name string, read func() (rows int, err error)) {
+				b.Run(name, func(b *testing.B) {
+					b.SetBytes(int64(len(file)))
+					start := cpuTime(b)
+					for b.Loop() {
+						if rows, err := read(); err != nil || rows != n {
+							b.Fatalf("%d rows, error %v", rows, err)
+						}
+					}
+					b.ReportMetric(float64((cpuTime(b)-start).Microseconds())/float64(n*b.N), "cpu-µs/row")
+				})
 			}
-			b.ReportMetric(float64(n*b.N)/b.Elapsed().Seconds(), "rows/s")
-			b.ReportMetric(float64((cpuTime(b)-start).Microseconds())/float64(n*b.N), "cpu-µs/row")
+			measure("stream", func() (rows int, err error) {
+				r, err := Open(path, Options{})
+				if err != nil {
+					return 0, err
+				}
+				err = r.each(func(*Row) { rows++ })
+				return rows, errors.Join(err, r.Close())
+			})
+			measure("load", func() (int, error) {
+				set, err := Load(path, Options{})
+				if err != nil {
+					return 0, err
+				}
+				return set.Len(), set.Close()
+			})
 		})
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/wickml/wick/internal/dataset"
 )
 
-// blockRows is how many rows outside the sample are answered together.
-const blockRows = 16_384
+// Rows outside the sample are answered in blocks of this many rows, or values.
+const blockRows, blockValues = 16_384, 1 << 24
 
 // answerAll scores the trials on the rows outside the sample, and writes the first one's answers to all rows.
 func answerAll(ctx context.Context, source Source, a answerer) error {
@@ -20,7 +20,7 @@ func answerAll(ctx context.Context, source Source, a answerer) error {
 	}
 	var waiting []dataset.Row
 	_, err := source.scan(ctx, func(rows []dataset.Row) error {
-		if waiting = append(waiting, rows...); len(waiting) < blockRows {
+		if waiting = append(waiting, rows...); len(waiting) < min(blockRows, blockValues/rows[0].X.Len()) {
 			return nil
 		}
 		rows, waiting = waiting, waiting[:0]

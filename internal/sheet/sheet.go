@@ -8,16 +8,16 @@ import (
 
 var plainNumber = regexp.MustCompile(`^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 
-// Guard returns text with an apostrophe in front if a spreadsheet would take it for a formula.
+// guard returns text with an apostrophe in front if a spreadsheet would take it for a formula.
 // A number such as -1 is left as it is.
-func Guard(text string) string {
+func guard(text string) string {
 	if formula(text) {
 		return "'" + text
 	}
 	return text
 }
 
-// Unguard undoes Guard.
+// Unguard takes off the apostrophe that AppendCell puts before a formula.
 func Unguard(cell string) string {
 	if text, ok := strings.CutPrefix(cell, "'"); ok && formula(text) {
 		return text
@@ -25,7 +25,7 @@ func Unguard(cell string) string {
 	return cell
 }
 
-// formula looks past apostrophes, so that Guard can be undone for every text.
+// formula looks past apostrophes, so that guard can be undone for every text.
 func formula(text string) bool {
 	start := strings.TrimLeft(text, "' ")
 	return start != "" && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 && !plainNumber.MatchString(start)
@@ -40,7 +40,7 @@ func AppendCell(dst []byte, text string) []byte {
 	if plain {
 		return append(dst, text...)
 	}
-	text = Guard(text)
+	text = guard(text)
 	// Spreadsheets in many countries split at semicolons.
 	if !strings.ContainsAny(text, ",;\"\t\r\n") {
 		return append(dst, text...)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wickml/wick/internal/dataset"
+	"github.com/wickml/wick/internal/synth"
 	"github.com/wickml/wick/online"
 )
 
@@ -120,4 +121,36 @@ func learnBatch(b *testing.B, train, test []dataset.Row) ([]answer, time.Duratio
 	}
 	took := cpuTime(b) - start
 	return t.predict(newBlock(test)), took
+}
+
+// BenchmarkShapes gives the CPU time in which each method learns from rows in memory, and answers them.
+func BenchmarkShapes(b *testing.B) {
+	for _, shape := range []struct{ rows, width, classes, labels int }{
+		{2000, 2, 2, 20}, {20_000, 2, 2, 20}, {3000, 4096, 10, 100}, {30_000, 384, 10, 29_000}, {5000, 384, 1000, 2500},
+	} {
+		b.Run(fmt.Sprintf("rows=%d,width=%d,classes=%d", shape.rows, shape.width, shape.classes), func(b *testing.B) {
+			data := synth.Blobs(shape.rows, synth.Centers(shape.classes, shape.width, 1), 2, 1)
+			s := &sample{total: shape.rows, labelled: shape.rows}
+			for i, x := range data.Vectors() {
+				s.rows, s.at = append(s.rows, dataset.Row{X: x, Label: data.Labels[i]}), append(s.at, i)
+			}
+			opt := defaults()
+			opt.LabelCount = shape.labels
+			e, err := newExperiment(b.Context(), s, opt, nil)
+			if err != nil {
+				b.Fatal(err)
+			}
+			for _, m := range all {
+				b.Run(m.name, func(b *testing.B) {
+					start := cpuTime(b)
+					for b.Loop() {
+						if result := e.try(b.Context(), m); result.Error == nil {
+							b.Fatal(result.Skipped)
+						}
+					}
+					b.ReportMetric((cpuTime(b)-start).Seconds()/float64(b.N), "cpu-s")
+				})
+			}
+		})
+	}
 }
