@@ -12,14 +12,14 @@ import (
 type Matrix struct {
 	Rows, Cols int
 
-	start []int // row i is entries start[i] to start[i+1]
+	start []int32 // row i is entries start[i] to start[i+1]
 	index []int32
 	value []float32
 }
 
 // New returns a matrix without rows that has room for the given number of entries.
 func New(cols, entries int) *Matrix {
-	return &Matrix{Cols: cols, start: []int{0}, index: make([]int32, 0, entries), value: make([]float32, 0, entries)}
+	return &Matrix{Cols: cols, start: []int32{0}, index: make([]int32, 0, entries), value: make([]float32, 0, entries)}
 }
 
 // Diagonal returns the square matrix with the diagonal d.
@@ -40,7 +40,7 @@ func (m *Matrix) Add(col int32, value float32) {
 
 // EndRow completes the row being built.
 func (m *Matrix) EndRow() {
-	m.start = append(m.start, len(m.index))
+	m.start = append(m.start, int32(len(m.index)))
 	m.Rows++
 }
 
@@ -102,7 +102,7 @@ func (m *Matrix) Scaled(factor func(i int) float32) *Matrix {
 func (m *Matrix) T() *Matrix {
 	t := &Matrix{
 		Rows: m.Cols, Cols: m.Rows,
-		start: make([]int, m.Cols+1), index: make([]int32, len(m.index)), value: make([]float32, len(m.value)),
+		start: make([]int32, m.Cols+1), index: make([]int32, len(m.index)), value: make([]float32, len(m.value)),
 	}
 	for _, j := range m.index {
 		t.start[j+1]++
@@ -131,10 +131,7 @@ func (m *Matrix) Apply(x vec.Matrix) vec.Matrix {
 // MulAdd sets dst += m x.
 func (m *Matrix) MulAdd(dst, x vec.Matrix) {
 	vec.Parallel(m.Rows, 16384, func(from, to int) {
-		for i := from; i < to; i++ {
-			cols, values := m.Row(i)
-			vec.Combine(dst.Row(i), x, cols, values)
-		}
+		vec.SparseMulAdd(dst.Slice(from, to), x, m.start[from:to+1], m.index, m.value)
 	})
 }
 
@@ -173,7 +170,7 @@ func newMerger(cols, entries int) merger {
 }
 
 func (m merger) addRow(scale float32, from *Matrix, i int) {
-	first := m.start[m.Rows]
+	first := int(m.start[m.Rows])
 	cols, values := from.Row(i)
 	for k, j := range cols {
 		if at := m.after[j]; at > first {

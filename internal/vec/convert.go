@@ -84,3 +84,19 @@ func decodeBF16Go(dst []float32, src []byte) {
 		dst[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(src[2*i:])) << 16)
 	}
 }
+
+// AddWide sets dst[i] += x[i], for sums that must not lose precision.
+func AddWide(dst []float64, x []float32) {
+	mustMatch(len(dst), len(x))
+	n := wholeVectors(len(x))
+	for i := 0; i < n; i += pieceLen {
+		addWide(dst[i:], piece(x[:n], i))
+	}
+	addWideGo(dst[n:], x[n:])
+}
+
+func addWideGo(dst []float64, x []float32) {
+	for i, v := range x {
+		dst[i] += float64(v)
+	}
+}

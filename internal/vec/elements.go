@@ -160,9 +160,12 @@ func rootGo(dst []float32) {
 }
 
 // Flush zeroes NaNs, and values so small that the product of two could be denormal.
-func Flush(dst []float32) {
+func Flush(dst []float32) { FlushTo(dst, 0x1p-63) }
+
+// FlushTo zeroes NaNs, and values whose magnitude is at most limit.
+func FlushTo(dst []float32, limit float32) {
 	for i := 0; i < len(dst); i += pieceLen {
-		flush(piece(dst, i), 0x1p-63)
+		flush(piece(dst, i), limit)
 	}
 }
 

@@ -22,6 +22,40 @@ func mulPanel(dst []float32, dstStride int, a []float32, aRowStride, aColStride 
 }
 
 //go:noescape
+func mulCodesAVX512(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32)
+
+//go:noescape
+func mulCodesAVX2(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32)
+
+func mulCodes(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32) {
+	switch {
+	case active >= avx512VNNI:
+		mulCodesAVX512(dst, words, a, tiles, bases, rowScales, colScales)
+	case active >= avx2:
+		mulCodesAVX2(dst, words, a, tiles, bases, rowScales, colScales)
+	default:
+		mulCodesGo(dst, words, a, tiles, bases, rowScales, colScales)
+	}
+}
+
+//go:noescape
+func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride, rows int)
+
+//go:noescape
+func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride, rows int)
+
+func transpose(dst []float32, dstStride int, src []float32, srcStride, rows int) {
+	switch {
+	case active >= avx512:
+		transposeAVX512(dst, dstStride, src, srcStride, rows)
+	case active >= avx2:
+		transposeAVX2(dst, dstStride, src, srcStride, rows)
+	default:
+		transposeGo(dst, dstStride, src, srcStride, rows)
+	}
+}
+
+//go:noescape
 func copyRowsAVX512(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
 
 //go:noescape
@@ -103,6 +137,23 @@ func scanFloats4(keys []int32, cells int, queries, tiles []float32, tags []int32
 		scanFloats4AVX2(keys, cells, queries, tiles, tags)
 	default:
 		scanFloats4Go(keys, cells, queries, tiles, tags)
+	}
+}
+
+//go:noescape
+func scanPickedAVX512(keys, picks, query, tiles, tags []int32)
+
+//go:noescape
+func scanPickedAVX2(keys, picks, query, tiles, tags []int32)
+
+func scanPicked(keys, picks, query, tiles, tags []int32) {
+	switch {
+	case active >= avx512VNNI:
+		scanPickedAVX512(keys, picks, query, tiles, tags)
+	case active >= avx2:
+		scanPickedAVX2(keys, picks, query, tiles, tags)
+	default:
+		scanPickedGo(keys, picks, query, tiles, tags)
 	}
 }
 
@@ -222,6 +273,23 @@ func weightedSqDist(a, b, w []float32) float32 {
 		return weightedSqDistAVX2(a, b, w)
 	default:
 		return weightedSqDistGo(a, b, w)
+	}
+}
+
+//go:noescape
+func addWideAVX512(dst []float64, x []float32)
+
+//go:noescape
+func addWideAVX2(dst []float64, x []float32)
+
+func addWide(dst []float64, x []float32) {
+	switch {
+	case active >= avx512:
+		addWideAVX512(dst, x)
+	case active >= avx2:
+		addWideAVX2(dst, x)
+	default:
+		addWideGo(dst, x)
 	}
 }
 
@@ -426,6 +494,91 @@ func root(dst []float32) {
 		rootAVX2(dst)
 	default:
 		rootGo(dst)
+	}
+}
+
+//go:noescape
+func lowerRowsAVX512(m []float32, width int)
+
+//go:noescape
+func lowerRowsAVX2(m []float32, width int)
+
+func lowerRows(m []float32, width int) {
+	switch {
+	case active >= avx512:
+		lowerRowsAVX512(m, width)
+	case active >= avx2:
+		lowerRowsAVX2(m, width)
+	default:
+		lowerRowsGo(m, width)
+	}
+}
+
+//go:noescape
+func shareRowsAVX512(m []float32, width int)
+
+//go:noescape
+func shareRowsAVX2(m []float32, width int)
+
+func shareRows(m []float32, width int) {
+	switch {
+	case active >= avx512:
+		shareRowsAVX512(m, width)
+	case active >= avx2:
+		shareRowsAVX2(m, width)
+	default:
+		shareRowsGo(m, width)
+	}
+}
+
+//go:noescape
+func leadRowsAVX512(best []int32, leads, m []float32, width int)
+
+//go:noescape
+func leadRowsAVX2(best []int32, leads, m []float32, width int)
+
+func leadRows(best []int32, leads, m []float32, width int) {
+	switch {
+	case active >= avx512:
+		leadRowsAVX512(best, leads, m, width)
+	case active >= avx2:
+		leadRowsAVX2(best, leads, m, width)
+	default:
+		leadRowsGo(best, leads, m, width)
+	}
+}
+
+//go:noescape
+func findAVX512(x []int32, v int32) int32
+
+//go:noescape
+func findAVX2(x []int32, v int32) int32
+
+func find(x []int32, v int32) int32 {
+	switch {
+	case active >= avx512:
+		return findAVX512(x, v)
+	case active >= avx2:
+		return findAVX2(x, v)
+	default:
+		return findGo(x, v)
+	}
+}
+
+//go:noescape
+func leastAtAVX512(x []float32) int32
+
+//go:noescape
+func leastAtAVX2(x []float32) int32
+
+func leastAt(x []float32) int32 {
+	switch {
+	case active >= avx512:
+		return leastAtAVX512(x)
+	case active >= avx2:
+		return leastAtAVX2(x)
+	default:
+		return leastAtGo(x)
 	}
 }
 

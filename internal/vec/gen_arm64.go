@@ -16,6 +16,22 @@ func mulPanel(dst []float32, dstStride int, a []float32, aRowStride, aColStride 
 	}
 }
 
+//go:noescape
+func mulCodesNEON(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32)
+
+func mulCodes(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32) {
+	switch {
+	case active >= neonDot:
+		mulCodesNEON(dst, words, a, tiles, bases, rowScales, colScales)
+	default:
+		mulCodesGo(dst, words, a, tiles, bases, rowScales, colScales)
+	}
+}
+
+func transpose(dst []float32, dstStride int, src []float32, srcStride, rows int) {
+	transposeGo(dst, dstStride, src, srcStride, rows)
+}
+
 func copyRows(dst []float32, dstStride int, src []float32, srcStride, rows, cols int) {
 	copyRowsGo(dst, dstStride, src, srcStride, rows, cols)
 }
@@ -65,6 +81,18 @@ func scanFloats4(keys []int32, cells int, queries, tiles []float32, tags []int32
 		scanFloats4NEON(keys, cells, queries, tiles, tags)
 	default:
 		scanFloats4Go(keys, cells, queries, tiles, tags)
+	}
+}
+
+//go:noescape
+func scanPickedNEON(keys, picks, query, tiles, tags []int32)
+
+func scanPicked(keys, picks, query, tiles, tags []int32) {
+	switch {
+	case active >= neonDot:
+		scanPickedNEON(keys, picks, query, tiles, tags)
+	default:
+		scanPickedGo(keys, picks, query, tiles, tags)
 	}
 }
 
@@ -118,6 +146,10 @@ func weightedSqDist(a, b, w []float32) float32 {
 	default:
 		return weightedSqDistGo(a, b, w)
 	}
+}
+
+func addWide(dst []float64, x []float32) {
+	addWideGo(dst, x)
 }
 
 //go:noescape
@@ -238,6 +270,26 @@ func root(dst []float32) {
 	default:
 		rootGo(dst)
 	}
+}
+
+func lowerRows(m []float32, width int) {
+	lowerRowsGo(m, width)
+}
+
+func shareRows(m []float32, width int) {
+	shareRowsGo(m, width)
+}
+
+func leadRows(best []int32, leads, m []float32, width int) {
+	leadRowsGo(best, leads, m, width)
+}
+
+func find(x []int32, v int32) int32 {
+	return findGo(x, v)
+}
+
+func leastAt(x []float32) int32 {
+	return leastAtGo(x)
 }
 
 func sweep(dst, source, h []float32, width int, starts, cols []int32, weights []float32) bool {

@@ -245,6 +245,212 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func mulCodesAVX2(dst []float32, words int, a []int32, tiles []int32, bases []int32, rowScales []float32, colScales []float32)
+// Requires: AVX, AVX2
+TEXT ·mulCodesAVX2(SB), NOSPLIT, $0-152
+	MOVL         $0x00010001, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         words+24(FP), AX
+	SHLQ         $0x02, AX
+	MOVQ         tiles_base+56(FP), CX
+	MOVQ         $+0, BX
+	IMUL3Q       $+16, AX, DX
+	MOVQ         bases_len+88(FP), SI
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   a_base+32(FP), DI
+	LEAQ   (DI)(AX*2), R8
+	ADDQ   AX, R8
+	MOVQ   CX, R9
+	LEAQ   (CX)(DX*1), CX
+	MOVQ   AX, R10
+
+loop2:
+	VBROADCASTSS (DI), Y13
+	VPMADDUBSW   (R9), Y13, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VPMADDUBSW   32(R9), Y13, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VBROADCASTSS (DI)(AX*1), Y13
+	VPMADDUBSW   (R9), Y13, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VPMADDUBSW   32(R9), Y13, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VBROADCASTSS (DI)(AX*2), Y13
+	VPMADDUBSW   (R9), Y13, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VPMADDUBSW   32(R9), Y13, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VBROADCASTSS (R8), Y13
+	VPMADDUBSW   (R9), Y13, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VPMADDUBSW   32(R9), Y13, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VBROADCASTSS (R8)(AX*1), Y13
+	VPMADDUBSW   (R9), Y13, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VPMADDUBSW   32(R9), Y13, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VBROADCASTSS (R8)(AX*2), Y13
+	VPMADDUBSW   (R9), Y13, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y11, Y11
+	VPMADDUBSW   32(R9), Y13, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y12, Y12
+	ADDQ         $+64, R9
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+4, R10
+	JG           loop2
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         bases_len+88(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         bases_base+80(FP), R9
+	MOVQ         rowScales_base+104(FP), R10
+	MOVQ         colScales_base+128(FP), R11
+	VBROADCASTSS (R10), Y13
+	VPADDD       (R9)(BX*4), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       (R11)(BX*4), Y1, Y1
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, (DI)(BX*4)
+	VPADDD       32(R9)(BX*4), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       32(R11)(BX*4), Y2, Y2
+	VMULPS       Y13, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 4(R10), Y1
+	VPADDD       (R9)(BX*4), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       (R11)(BX*4), Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VMOVUPS      Y3, (DI)(BX*4)
+	VPADDD       32(R9)(BX*4), Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       32(R11)(BX*4), Y4, Y4
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      Y4, 32(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 8(R10), Y1
+	VPADDD       (R9)(BX*4), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       (R11)(BX*4), Y5, Y5
+	VMULPS       Y1, Y5, Y5
+	VMOVUPS      Y5, (DI)(BX*4)
+	VPADDD       32(R9)(BX*4), Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       32(R11)(BX*4), Y6, Y6
+	VMULPS       Y1, Y6, Y6
+	VMOVUPS      Y6, 32(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 12(R10), Y1
+	VPADDD       (R9)(BX*4), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       (R11)(BX*4), Y7, Y7
+	VMULPS       Y1, Y7, Y7
+	VMOVUPS      Y7, (DI)(BX*4)
+	VPADDD       32(R9)(BX*4), Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       32(R11)(BX*4), Y8, Y8
+	VMULPS       Y1, Y8, Y8
+	VMOVUPS      Y8, 32(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 16(R10), Y1
+	VPADDD       (R9)(BX*4), Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       (R11)(BX*4), Y9, Y9
+	VMULPS       Y1, Y9, Y9
+	VMOVUPS      Y9, (DI)(BX*4)
+	VPADDD       32(R9)(BX*4), Y10, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       32(R11)(BX*4), Y10, Y10
+	VMULPS       Y1, Y10, Y10
+	VMOVUPS      Y10, 32(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 20(R10), Y1
+	VPADDD       (R9)(BX*4), Y11, Y11
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       (R11)(BX*4), Y11, Y11
+	VMULPS       Y1, Y11, Y11
+	VMOVUPS      Y11, (DI)(BX*4)
+	VPADDD       32(R9)(BX*4), Y12, Y12
+	VCVTDQ2PS    Y12, Y12
+	VMULPS       32(R11)(BX*4), Y12, Y12
+	VMULPS       Y1, Y12, Y12
+	VMOVUPS      Y12, 32(DI)(BX*4)
+	ADDQ         R8, DI
+	ADDQ         $+16, BX
+	SUBQ         $+16, SI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int)
+// Requires: AVX
+TEXT ·transposeAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src_base+32(FP), DX
+	MOVQ srcStride+56(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ rows+64(FP), DI
+
+loop1:
+	VMOVUPS   (DX), X0
+	VMOVUPS   (DX)(BX*1), X1
+	VMOVUPS   (DX)(BX*2), X2
+	VMOVUPS   (SI), X3
+	VUNPCKLPS X2, X0, X4
+	VUNPCKHPS X2, X0, X0
+	VUNPCKLPS X3, X1, X2
+	VUNPCKHPS X3, X1, X1
+	VUNPCKLPS X2, X4, X3
+	VUNPCKHPS X2, X4, X2
+	VUNPCKLPS X1, X0, X4
+	VUNPCKHPS X1, X0, X0
+	VMOVUPS   X3, (AX)
+	ADDQ      CX, AX
+	VMOVUPS   X2, (AX)
+	ADDQ      CX, AX
+	VMOVUPS   X4, (AX)
+	ADDQ      CX, AX
+	VMOVUPS   X0, (AX)
+	ADDQ      CX, AX
+	ADDQ      $+16, DX
+	ADDQ      $+16, SI
+	SUBQ      $+4, DI
+	JG        loop1
+	VZEROUPPER
+	RET
+
 // func copyRowsAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
@@ -819,6 +1025,148 @@ loop2:
 	ADDQ         $+64, DX
 	SUBQ         $+16, SI
 	JG           loop1
+	VZEROUPPER
+	RET
+
+// func scanPickedAVX2(keys []int32, picks []int32, query []int32, tiles []int32, tags []int32)
+// Requires: AVX, AVX2
+TEXT ·scanPickedAVX2(SB), NOSPLIT, $0-120
+	MOVL         $0x00010001, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         keys_base+0(FP), AX
+	MOVQ         picks_base+24(FP), CX
+	MOVQ         query_len+56(FP), DX
+	MOVQ         $+64, BX
+	IMULQ        BX, DX
+	MOVQ         picks_len+32(FP), SI
+	CMPQ         SI, $+4
+	JL           skip2
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   query_base+48(FP), DI
+	MOVL   (CX), R8
+	IMULQ  DX, R8
+	MOVQ   tiles_base+72(FP), R9
+	ADDQ   R9, R8
+	MOVL   4(CX), R9
+	IMULQ  DX, R9
+	MOVQ   tiles_base+72(FP), R10
+	ADDQ   R10, R9
+	MOVL   8(CX), R10
+	IMULQ  DX, R10
+	MOVQ   tiles_base+72(FP), R11
+	ADDQ   R11, R10
+	MOVL   12(CX), R11
+	IMULQ  DX, R11
+	MOVQ   tiles_base+72(FP), R12
+	ADDQ   R12, R11
+	MOVQ   query_len+56(FP), R12
+
+loop3:
+	VBROADCASTSS (DI), Y9
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VPMADDUBSW   Y9, Y11, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VMOVUPS      (R9), Y10
+	VMOVUPS      32(R9), Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VPMADDUBSW   Y9, Y11, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VMOVUPS      (R10), Y10
+	VMOVUPS      32(R10), Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VPMADDUBSW   Y9, Y11, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VPMADDUBSW   Y9, Y11, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, R11
+	ADDQ         $+4, DI
+	SUBQ         $+1, R12
+	JG           loop3
+	MOVL         (CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y9
+	VMOVUPS      32(DI), Y10
+	VPSLLD       $0x06, Y1, Y1
+	VPSUBD       Y1, Y9, Y1
+	VMOVUPS      Y1, (AX)
+	VPSLLD       $0x06, Y2, Y2
+	VPSUBD       Y2, Y10, Y2
+	VMOVUPS      Y2, 32(AX)
+	MOVL         4(CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	VMOVUPS      32(DI), Y2
+	VPSLLD       $0x06, Y3, Y3
+	VPSUBD       Y3, Y1, Y3
+	VMOVUPS      Y3, 64(AX)
+	VPSLLD       $0x06, Y4, Y4
+	VPSUBD       Y4, Y2, Y4
+	VMOVUPS      Y4, 96(AX)
+	MOVL         8(CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	VMOVUPS      32(DI), Y2
+	VPSLLD       $0x06, Y5, Y5
+	VPSUBD       Y5, Y1, Y5
+	VMOVUPS      Y5, 128(AX)
+	VPSLLD       $0x06, Y6, Y6
+	VPSUBD       Y6, Y2, Y6
+	VMOVUPS      Y6, 160(AX)
+	MOVL         12(CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	VMOVUPS      32(DI), Y2
+	VPSLLD       $0x06, Y7, Y7
+	VPSUBD       Y7, Y1, Y7
+	VMOVUPS      Y7, 192(AX)
+	VPSLLD       $0x06, Y8, Y8
+	VPSUBD       Y8, Y2, Y8
+	VMOVUPS      Y8, 224(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop1
+
+skip2:
 	VZEROUPPER
 	RET
 
@@ -1598,6 +1946,29 @@ skip6:
 	VZEROUPPER
 	RET
 
+// func addWideAVX2(dst []float64, x []float32)
+// Requires: AVX
+TEXT ·addWideAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ x_len+32(FP), DX
+	CMPQ DX, $+4
+	JL   skip2
+
+loop1:
+	VCVTPS2PD (CX), Y0
+	VADDPD    (AX), Y0, Y0
+	VMOVUPD   Y0, (AX)
+	ADDQ      $+16, CX
+	ADDQ      $+32, AX
+	SUBQ      $+4, DX
+	CMPQ      DX, $+4
+	JGE       loop1
+
+skip2:
+	VZEROUPPER
+	RET
+
 // func sumAVX2(a []float32) float32
 // Requires: AVX
 TEXT ·sumAVX2(SB), NOSPLIT, $0-28
@@ -2283,6 +2654,392 @@ skip2:
 	VMASKMOVPS Y0, Y1, (AX)(CX*4)
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func lowerRowsAVX2(m []float32, width int)
+// Requires: AVX, AVX2
+TEXT ·lowerRowsAVX2(SB), NOSPLIT, $0-32
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         m_base+0(FP), AX
+	MOVQ         m_len+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         width+24(FP), DX
+	SHLQ         $0x02, DX
+
+loop1:
+	VMOVUPS Y0, Y1
+	MOVQ    $+0, BX
+	MOVQ    width+24(FP), SI
+	CMPQ    SI, $+8
+	JL      skip3
+
+loop2:
+	VMOVUPS (AX)(BX*4), Y2
+	VMAXPS  Y1, Y2, Y1
+	ADDQ    $+8, BX
+	SUBQ    $+8, SI
+	CMPQ    SI, $+8
+	JGE     loop2
+
+skip3:
+	VEXTRACTF128 $0x01, Y1, X2
+	VMAXPS       X2, X1, X1
+	VPSHUFD      $0x0e, X1, X2
+	VMAXPS       X2, X1, X1
+	VPSHUFD      $0x01, X1, X2
+	VMAXPS       X2, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         $+0, BX
+	MOVQ         width+24(FP), SI
+	CMPQ         SI, $+8
+	JL           skip5
+
+loop4:
+	VMOVUPS (AX)(BX*4), Y2
+	VSUBPS  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*4)
+	ADDQ    $+8, BX
+	SUBQ    $+8, SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip5:
+	ADDQ DX, AX
+	SUBQ DX, CX
+	JG   loop1
+	VZEROUPPER
+	RET
+
+// func shareRowsAVX2(m []float32, width int)
+// Requires: AVX, AVX2
+TEXT ·shareRowsAVX2(SB), NOSPLIT, $0-32
+	MOVL         $0x0554ad2e, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         m_base+0(FP), AX
+	MOVQ         m_len+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         width+24(FP), DX
+	SHLQ         $0x02, DX
+
+loop1:
+	MOVQ   width+24(FP), BX
+	MOVQ   $+0, SI
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	CMPQ   BX, $+64
+	JL     skip2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	CMPQ   BX, $+64
+	JL     skip4
+
+loop3:
+	VMOVUPS (AX)(SI*4), Y9
+	VADDPS  Y9, Y1, Y1
+	VMOVUPS 32(AX)(SI*4), Y9
+	VADDPS  Y9, Y2, Y2
+	VMOVUPS 64(AX)(SI*4), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 96(AX)(SI*4), Y9
+	VADDPS  Y9, Y4, Y4
+	VMOVUPS 128(AX)(SI*4), Y9
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 160(AX)(SI*4), Y9
+	VADDPS  Y9, Y6, Y6
+	VMOVUPS 192(AX)(SI*4), Y9
+	VADDPS  Y9, Y7, Y7
+	VMOVUPS 224(AX)(SI*4), Y9
+	VADDPS  Y9, Y8, Y8
+	ADDQ    $+64, SI
+	SUBQ    $+64, BX
+	CMPQ    BX, $+64
+	JGE     loop3
+
+skip4:
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y8, Y4, Y4
+	VADDPS Y3, Y1, Y1
+	VADDPS Y4, Y2, Y2
+
+skip2:
+	CMPQ BX, $+16
+	JL   skip6
+
+loop5:
+	VMOVUPS (AX)(SI*4), Y3
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS 32(AX)(SI*4), Y3
+	VADDPS  Y3, Y2, Y2
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop5
+
+skip6:
+	CMPQ       BX, $+0
+	JE         skip7
+	MOVQ       BX, R8
+	LEAQ       ·tailMask+0(SB), DI
+	NEGQ       R8
+	VMOVUPS    64(DI)(R8*4), Y3
+	VMASKMOVPS (AX)(SI*4), Y3, Y3
+	VADDPS     Y3, Y1, Y1
+	MOVQ       BX, DI
+	LEAQ       ·tailMask+0(SB), BX
+	NEGQ       DI
+	VMOVUPS    96(BX)(DI*4), Y3
+	VMASKMOVPS 32(AX)(SI*4), Y3, Y3
+	VADDPS     Y3, Y2, Y2
+
+skip7:
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VPSHUFD      $0x0e, X1, X2
+	VADDPS       X2, X1, X1
+	VPSHUFD      $0x01, X1, X2
+	VADDPS       X2, X1, X1
+	VBROADCASTSS X1, Y1
+	VMAXPS       Y0, Y1, Y1
+	MOVQ         $+0, BX
+	MOVQ         width+24(FP), SI
+	CMPQ         SI, $+8
+	JL           skip9
+
+loop8:
+	VMOVUPS (AX)(BX*4), Y2
+	VDIVPS  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*4)
+	ADDQ    $+8, BX
+	SUBQ    $+8, SI
+	CMPQ    SI, $+8
+	JGE     loop8
+
+skip9:
+	ADDQ DX, AX
+	SUBQ DX, CX
+	JG   loop1
+	VZEROUPPER
+	RET
+
+// func leadRowsAVX2(best []int32, leads []float32, m []float32, width int)
+// Requires: AVX, AVX2
+TEXT ·leadRowsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         best_base+0(FP), AX
+	MOVQ         leads_base+24(FP), CX
+	MOVL         $0xff800000, DX
+	VMOVD        DX, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         m_base+48(FP), DX
+	MOVQ         m_len+56(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         width+72(FP), SI
+	SHLQ         $0x02, SI
+
+loop1:
+	VMOVUPS Y0, Y1
+	MOVQ    $+0, DI
+	MOVQ    width+72(FP), R8
+	CMPQ    R8, $+8
+	JL      skip3
+
+loop2:
+	VMOVUPS (DX)(DI*4), Y2
+	VMAXPS  Y1, Y2, Y1
+	ADDQ    $+8, DI
+	SUBQ    $+8, R8
+	CMPQ    R8, $+8
+	JGE     loop2
+
+skip3:
+	VEXTRACTF128 $0x01, Y1, X2
+	VMAXPS       X2, X1, X1
+	VPSHUFD      $0x0e, X1, X2
+	VMAXPS       X2, X1, X1
+	VPSHUFD      $0x01, X1, X2
+	VMAXPS       X2, X1, X1
+	VBROADCASTSS X1, Y1
+	VMOVUPS      Y0, Y2
+	MOVL         $0xffffffff, DI
+	VMOVD        DI, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      ·laneNumbers+0(SB), Y4
+	MOVL         $0x00000008, DI
+	VMOVD        DI, X5
+	VBROADCASTSS X5, Y5
+	MOVQ         $+0, DI
+	MOVQ         width+72(FP), R8
+	CMPQ         R8, $+8
+	JL           skip5
+
+loop4:
+	VMOVUPS (DX)(DI*4), Y6
+	VCMPPS  $0x1e, Y6, Y1, Y6
+	VORPS   Y6, Y4, Y6
+	VPMINUD Y6, Y3, Y3
+	VPADDD  Y5, Y4, Y4
+	ADDQ    $+8, DI
+	SUBQ    $+8, R8
+	CMPQ    R8, $+8
+	JGE     loop4
+
+skip5:
+	VEXTRACTF128 $0x01, Y3, X4
+	VPMINUD      X4, X3, X3
+	VPSHUFD      $0x0e, X3, X4
+	VPMINUD      X4, X3, X3
+	VPSHUFD      $0x01, X3, X4
+	VPMINUD      X4, X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      ·laneNumbers+0(SB), Y4
+	MOVL         $0x00000008, DI
+	VMOVD        DI, X5
+	VBROADCASTSS X5, Y5
+	MOVQ         $+0, DI
+	MOVQ         width+72(FP), R8
+	CMPQ         R8, $+8
+	JL           skip7
+
+loop6:
+	VPCMPEQD Y3, Y4, Y6
+	VMOVUPS  (DX)(DI*4), Y7
+	VORPS    Y6, Y7, Y6
+	VMAXPS   Y2, Y6, Y2
+	VPADDD   Y5, Y4, Y4
+	ADDQ     $+8, DI
+	SUBQ     $+8, R8
+	CMPQ     R8, $+8
+	JGE      loop6
+
+skip7:
+	VMOVSS       X3, (AX)
+	VEXTRACTF128 $0x01, Y2, X3
+	VMAXPS       X3, X2, X2
+	VPSHUFD      $0x0e, X2, X3
+	VMAXPS       X3, X2, X2
+	VPSHUFD      $0x01, X2, X3
+	VMAXPS       X3, X2, X2
+	VSUBSS       X2, X1, X1
+	VMOVSS       X1, (CX)
+	ADDQ         $+4, AX
+	ADDQ         $+4, CX
+	ADDQ         SI, DX
+	SUBQ         SI, BX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func findAVX2(x []int32, v int32) int32
+// Requires: AVX, AVX2
+TEXT ·findAVX2(SB), NOSPLIT, $0-36
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS v+24(FP), Y0
+	MOVL         $0xffffffff, CX
+	VMOVD        CX, X1
+	VBROADCASTSS X1, Y1
+	MOVL         $0xffffffff, CX
+	VMOVD        CX, X2
+	VBROADCASTSS X2, Y2
+	VMOVUPS      ·laneNumbers+0(SB), Y3
+	MOVL         $0x00000008, CX
+	VMOVD        CX, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         $+0, CX
+	MOVQ         x_len+8(FP), DX
+	CMPQ         DX, $+8
+	JL           skip2
+
+loop1:
+	VMOVUPS  (AX)(CX*4), Y5
+	VPCMPEQD Y5, Y0, Y5
+	VXORPS   Y1, Y5, Y5
+	VORPS    Y5, Y3, Y5
+	VPMINUD  Y5, Y2, Y2
+	VPADDD   Y4, Y3, Y3
+	ADDQ     $+8, CX
+	SUBQ     $+8, DX
+	CMPQ     DX, $+8
+	JGE      loop1
+
+skip2:
+	VEXTRACTF128 $0x01, Y2, X0
+	VPMINUD      X0, X2, X2
+	VPSHUFD      $0x0e, X2, X0
+	VPMINUD      X0, X2, X2
+	VPSHUFD      $0x01, X2, X0
+	VPMINUD      X0, X2, X2
+	VMOVSS       X2, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func leastAtAVX2(x []float32) int32
+// Requires: AVX, AVX2
+TEXT ·leastAtAVX2(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS (AX), Y0
+	VMOVUPS      Y0, Y0
+	MOVQ         $+0, CX
+	MOVQ         x_len+8(FP), DX
+	CMPQ         DX, $+8
+	JL           skip2
+
+loop1:
+	VMOVUPS (AX)(CX*4), Y1
+	VMINPS  Y0, Y1, Y0
+	ADDQ    $+8, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop1
+
+skip2:
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPS       X1, X0, X0
+	VPSHUFD      $0x0e, X0, X1
+	VMINPS       X1, X0, X0
+	VPSHUFD      $0x01, X0, X1
+	VMINPS       X1, X0, X0
+	VBROADCASTSS X0, Y0
+	MOVL         $0xffffffff, CX
+	VMOVD        CX, X1
+	VBROADCASTSS X1, Y1
+	VMOVUPS      ·laneNumbers+0(SB), Y2
+	MOVL         $0x00000008, CX
+	VMOVD        CX, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         $+0, CX
+	MOVQ         x_len+8(FP), DX
+	CMPQ         DX, $+8
+	JL           skip4
+
+loop3:
+	VMOVUPS (AX)(CX*4), Y4
+	VCMPPS  $0x1e, Y0, Y4, Y4
+	VORPS   Y4, Y2, Y4
+	VPMINUD Y4, Y1, Y1
+	VPADDD  Y3, Y2, Y2
+	ADDQ    $+8, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop3
+
+skip4:
+	VEXTRACTF128 $0x01, Y1, X0
+	VPMINUD      X0, X1, X1
+	VPSHUFD      $0x0e, X1, X0
+	VPMINUD      X0, X1, X1
+	VPSHUFD      $0x01, X1, X0
+	VPMINUD      X0, X1, X1
+	VMOVSS       X1, ret+24(FP)
 	VZEROUPPER
 	RET
 

@@ -907,6 +907,276 @@ skip32:
 	VZEROUPPER
 	RET
 
+// func mulCodesAVX512(dst []float32, words int, a []int32, tiles []int32, bases []int32, rowScales []float32, colScales []float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·mulCodesAVX512(SB), NOSPLIT, $0-152
+	MOVQ   words+24(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   tiles_base+56(FP), CX
+	MOVQ   $+0, BX
+	IMUL3Q $+16, AX, DX
+	MOVQ   bases_len+88(FP), SI
+
+loop1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   a_base+32(FP), DI
+	LEAQ   (DI)(AX*2), R8
+	ADDQ   AX, R8
+	MOVQ   CX, R9
+	LEAQ   (R9)(DX*2), R10
+	ADDQ   DX, R10
+	LEAQ   (CX)(DX*4), CX
+	MOVQ   AX, R11
+
+loop2:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      (R9)(DX*1), Z25
+	VMOVUPS      (R9)(DX*2), Z26
+	VMOVUPS      (R10), Z27
+	VBROADCASTSS (DI), Z28
+	VPDPBUSD     Z24, Z28, Z0
+	VPDPBUSD     Z25, Z28, Z1
+	VPDPBUSD     Z26, Z28, Z2
+	VPDPBUSD     Z27, Z28, Z3
+	VBROADCASTSS (DI)(AX*1), Z28
+	VPDPBUSD     Z24, Z28, Z4
+	VPDPBUSD     Z25, Z28, Z5
+	VPDPBUSD     Z26, Z28, Z6
+	VPDPBUSD     Z27, Z28, Z7
+	VBROADCASTSS (DI)(AX*2), Z28
+	VPDPBUSD     Z24, Z28, Z8
+	VPDPBUSD     Z25, Z28, Z9
+	VPDPBUSD     Z26, Z28, Z10
+	VPDPBUSD     Z27, Z28, Z11
+	VBROADCASTSS (R8), Z28
+	VPDPBUSD     Z24, Z28, Z12
+	VPDPBUSD     Z25, Z28, Z13
+	VPDPBUSD     Z26, Z28, Z14
+	VPDPBUSD     Z27, Z28, Z15
+	VBROADCASTSS (R8)(AX*1), Z28
+	VPDPBUSD     Z24, Z28, Z16
+	VPDPBUSD     Z25, Z28, Z17
+	VPDPBUSD     Z26, Z28, Z18
+	VPDPBUSD     Z27, Z28, Z19
+	VBROADCASTSS (R8)(AX*2), Z28
+	VPDPBUSD     Z24, Z28, Z20
+	VPDPBUSD     Z25, Z28, Z21
+	VPDPBUSD     Z26, Z28, Z22
+	VPDPBUSD     Z27, Z28, Z23
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	SUBQ         $+4, R11
+	JG           loop2
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         bases_len+88(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         bases_base+80(FP), R9
+	MOVQ         rowScales_base+104(FP), R10
+	MOVQ         colScales_base+128(FP), R11
+	VBROADCASTSS (R10), Z24
+	VPADDD       (R9)(BX*4), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (R11)(BX*4), Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (DI)(BX*4)
+	VPADDD       64(R9)(BX*4), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(R11)(BX*4), Z1, Z1
+	VMULPS       Z24, Z1, Z1
+	VMOVUPS      Z1, 64(DI)(BX*4)
+	VPADDD       128(R9)(BX*4), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       128(R11)(BX*4), Z2, Z2
+	VMULPS       Z24, Z2, Z2
+	VMOVUPS      Z2, 128(DI)(BX*4)
+	VPADDD       192(R9)(BX*4), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       192(R11)(BX*4), Z3, Z3
+	VMULPS       Z24, Z3, Z3
+	VMOVUPS      Z3, 192(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 4(R10), Z0
+	VPADDD       (R9)(BX*4), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       (R11)(BX*4), Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VMOVUPS      Z4, (DI)(BX*4)
+	VPADDD       64(R9)(BX*4), Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       64(R11)(BX*4), Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VMOVUPS      Z5, 64(DI)(BX*4)
+	VPADDD       128(R9)(BX*4), Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       128(R11)(BX*4), Z6, Z6
+	VMULPS       Z0, Z6, Z6
+	VMOVUPS      Z6, 128(DI)(BX*4)
+	VPADDD       192(R9)(BX*4), Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       192(R11)(BX*4), Z7, Z7
+	VMULPS       Z0, Z7, Z7
+	VMOVUPS      Z7, 192(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 8(R10), Z0
+	VPADDD       (R9)(BX*4), Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       (R11)(BX*4), Z8, Z8
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z8, (DI)(BX*4)
+	VPADDD       64(R9)(BX*4), Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       64(R11)(BX*4), Z9, Z9
+	VMULPS       Z0, Z9, Z9
+	VMOVUPS      Z9, 64(DI)(BX*4)
+	VPADDD       128(R9)(BX*4), Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       128(R11)(BX*4), Z10, Z10
+	VMULPS       Z0, Z10, Z10
+	VMOVUPS      Z10, 128(DI)(BX*4)
+	VPADDD       192(R9)(BX*4), Z11, Z11
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       192(R11)(BX*4), Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VMOVUPS      Z11, 192(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 12(R10), Z0
+	VPADDD       (R9)(BX*4), Z12, Z12
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       (R11)(BX*4), Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VMOVUPS      Z12, (DI)(BX*4)
+	VPADDD       64(R9)(BX*4), Z13, Z13
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       64(R11)(BX*4), Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VMOVUPS      Z13, 64(DI)(BX*4)
+	VPADDD       128(R9)(BX*4), Z14, Z14
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       128(R11)(BX*4), Z14, Z14
+	VMULPS       Z0, Z14, Z14
+	VMOVUPS      Z14, 128(DI)(BX*4)
+	VPADDD       192(R9)(BX*4), Z15, Z15
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       192(R11)(BX*4), Z15, Z15
+	VMULPS       Z0, Z15, Z15
+	VMOVUPS      Z15, 192(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 16(R10), Z0
+	VPADDD       (R9)(BX*4), Z16, Z16
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       (R11)(BX*4), Z16, Z16
+	VMULPS       Z0, Z16, Z16
+	VMOVUPS      Z16, (DI)(BX*4)
+	VPADDD       64(R9)(BX*4), Z17, Z17
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       64(R11)(BX*4), Z17, Z17
+	VMULPS       Z0, Z17, Z17
+	VMOVUPS      Z17, 64(DI)(BX*4)
+	VPADDD       128(R9)(BX*4), Z18, Z18
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       128(R11)(BX*4), Z18, Z18
+	VMULPS       Z0, Z18, Z18
+	VMOVUPS      Z18, 128(DI)(BX*4)
+	VPADDD       192(R9)(BX*4), Z19, Z19
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       192(R11)(BX*4), Z19, Z19
+	VMULPS       Z0, Z19, Z19
+	VMOVUPS      Z19, 192(DI)(BX*4)
+	ADDQ         R8, DI
+	VBROADCASTSS 20(R10), Z0
+	VPADDD       (R9)(BX*4), Z20, Z20
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       (R11)(BX*4), Z20, Z20
+	VMULPS       Z0, Z20, Z20
+	VMOVUPS      Z20, (DI)(BX*4)
+	VPADDD       64(R9)(BX*4), Z21, Z21
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       64(R11)(BX*4), Z21, Z21
+	VMULPS       Z0, Z21, Z21
+	VMOVUPS      Z21, 64(DI)(BX*4)
+	VPADDD       128(R9)(BX*4), Z22, Z22
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       128(R11)(BX*4), Z22, Z22
+	VMULPS       Z0, Z22, Z22
+	VMOVUPS      Z22, 128(DI)(BX*4)
+	VPADDD       192(R9)(BX*4), Z23, Z23
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       192(R11)(BX*4), Z23, Z23
+	VMULPS       Z0, Z23, Z23
+	VMOVUPS      Z23, 192(DI)(BX*4)
+	ADDQ         R8, DI
+	ADDQ         $+64, BX
+	SUBQ         $+64, SI
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int)
+// Requires: AVX
+TEXT ·transposeAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStride+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src_base+32(FP), DX
+	MOVQ srcStride+56(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ rows+64(FP), DI
+
+loop1:
+	VMOVUPS   (DX), X0
+	VMOVUPS   (DX)(BX*1), X1
+	VMOVUPS   (DX)(BX*2), X2
+	VMOVUPS   (SI), X3
+	VUNPCKLPS X2, X0, X4
+	VUNPCKHPS X2, X0, X0
+	VUNPCKLPS X3, X1, X2
+	VUNPCKHPS X3, X1, X1
+	VUNPCKLPS X2, X4, X3
+	VUNPCKHPS X2, X4, X2
+	VUNPCKLPS X1, X0, X4
+	VUNPCKHPS X1, X0, X0
+	VMOVUPS   X3, (AX)
+	ADDQ      CX, AX
+	VMOVUPS   X2, (AX)
+	ADDQ      CX, AX
+	VMOVUPS   X4, (AX)
+	ADDQ      CX, AX
+	VMOVUPS   X0, (AX)
+	ADDQ      CX, AX
+	ADDQ      $+16, DX
+	ADDQ      $+16, SI
+	SUBQ      $+4, DI
+	JG        loop1
+	VZEROUPPER
+	RET
+
 // func copyRowsAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-80
@@ -1513,6 +1783,101 @@ loop2:
 	VZEROUPPER
 	RET
 
+// func scanPickedAVX512(keys []int32, picks []int32, query []int32, tiles []int32, tags []int32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·scanPickedAVX512(SB), NOSPLIT, $0-120
+	MOVQ  keys_base+0(FP), AX
+	MOVQ  picks_base+24(FP), CX
+	MOVQ  query_len+56(FP), DX
+	MOVQ  $+64, BX
+	IMULQ BX, DX
+	MOVQ  picks_len+32(FP), SI
+	CMPQ  SI, $+4
+	JL    skip2
+
+loop1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   query_base+48(FP), DI
+	MOVL   (CX), R8
+	IMULQ  DX, R8
+	MOVQ   tiles_base+72(FP), R9
+	ADDQ   R9, R8
+	MOVL   4(CX), R9
+	IMULQ  DX, R9
+	MOVQ   tiles_base+72(FP), R10
+	ADDQ   R10, R9
+	MOVL   8(CX), R10
+	IMULQ  DX, R10
+	MOVQ   tiles_base+72(FP), R11
+	ADDQ   R11, R10
+	MOVL   12(CX), R11
+	IMULQ  DX, R11
+	MOVQ   tiles_base+72(FP), R12
+	ADDQ   R12, R11
+	MOVQ   query_len+56(FP), R12
+
+loop3:
+	VBROADCASTSS (DI), Z4
+	VMOVUPS      (R8), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      (R9), Z5
+	VPDPBUSD     Z4, Z5, Z1
+	VMOVUPS      (R10), Z5
+	VPDPBUSD     Z4, Z5, Z2
+	VMOVUPS      (R11), Z5
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $+64, R11
+	ADDQ         $+4, DI
+	SUBQ         $+1, R12
+	JG           loop3
+	MOVL         (CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	VPSLLD       $0x06, Z0, Z0
+	VPSUBD       Z0, Z4, Z0
+	VMOVUPS      Z0, (AX)
+	MOVL         4(CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z0
+	VPSLLD       $0x06, Z1, Z1
+	VPSUBD       Z1, Z0, Z1
+	VMOVUPS      Z1, 64(AX)
+	MOVL         8(CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z0
+	VPSLLD       $0x06, Z2, Z2
+	VPSUBD       Z2, Z0, Z2
+	VMOVUPS      Z2, 128(AX)
+	MOVL         12(CX), DI
+	IMULQ        BX, DI
+	MOVQ         tags_base+96(FP), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z0
+	VPSLLD       $0x06, Z3, Z3
+	VPSUBD       Z3, Z0, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $+256, AX
+	ADDQ         $+16, CX
+	SUBQ         $+4, SI
+	CMPQ         SI, $+4
+	JGE          loop1
+
+skip2:
+	VZEROUPPER
+	RET
+
 // func quantizeAVX512(dst []int32, x []float32, center []float32, scale float32, limit float32, offset int32, cross int32) int32
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2
 TEXT ·quantizeAVX512(SB), NOSPLIT, $0-92
@@ -2072,6 +2437,29 @@ skip6:
 	VPSHUFD       $0x01, X0, X1
 	VADDPS        X1, X0, X0
 	VMOVSS        X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func addWideAVX512(dst []float64, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·addWideAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ x_len+32(FP), DX
+	CMPQ DX, $+8
+	JL   skip2
+
+loop1:
+	VCVTPS2PD (CX), Z0
+	VADDPD    (AX), Z0, Z0
+	VMOVUPD   Z0, (AX)
+	ADDQ      $+32, CX
+	ADDQ      $+64, AX
+	SUBQ      $+8, DX
+	CMPQ      DX, $+8
+	JGE       loop1
+
+skip2:
 	VZEROUPPER
 	RET
 
@@ -2681,6 +3069,387 @@ skip2:
 	VMOVUPS   Z0, K1, (AX)(CX*4)
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func lowerRowsAVX512(m []float32, width int)
+// Requires: AVX, AVX512F
+TEXT ·lowerRowsAVX512(SB), NOSPLIT, $0-32
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         m_base+0(FP), AX
+	MOVQ         m_len+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         width+24(FP), DX
+	SHLQ         $0x02, DX
+
+loop1:
+	VMOVUPS Z0, Z1
+	MOVQ    $+0, BX
+	MOVQ    width+24(FP), SI
+	CMPQ    SI, $+16
+	JL      skip3
+
+loop2:
+	VMOVUPS (AX)(BX*4), Z2
+	VMAXPS  Z1, Z2, Z1
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
+
+skip3:
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VMAXPS        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VMAXPS        X2, X1, X1
+	VPSHUFD       $0x0e, X1, X2
+	VMAXPS        X2, X1, X1
+	VPSHUFD       $0x01, X1, X2
+	VMAXPS        X2, X1, X1
+	VBROADCASTSS  X1, Z1
+	MOVQ          $+0, BX
+	MOVQ          width+24(FP), SI
+	CMPQ          SI, $+16
+	JL            skip5
+
+loop4:
+	VMOVUPS (AX)(BX*4), Z2
+	VSUBPS  Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*4)
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     loop4
+
+skip5:
+	ADDQ DX, AX
+	SUBQ DX, CX
+	JG   loop1
+	VZEROUPPER
+	RET
+
+// func shareRowsAVX512(m []float32, width int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·shareRowsAVX512(SB), NOSPLIT, $0-32
+	MOVL         $0x0554ad2e, AX
+	VMOVD        AX, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         m_base+0(FP), AX
+	MOVQ         m_len+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         width+24(FP), DX
+	SHLQ         $0x02, DX
+
+loop1:
+	MOVQ   width+24(FP), BX
+	MOVQ   $+0, SI
+	VXORPS Z1, Z1, Z1
+	CMPQ   BX, $+64
+	JL     skip2
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	CMPQ   BX, $+64
+	JL     skip4
+
+loop3:
+	VMOVUPS (AX)(SI*4), Z5
+	VADDPS  Z5, Z1, Z1
+	VMOVUPS 64(AX)(SI*4), Z5
+	VADDPS  Z5, Z2, Z2
+	VMOVUPS 128(AX)(SI*4), Z5
+	VADDPS  Z5, Z3, Z3
+	VMOVUPS 192(AX)(SI*4), Z5
+	VADDPS  Z5, Z4, Z4
+	ADDQ    $+64, SI
+	SUBQ    $+64, BX
+	CMPQ    BX, $+64
+	JGE     loop3
+
+skip4:
+	VADDPS Z3, Z1, Z1
+	VADDPS Z4, Z2, Z2
+	VADDPS Z2, Z1, Z1
+
+skip2:
+	CMPQ BX, $+16
+	JL   skip6
+
+loop5:
+	VMOVUPS (AX)(SI*4), Z2
+	VADDPS  Z2, Z1, Z1
+	ADDQ    $+16, SI
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop5
+
+skip6:
+	CMPQ      BX, $+0
+	JE        skip7
+	MOVL      $0x0000ffff, DI
+	BZHIL     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (AX)(SI*4), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+skip7:
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPS        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPS        X2, X1, X1
+	VPSHUFD       $0x0e, X1, X2
+	VADDPS        X2, X1, X1
+	VPSHUFD       $0x01, X1, X2
+	VADDPS        X2, X1, X1
+	VBROADCASTSS  X1, Z1
+	VMAXPS        Z0, Z1, Z1
+	MOVQ          $+0, BX
+	MOVQ          width+24(FP), SI
+	CMPQ          SI, $+16
+	JL            skip9
+
+loop8:
+	VMOVUPS (AX)(BX*4), Z2
+	VDIVPS  Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*4)
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     loop8
+
+skip9:
+	ADDQ DX, AX
+	SUBQ DX, CX
+	JG   loop1
+	VZEROUPPER
+	RET
+
+// func leadRowsAVX512(best []int32, leads []float32, m []float32, width int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·leadRowsAVX512(SB), NOSPLIT, $0-80
+	MOVQ         best_base+0(FP), AX
+	MOVQ         leads_base+24(FP), CX
+	MOVL         $0xff800000, DX
+	VMOVD        DX, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         m_base+48(FP), DX
+	MOVQ         m_len+56(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         width+72(FP), SI
+	SHLQ         $0x02, SI
+
+loop1:
+	VMOVUPS Z0, Z1
+	MOVQ    $+0, DI
+	MOVQ    width+72(FP), R8
+	CMPQ    R8, $+16
+	JL      skip3
+
+loop2:
+	VMOVUPS (DX)(DI*4), Z2
+	VMAXPS  Z1, Z2, Z1
+	ADDQ    $+16, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     loop2
+
+skip3:
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VMAXPS        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VMAXPS        X2, X1, X1
+	VPSHUFD       $0x0e, X1, X2
+	VMAXPS        X2, X1, X1
+	VPSHUFD       $0x01, X1, X2
+	VMAXPS        X2, X1, X1
+	VBROADCASTSS  X1, Z1
+	VMOVUPS       Z0, Z2
+	MOVL          $0xffffffff, DI
+	VMOVD         DI, X3
+	VBROADCASTSS  X3, Z3
+	VMOVUPS       ·laneNumbers+0(SB), Z4
+	MOVL          $0x00000010, DI
+	VMOVD         DI, X5
+	VBROADCASTSS  X5, Z5
+	MOVQ          $+0, DI
+	MOVQ          width+72(FP), R8
+	CMPQ          R8, $+16
+	JL            skip5
+
+loop4:
+	VMOVUPS  (DX)(DI*4), Z6
+	VCMPPS   $0x1e, Z6, Z1, K1
+	VPMOVM2D K1, Z6
+	VORPS    Z6, Z4, Z6
+	VPMINUD  Z6, Z3, Z3
+	VPADDD   Z5, Z4, Z4
+	ADDQ     $+16, DI
+	SUBQ     $+16, R8
+	CMPQ     R8, $+16
+	JGE      loop4
+
+skip5:
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VPMINUD       Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VPMINUD       X4, X3, X3
+	VPSHUFD       $0x0e, X3, X4
+	VPMINUD       X4, X3, X3
+	VPSHUFD       $0x01, X3, X4
+	VPMINUD       X4, X3, X3
+	VBROADCASTSS  X3, Z3
+	VMOVUPS       ·laneNumbers+0(SB), Z4
+	MOVL          $0x00000010, DI
+	VMOVD         DI, X5
+	VBROADCASTSS  X5, Z5
+	MOVQ          $+0, DI
+	MOVQ          width+72(FP), R8
+	CMPQ          R8, $+16
+	JL            skip7
+
+loop6:
+	VPCMPEQD Z3, Z4, K1
+	VPMOVM2D K1, Z6
+	VMOVUPS  (DX)(DI*4), Z7
+	VORPS    Z6, Z7, Z6
+	VMAXPS   Z2, Z6, Z2
+	VPADDD   Z5, Z4, Z4
+	ADDQ     $+16, DI
+	SUBQ     $+16, R8
+	CMPQ     R8, $+16
+	JGE      loop6
+
+skip7:
+	VMOVSS        X3, (AX)
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VMAXPS        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VMAXPS        X3, X2, X2
+	VPSHUFD       $0x0e, X2, X3
+	VMAXPS        X3, X2, X2
+	VPSHUFD       $0x01, X2, X3
+	VMAXPS        X3, X2, X2
+	VSUBSS        X2, X1, X1
+	VMOVSS        X1, (CX)
+	ADDQ          $+4, AX
+	ADDQ          $+4, CX
+	ADDQ          SI, DX
+	SUBQ          SI, BX
+	JG            loop1
+	VZEROUPPER
+	RET
+
+// func findAVX512(x []int32, v int32) int32
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·findAVX512(SB), NOSPLIT, $0-36
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS v+24(FP), Z0
+	MOVL         $0xffffffff, CX
+	VMOVD        CX, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0xffffffff, CX
+	VMOVD        CX, X2
+	VBROADCASTSS X2, Z2
+	VMOVUPS      ·laneNumbers+0(SB), Z3
+	MOVL         $0x00000010, CX
+	VMOVD        CX, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         $+0, CX
+	MOVQ         x_len+8(FP), DX
+	CMPQ         DX, $+16
+	JL           skip2
+
+loop1:
+	VMOVUPS  (AX)(CX*4), Z5
+	VPCMPEQD Z5, Z0, K1
+	VPMOVM2D K1, Z5
+	VXORPS   Z1, Z5, Z5
+	VORPS    Z5, Z3, Z5
+	VPMINUD  Z5, Z2, Z2
+	VPADDD   Z4, Z3, Z3
+	ADDQ     $+16, CX
+	SUBQ     $+16, DX
+	CMPQ     DX, $+16
+	JGE      loop1
+
+skip2:
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VPMINUD       Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VPMINUD       X0, X2, X2
+	VPSHUFD       $0x0e, X2, X0
+	VPMINUD       X0, X2, X2
+	VPSHUFD       $0x01, X2, X0
+	VPMINUD       X0, X2, X2
+	VMOVSS        X2, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func leastAtAVX512(x []float32) int32
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·leastAtAVX512(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS (AX), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         $+0, CX
+	MOVQ         x_len+8(FP), DX
+	CMPQ         DX, $+16
+	JL           skip2
+
+loop1:
+	VMOVUPS (AX)(CX*4), Z1
+	VMINPS  Z0, Z1, Z0
+	ADDQ    $+16, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop1
+
+skip2:
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMINPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMINPS        X1, X0, X0
+	VPSHUFD       $0x0e, X0, X1
+	VMINPS        X1, X0, X0
+	VPSHUFD       $0x01, X0, X1
+	VMINPS        X1, X0, X0
+	VBROADCASTSS  X0, Z0
+	MOVL          $0xffffffff, CX
+	VMOVD         CX, X1
+	VBROADCASTSS  X1, Z1
+	VMOVUPS       ·laneNumbers+0(SB), Z2
+	MOVL          $0x00000010, CX
+	VMOVD         CX, X3
+	VBROADCASTSS  X3, Z3
+	MOVQ          $+0, CX
+	MOVQ          x_len+8(FP), DX
+	CMPQ          DX, $+16
+	JL            skip4
+
+loop3:
+	VMOVUPS  (AX)(CX*4), Z4
+	VCMPPS   $0x1e, Z0, Z4, K1
+	VPMOVM2D K1, Z4
+	VORPS    Z4, Z2, Z4
+	VPMINUD  Z4, Z1, Z1
+	VPADDD   Z3, Z2, Z2
+	ADDQ     $+16, CX
+	SUBQ     $+16, DX
+	CMPQ     DX, $+16
+	JGE      loop3
+
+skip4:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VPMINUD       Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VPMINUD       X0, X1, X1
+	VPSHUFD       $0x0e, X1, X0
+	VPMINUD       X0, X1, X1
+	VPSHUFD       $0x01, X1, X0
+	VPMINUD       X0, X1, X1
+	VMOVSS        X1, ret+24(FP)
 	VZEROUPPER
 	RET
 

@@ -234,6 +234,206 @@ l12:
 	ADD $1, R7
 	RET
 
+// func mulCodesNEON(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32)
+TEXT ·mulCodesNEON(SB), $0-152
+	MOVD dst_base+0(FP), R0
+	MOVD tiles_base+56(FP), R2
+	MOVD bases_base+80(FP), R3
+	MOVD colScales_base+128(FP), R4
+	MOVD bases_len+88(FP), R5
+	LSL $2, R5, R1
+	MOVD words+24(FP), R6
+	SUBS $16, R5
+	BLT l2
+l1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a_base+32(FP), R8
+	ADD R6<<2, R8, R9
+	ADD R6<<2, R9, R10
+	ADD R6<<2, R10, R11
+	ADD R6<<2, R11, R12
+	ADD R6<<2, R12, R13
+	MOVD R6, R7
+	SUBS $1, R7
+	BLT l4
+l3:
+	VLD1.P 64(R2), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VLD1R.P 4(R8), [V28.S4]
+	WORD $0x4e9c9700 // sdot v0, v24, v28
+	WORD $0x4e9c9721 // sdot v1, v25, v28
+	WORD $0x4e9c9742 // sdot v2, v26, v28
+	WORD $0x4e9c9763 // sdot v3, v27, v28
+	VLD1R.P 4(R9), [V29.S4]
+	WORD $0x4e9d9704 // sdot v4, v24, v29
+	WORD $0x4e9d9725 // sdot v5, v25, v29
+	WORD $0x4e9d9746 // sdot v6, v26, v29
+	WORD $0x4e9d9767 // sdot v7, v27, v29
+	VLD1R.P 4(R10), [V30.S4]
+	WORD $0x4e9e9708 // sdot v8, v24, v30
+	WORD $0x4e9e9729 // sdot v9, v25, v30
+	WORD $0x4e9e974a // sdot v10, v26, v30
+	WORD $0x4e9e976b // sdot v11, v27, v30
+	VLD1R.P 4(R11), [V31.S4]
+	WORD $0x4e9f970c // sdot v12, v24, v31
+	WORD $0x4e9f972d // sdot v13, v25, v31
+	WORD $0x4e9f974e // sdot v14, v26, v31
+	WORD $0x4e9f976f // sdot v15, v27, v31
+	VLD1R.P 4(R12), [V28.S4]
+	WORD $0x4e9c9710 // sdot v16, v24, v28
+	WORD $0x4e9c9731 // sdot v17, v25, v28
+	WORD $0x4e9c9752 // sdot v18, v26, v28
+	WORD $0x4e9c9773 // sdot v19, v27, v28
+	VLD1R.P 4(R13), [V29.S4]
+	WORD $0x4e9d9714 // sdot v20, v24, v29
+	WORD $0x4e9d9735 // sdot v21, v25, v29
+	WORD $0x4e9d9756 // sdot v22, v26, v29
+	WORD $0x4e9d9777 // sdot v23, v27, v29
+	SUBS $1, R7
+	BGE l3
+l4:
+	ADD $1, R7
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+	VADD V24.S4, V0.S4, V0.S4
+	WORD $0x4e21d800 // scvtf v0, v0
+	VADD V25.S4, V1.S4, V1.S4
+	WORD $0x4e21d821 // scvtf v1, v1
+	VADD V26.S4, V2.S4, V2.S4
+	WORD $0x4e21d842 // scvtf v2, v2
+	VADD V27.S4, V3.S4, V3.S4
+	WORD $0x4e21d863 // scvtf v3, v3
+	VADD V24.S4, V4.S4, V4.S4
+	WORD $0x4e21d884 // scvtf v4, v4
+	VADD V25.S4, V5.S4, V5.S4
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	VADD V26.S4, V6.S4, V6.S4
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	VADD V27.S4, V7.S4, V7.S4
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	VADD V24.S4, V8.S4, V8.S4
+	WORD $0x4e21d908 // scvtf v8, v8
+	VADD V25.S4, V9.S4, V9.S4
+	WORD $0x4e21d929 // scvtf v9, v9
+	VADD V26.S4, V10.S4, V10.S4
+	WORD $0x4e21d94a // scvtf v10, v10
+	VADD V27.S4, V11.S4, V11.S4
+	WORD $0x4e21d96b // scvtf v11, v11
+	VADD V24.S4, V12.S4, V12.S4
+	WORD $0x4e21d98c // scvtf v12, v12
+	VADD V25.S4, V13.S4, V13.S4
+	WORD $0x4e21d9ad // scvtf v13, v13
+	VADD V26.S4, V14.S4, V14.S4
+	WORD $0x4e21d9ce // scvtf v14, v14
+	VADD V27.S4, V15.S4, V15.S4
+	WORD $0x4e21d9ef // scvtf v15, v15
+	VADD V24.S4, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16
+	VADD V25.S4, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17
+	VADD V26.S4, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18
+	VADD V27.S4, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19
+	VADD V24.S4, V20.S4, V20.S4
+	WORD $0x4e21da94 // scvtf v20, v20
+	VADD V25.S4, V21.S4, V21.S4
+	WORD $0x4e21dab5 // scvtf v21, v21
+	VADD V26.S4, V22.S4, V22.S4
+	WORD $0x4e21dad6 // scvtf v22, v22
+	VADD V27.S4, V23.S4, V23.S4
+	WORD $0x4e21daf7 // scvtf v23, v23
+	VLD1.P 64(R4), [V24.S4, V25.S4, V26.S4, V27.S4]
+	MOVD rowScales_base+104(FP), R8
+	MOVD R0, R15
+	VLD1R.P 4(R8), [V28.S4]
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e3cdc00 // fmul v0, v0, v28
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e3cdc21 // fmul v1, v1, v28
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3cdc42 // fmul v2, v2, v28
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3cdc63 // fmul v3, v3, v28
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], (R15)(R1)
+	VLD1R.P 4(R8), [V28.S4]
+	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e3cdc84 // fmul v4, v4, v28
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e3cdca5 // fmul v5, v5, v28
+	WORD $0x6e3adcc6 // fmul v6, v6, v26
+	WORD $0x6e3cdcc6 // fmul v6, v6, v28
+	WORD $0x6e3bdce7 // fmul v7, v7, v27
+	WORD $0x6e3cdce7 // fmul v7, v7, v28
+	VST1.P [V4.S4, V5.S4, V6.S4, V7.S4], (R15)(R1)
+	VLD1R.P 4(R8), [V28.S4]
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e3cdd08 // fmul v8, v8, v28
+	WORD $0x6e39dd29 // fmul v9, v9, v25
+	WORD $0x6e3cdd29 // fmul v9, v9, v28
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3cdd4a // fmul v10, v10, v28
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3cdd6b // fmul v11, v11, v28
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], (R15)(R1)
+	VLD1R.P 4(R8), [V28.S4]
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e3cdd8c // fmul v12, v12, v28
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	WORD $0x6e3cddad // fmul v13, v13, v28
+	WORD $0x6e3addce // fmul v14, v14, v26
+	WORD $0x6e3cddce // fmul v14, v14, v28
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	WORD $0x6e3cddef // fmul v15, v15, v28
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], (R15)(R1)
+	VLD1R.P 4(R8), [V28.S4]
+	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e3cde10 // fmul v16, v16, v28
+	WORD $0x6e39de31 // fmul v17, v17, v25
+	WORD $0x6e3cde31 // fmul v17, v17, v28
+	WORD $0x6e3ade52 // fmul v18, v18, v26
+	WORD $0x6e3cde52 // fmul v18, v18, v28
+	WORD $0x6e3bde73 // fmul v19, v19, v27
+	WORD $0x6e3cde73 // fmul v19, v19, v28
+	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], (R15)(R1)
+	VLD1R.P 4(R8), [V28.S4]
+	WORD $0x6e38de94 // fmul v20, v20, v24
+	WORD $0x6e3cde94 // fmul v20, v20, v28
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	WORD $0x6e3cdeb5 // fmul v21, v21, v28
+	WORD $0x6e3aded6 // fmul v22, v22, v26
+	WORD $0x6e3cded6 // fmul v22, v22, v28
+	WORD $0x6e3bdef7 // fmul v23, v23, v27
+	WORD $0x6e3cdef7 // fmul v23, v23, v28
+	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], (R15)(R1)
+	ADD $64, R0
+	SUBS $16, R5
+	BGE l1
+l2:
+	ADD $16, R5
+	RET
+
 // func scanCodes1NEON(keys []int32, cells int, queries, tiles, tags []int32)
 TEXT ·scanCodes1NEON(SB), $0-104
 	MOVD cells+24(FP), R1
@@ -792,6 +992,55 @@ l4:
 	BGE l1
 l2:
 	ADD $16, R4
+	RET
+
+// func scanPickedNEON(keys, picks, query, tiles, tags []int32)
+TEXT ·scanPickedNEON(SB), $0-120
+	MOVD keys_base+0(FP), R0
+	MOVD picks_base+24(FP), R1
+	MOVD picks_len+32(FP), R2
+	SUBS $1, R2
+	BLT l2
+l1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVWU.P 4(R1), R3
+	MOVD query_base+48(FP), R5
+	MOVD query_len+56(FP), R6
+	MOVD tiles_base+72(FP), R4
+	MUL R3, R6, R15
+	ADD R15<<6, R4
+	SUBS $1, R6
+	BLT l4
+l3:
+	VLD1.P 64(R4), [V4.S4, V5.S4, V6.S4, V7.S4]
+	VLD1R.P 4(R5), [V8.S4]
+	WORD $0x4e889480 // sdot v0, v4, v8
+	WORD $0x4e8894a1 // sdot v1, v5, v8
+	WORD $0x4e8894c2 // sdot v2, v6, v8
+	WORD $0x4e8894e3 // sdot v3, v7, v8
+	SUBS $1, R6
+	BGE l3
+l4:
+	ADD $1, R6
+	MOVD tags_base+96(FP), R4
+	ADD R3<<6, R4
+	VLD1.P 64(R4), [V4.S4, V5.S4, V6.S4, V7.S4]
+	VSHL $6, V0.S4, V0.S4
+	VSUB V0.S4, V4.S4, V0.S4
+	VSHL $6, V1.S4, V1.S4
+	VSUB V1.S4, V5.S4, V1.S4
+	VSHL $6, V2.S4, V2.S4
+	VSUB V2.S4, V6.S4, V2.S4
+	VSHL $6, V3.S4, V3.S4
+	VSUB V3.S4, V7.S4, V3.S4
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], 64(R0)
+	SUBS $1, R2
+	BGE l1
+l2:
+	ADD $1, R2
 	RET
 
 // func dotNEON(a, b []float32) float32

@@ -8,6 +8,14 @@ func mulPanel(dst []float32, dstStride int, a []float32, aRowStride, aColStride 
 	mulPanelGo(dst, dstStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add)
 }
 
+func mulCodes(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32) {
+	mulCodesGo(dst, words, a, tiles, bases, rowScales, colScales)
+}
+
+func transpose(dst []float32, dstStride int, src []float32, srcStride, rows int) {
+	transposeGo(dst, dstStride, src, srcStride, rows)
+}
+
 func copyRows(dst []float32, dstStride int, src []float32, srcStride, rows, cols int) {
 	copyRowsGo(dst, dstStride, src, srcStride, rows, cols)
 }
@@ -26,6 +34,10 @@ func scanFloats1(keys []int32, cells int, queries, tiles []float32, tags []int32
 
 func scanFloats4(keys []int32, cells int, queries, tiles []float32, tags []int32) {
 	scanFloats4Go(keys, cells, queries, tiles, tags)
+}
+
+func scanPicked(keys, picks, query, tiles, tags []int32) {
+	scanPickedGo(keys, picks, query, tiles, tags)
 }
 
 func quantize(dst []int32, x, center []float32, scale, limit float32, offset, cross int32) int32 {
@@ -54,6 +66,10 @@ func sqDist(a, b []float32) float32 {
 
 func weightedSqDist(a, b, w []float32) float32 {
 	return weightedSqDistGo(a, b, w)
+}
+
+func addWide(dst []float64, x []float32) {
+	addWideGo(dst, x)
 }
 
 func sum(a []float32) float32 {
@@ -102,6 +118,26 @@ func flush(dst []float32, limit float32) {
 
 func root(dst []float32) {
 	rootGo(dst)
+}
+
+func lowerRows(m []float32, width int) {
+	lowerRowsGo(m, width)
+}
+
+func shareRows(m []float32, width int) {
+	shareRowsGo(m, width)
+}
+
+func leadRows(best []int32, leads, m []float32, width int) {
+	leadRowsGo(best, leads, m, width)
+}
+
+func find(x []int32, v int32) int32 {
+	return findGo(x, v)
+}
+
+func leastAt(x []float32) int32 {
+	return leastAtGo(x)
 }
 
 func sweep(dst, source, h []float32, width int, starts, cols []int32, weights []float32) bool {

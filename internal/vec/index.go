@@ -16,14 +16,22 @@ type Neighbor struct {
 // only if rounding moves it by over three standard deviations, and then in favour
 // of a row that is very nearly as close.
 type Index struct {
+	// PruneWithin, if above 0, lets a search for a few of many rows look only at the
+	// most promising, so long as it finds one within this squared distance. Further
+	// out, a query may lie by an outlier. Pruning is about twice as quick, and misses
+	// about one neighbour in thirty, in favour of the next nearest.
+	PruneWithin float32
+
 	rows Matrix
 
-	coded bool // whether grid and codes are in use
+	coded bool // whether grid is in use
 	grid  grid
-	codes tiled[int32]
 
-	tileFloats sync.Once // most indexes with codes never need floats
-	floats     tiled[float32]
+	// These are made when a search first needs them.
+	divide, tileCodes, tileFloats sync.Once
+	partition                     partition
+	codes                         tiled[int32]
+	floats                        tiled[float32]
 }
 
 // NewIndex returns an index of a copy of rows.
@@ -40,26 +48,33 @@ func (ix *Index) Reset(rows Matrix) {
 	const minCols, minRows = 9, 129
 
 	ix.rows.Resize(rows.Rows, rows.Cols)
-	ix.tileFloats = sync.Once{}
+	copy(ix.rows.Data, rows.Data)
+	ix.divide, ix.tileCodes, ix.tileFloats = sync.Once{}, sync.Once{}, sync.Once{}
 	ix.coded = rows.Cols >= minCols && rows.Rows >= minRows && ix.grid.fit(rows)
-	if !ix.coded {
-		copy(ix.rows.Data, rows.Data)
-		return
-	}
-	ix.codes.reset(rows.Rows, (rows.Cols+3)/4)
-	room := codeRoom(rows.Cols)
-	words := make([]int32, lanes*room)
-	for from := 0; from < rows.Rows; from += lanes {
-		tile := rows.Slice(from, min(from+lanes, rows.Rows))
-		copy(ix.rows.Data[from*rows.Cols:], tile.Data)
-		var shares [lanes]int32
-		for i := range tile.Rows {
-			shares[i] = ix.grid.encodeRow(words[i*room:], tile.Row(i))
+}
+
+// Rows returns the index's own copy of its rows.
+func (ix *Index) Rows() Matrix { return ix.rows }
+
+// prunes reports whether a search for k rows is pruned.
+func (ix *Index) prunes(k int) bool {
+	return ix.PruneWithin > 0 && ix.coded && ix.rows.Rows >= leastToPrune && k <= lanes/2 && ix.partitioned().rank > 0
+}
+
+func (ix *Index) partitioned() *partition {
+	ix.divide.Do(func() { ix.partition.reset(ix.rows, &ix.grid) })
+	return &ix.partition
+}
+
+func (ix *Index) codeTiles() *tiled[int32] {
+	ix.tileCodes.Do(func() {
+		ix.codes.reset(ix.rows.Rows, (ix.rows.Cols+3)/4)
+		words := make([]int32, codeRoom(ix.rows.Cols))
+		for i := range ix.rows.Rows {
+			ix.codes.set(i, words, ix.grid.encodeRow(words, ix.rows.Row(i)))
 		}
-		for i := range tile.Rows {
-			ix.codes.set(from+i, words[i*room:], shares[i])
-		}
-	}
+	})
+	return &ix.codes
 }
 
 func (ix *Index) floatTiles() *tiled[float32] {

@@ -124,6 +124,67 @@ func TestRecall(t *testing.T) {
 	}
 }
 
+func pruned(rows Matrix) *Index {
+	ix := NewIndex(rows)
+	var gaps []float32
+	for row, n := range nearest(ix, rows.Slice(0, 20), 2) {
+		if row%2 == 1 {
+			gaps = append(gaps, n.Dist)
+		}
+	}
+	slices.Sort(gaps)
+	ix.PruneWithin = 2 * gaps[15]
+	return ix
+}
+
+// Pruning may swap a neighbour for one nearly as close, but must not lose outliers,
+// small clusters or fine detail.
+func TestPrunedRecall(t *testing.T) {
+	queryCount := 500
+	if testing.Short() || active == plain {
+		queryCount = 20
+	}
+	for name, kind := range kinds {
+		for _, cols := range []int{10, 64} {
+			rows, queries := sample(kind, 1, leastToPrune+77, cols), sample(kind, 2, queryCount, cols)
+			for q := 0; q < queries.Rows; q += 5 { // a lone row, with a query beside it
+				rows.Row(3 * q)[q%cols] += 4 * MaxAbs(rows.Row(3*q))
+				copy(queries.Row(q), rows.Row(3*q))
+			}
+			got, want := nearest(pruned(rows), queries, 4), nearest(NewIndex(rows), queries, 4)
+			if all, _ := recall(t, got, rows, queries, 4); all < 0.85 {
+				t.Errorf("%s, %d wide: recall is %g", name, cols, all)
+			}
+			var lost float64
+			for q := range queries.Rows {
+				if got[4*q].Dist > 1.5*want[4*q].Dist {
+					lost++
+				}
+			}
+			if lost > 0.02*float64(queries.Rows) {
+				t.Errorf("%s, %d wide: %g queries of %d got a far worse neighbour", name, cols, lost, queries.Rows)
+			}
+		}
+	}
+}
+
+func TestPrunedIsTheSameHoweverItIsAsked(t *testing.T) {
+	for _, name := range []string{"projected", "a curve", "one wide column"} {
+		rows, queries := sample(kinds[name], 3, leastToPrune+5, 14), sample(kinds[name], 4, searchBatch+5, 14)
+		want := nearest(pruned(rows), queries, 4)
+		if !pruned(rows).prunes(4) {
+			t.Fatalf("%s is not pruned", name)
+		}
+		eachLevel(func() {
+			ix, got := pruned(rows), make([]Neighbor, len(want))
+			Parallel(queries.Rows, 1+5*int(active), func(from, to int) { ix.Nearest(got[from*4:to*4], queries.Slice(from, to), 4) })
+			if !slices.Equal(got, want) {
+				t.Errorf("%s: level %d differs", name, active)
+			}
+		})
+	}
+}
+
 func TestNearestAtAnyShape(t *testing.T) {
 	var ix Index // reused, so that anything left from the last shape shows
 	for seed, shape := range [][2]int{
@@ -202,7 +263,7 @@ func TestScanKernelsMatchTheirTwins(t *testing.T) {
 					got = append(append(got, keys...), bound)
 					got = append(got, s.spare[:collect(s.spare, keys[:2*s.cells], bound)]...)
 				}
-				ix.codes.scan(keys, s.cells, s.run, s.codes[:queries.Rows*ix.codes.words], scanCodes1, scanCodes4)
+				ix.codeTiles().scan(keys, s.cells, s.run, s.codes[:queries.Rows*ix.codes.words], scanCodes1, scanCodes4)
 				record()
 				ix.floatTiles().scan(keys, s.cells, s.run, queries.Data, scanFloats1, scanFloats4)
 				record()
@@ -238,10 +299,20 @@ func BenchmarkNearest(b *testing.B) {
 	}
 }
 
+func BenchmarkPruned(b *testing.B) {
+	ix, queries := pruned(sample(projected, 1, 4096, 64)), sample(projected, 2, 1024, 64)
+	dst := make([]Neighbor, queries.Rows*4)
+	for b.Loop() {
+		ix.Nearest(dst, queries, 4)
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*queries.Rows), "ns/query")
+}
+
 func BenchmarkReset(b *testing.B) {
 	var ix Index
 	rows := sample(projected, 1, 8192, 48)
 	for b.Loop() {
 		ix.Reset(rows)
+		ix.codeTiles()
 	}
 }

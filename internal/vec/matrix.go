@@ -47,7 +47,10 @@ func (m *Matrix) Append(row []float32) {
 		m.Cols = len(row)
 	}
 	mustMatch(len(row), m.Cols)
-	m.Data = append(m.Data[:m.Rows*m.Cols], row...)
+	if m.Data = m.Data[:m.Rows*m.Cols]; len(m.Data)+len(row) > cap(m.Data) {
+		m.Data = slices.Grow(m.Data, len(m.Data)+len(row)) // append alone would grow it by a quarter
+	}
+	m.Data = append(m.Data, row...)
 	m.Rows++
 }
 

@@ -8,9 +8,9 @@ import (
 )
 
 func TestTranspose(t *testing.T) {
-	for _, shape := range [][2]int{{0, 3}, {3, 0}, {1, 5}, {5, 1}, {37, 18}} {
+	for _, shape := range [][2]int{{0, 3}, {3, 0}, {1, 5}, {5, 1}, {37, 18}, {9, 135}} {
 		m := normal(seeded(1), shape[0], shape[1])
-		transposed := m.T()
+		transposed := Matrix{m.Cols, m.Rows, sameAtEachLevel(t, "T", func() []float32 { return m.T().Data })}
 		for i, v := range m.Data {
 			if transposed.Row(i % m.Cols)[i/m.Cols] != v {
 				t.Fatalf("%v: value %d is misplaced", shape, i)

@@ -20,6 +20,9 @@ func SpareThreads() {
 	}
 }
 
+// Together runs some tasks side by side, and returns when all are done.
+func Together(tasks ...func()) { Parallel(len(tasks), 1, func(i, _ int) { tasks[i]() }) }
+
 // Parallel calls work on the pieces [0, grain), [grain, 2*grain), ... of [0, n),
 // on all cores, and returns when all are done. The pieces are the same whatever
 // the number of cores, so from/grain can index a piece's result.

@@ -86,12 +86,17 @@ func scanGo[T int32 | float32](keys []int32, cells, count int, queries, tiles []
 func codeKey(query, row []int32, tag int32) int32 {
 	var dot int32
 	for w, q := range query {
-		r := row[w*lanes]
-		for shift := 0; shift < 32; shift += 8 {
-			dot += int32(int8(q>>shift)) * (int32(int8(r>>shift-codeOffset)) + codeOffset)
-		}
+		dot += byteDot(row[w*lanes], q)
 	}
 	return tag - 2*dot<<tagBits
+}
+
+// byteDot returns the dot product of two words of codes, of which the first has codeOffset added.
+func byteDot(offset, signed int32) (dot int32) {
+	for shift := 0; shift < 32; shift += 8 {
+		dot += int32(int8(signed>>shift)) * (int32(int8(offset>>shift-codeOffset)) + codeOffset)
+	}
+	return dot
 }
 
 // floatKey is the squared distance's bits, with the tag in place of the lowest.
@@ -118,6 +123,16 @@ func scanFloats1Go(keys []int32, cells int, queries, tiles []float32, tags []int
 
 func scanFloats4Go(keys []int32, cells int, queries, tiles []float32, tags []int32) {
 	scanGo(keys, cells, scanWidth, queries, tiles, tags, floatKey)
+}
+
+// scanPickedGo writes the keys of all rows in the picked tiles, of which there must be a multiple of minRun.
+func scanPickedGo(keys, picks, query, tiles, tags []int32) {
+	for i, pick := range picks {
+		for lane := range lanes {
+			first := int(pick) * lanes
+			keys[i*lanes+lane] = codeKey(query, tiles[first*len(query)+lane:], tags[first+lane])
+		}
+	}
 }
 
 // laneBoundGo returns the kth smallest of the 16 lanes' smallest keys, so that at
@@ -151,3 +166,16 @@ func measureGo(candidates []uint64, query, rows []float32) {
 		candidates[i] = uint64(math.Float32bits(sqDist(query, row)))<<32 | uint64(uint32(c))
 	}
 }
+
+// measureAll is measure for any number of candidates.
+func measureAll(candidates []uint64, query []float32, rows Matrix) {
+	for len(candidates)*len(query) > pieceLen && len(candidates) > 1 {
+		n := max(pieceLen/len(query), 1)
+		measure(candidates[:n], query, rows.Data)
+		candidates = candidates[n:]
+	}
+	measure(candidates, query, rows.Data)
+}
+
+// distanceOf returns the squared distance that measure gave to a candidate.
+func distanceOf(candidate uint64) float32 { return math.Float32frombits(uint32(candidate >> 32)) }

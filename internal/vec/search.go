@@ -22,6 +22,9 @@ type search struct {
 	hits       []int32  // the cells that may hold one query's neighbours
 	spare      []int32  // for collect, when only its count is wanted
 	candidates []uint64 // distance bits above a row number
+
+	probes [probeBatch]probing
+	places []int32 // of a probe's candidates among its keys
 }
 
 var searchPool = sync.Pool{New: func() any { return new(search) }}
@@ -39,39 +42,57 @@ func (s *search) start(ix *Index, k int) {
 	s.hits, s.spare = resize(s.hits, s.cells), resize(s.spare, 2*s.cells)
 }
 
-// answer finds the neighbours of a batch of queries.
+// answer finds the neighbours of a batch of queries. Each way to search is slower
+// and surer than the one before, and takes the queries that it leaves.
 func (s *search) answer(dst []Neighbor, queries Matrix) {
 	ix, k := s.ix, len(dst)/queries.Rows
-	s.keys = resize(s.keys, queries.Rows*2*s.cells)
-	s.unanswered.Resize(0, queries.Cols)
-	pending := make([]int, 0, searchBatch)
-
+	words := (queries.Cols + 3) / 4
 	var shares [searchBatch]int32
 	if ix.coded {
-		words := ix.codes.words
 		s.codes = resize(s.codes, queries.Rows*words+lanes)
 		for q := range queries.Rows {
 			shares[q] = ix.grid.encodeQuery(s.codes[q*words:], queries.Row(q))
 		}
-		ix.codes.scan(s.keys, s.cells, s.run, s.codes[:queries.Rows*words], scanCodes1, scanCodes4)
 	}
-	for q := range queries.Rows {
-		if ix.coded && s.settle(s.keysOf(q), queries.Row(q), shares[q]) {
-			s.report(dst[q*k : (q+1)*k])
-			continue
+	pending := make([]int, 0, searchBatch)
+	if ix.prunes(s.k) {
+		pending = s.probe(dst, queries, shares[:], pending)
+		for i, q := range pending {
+			copy(s.codes[i*words:][:words], s.codes[q*words:])
 		}
-		pending = append(pending, q)
-		s.unanswered.Append(queries.Row(q))
+	} else {
+		for q := range queries.Rows {
+			pending = append(pending, q)
+		}
+	}
+
+	s.keys = resize(s.keys, len(pending)*2*s.cells)
+	if ix.coded && len(pending) > 0 {
+		ix.codeTiles().scan(s.keys, s.cells, s.run, s.codes[:len(pending)*words], scanCodes1, scanCodes4)
+		scanned := pending
+		pending = pending[:0]
+		for i, q := range scanned {
+			if s.settle(s.keysOf(i), queries.Row(q), shares[q]) {
+				report(dst[q*k:(q+1)*k], s.candidates[:s.k])
+			} else {
+				pending = append(pending, q)
+			}
+		}
 	}
 	if len(pending) == 0 {
 		return
+	}
+
+	s.unanswered.Resize(0, queries.Cols)
+	for _, q := range pending {
+		s.unanswered.Append(queries.Row(q))
 	}
 	ix.floatTiles().scan(s.keys, s.cells, s.run, s.unanswered.Data, scanFloats1, scanFloats4)
 	for i, q := range pending {
 		keys := s.keysOf(i)
 		s.gather(keys, s.shortlist(keys, func(kth int32) int32 { return kth }))
 		s.rank(queries.Row(q))
-		s.report(dst[q*k : (q+1)*k])
+		report(dst[q*k:(q+1)*k], s.candidates[:s.k])
 	}
 }
 
@@ -95,7 +116,7 @@ func (s *search) settle(keys []int32, query []float32, share int32) bool {
 	for s.affordable(keys, limit) {
 		s.gather(keys, limit)
 		s.rank(query)
-		kth := math.Float32frombits(uint32(s.candidates[s.k-1] >> 32))
+		kth := distanceOf(s.candidates[s.k-1])
 		needed := limitFor(float64(math.Sqrt(float64(kth)) * float64(g.scale)))
 		if needed <= limit {
 			return true
@@ -174,13 +195,15 @@ func (s *search) gather(keys []int32, limit int32) {
 
 // rank measures the candidates, and moves the nearest k to the front, in order.
 func (s *search) rank(query []float32) {
-	found := s.candidates
-	for i, step := 0, pieceLen/len(query)+1; i < len(found); i += step {
-		measure(found[i:min(i+step, len(found))], query, s.ix.rows.Data)
-	}
+	measureAll(s.candidates, query, s.ix.rows)
+	s.best(s.candidates)
+}
+
+// best moves the nearest k of some measured candidates to the front, in order, and returns them.
+func (s *search) best(found []uint64) []uint64 {
 	if s.k > 2*lanes {
 		slices.Sort(found)
-		return
+		return found[:s.k]
 	}
 	// An insertion sort without branches: they would mostly be mispredicted.
 	for i, c := range found {
@@ -193,13 +216,14 @@ func (s *search) rank(query []float32) {
 		}
 		found[i] = c
 	}
+	return found[:s.k]
 }
 
-func (s *search) report(dst []Neighbor) {
-	for i, c := range s.candidates[:s.k] {
-		dst[i] = Neighbor{int32(c), math.Float32frombits(uint32(c >> 32))}
+func report(dst []Neighbor, found []uint64) {
+	for i, c := range found {
+		dst[i] = Neighbor{int32(c), distanceOf(c)}
 	}
-	for i := s.k; i < len(dst); i++ {
+	for i := len(found); i < len(dst); i++ {
 		dst[i] = Neighbor{-1, inf}
 	}
 }

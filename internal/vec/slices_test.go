@@ -132,6 +132,20 @@ func TestFiniteAndNarrowSeeEveryValue(t *testing.T) {
 	})
 }
 
+func TestAddWide(t *testing.T) {
+	eachLevel(func() {
+		for _, n := range lengths() {
+			x, sums := normal(seeded(n), 1, n).Data, slices.Repeat([]float64{1e9}, n+1)
+			AddWide(sums[:n], fenced(t, x, n%5))
+			for i, v := range append(x, 0) {
+				if sums[i] != 1e9+float64(v) {
+					t.Fatalf("level %d: sum %d of %d is %f", active, i, n, sums[i])
+				}
+			}
+		}
+	})
+}
+
 func TestBF16(t *testing.T) {
 	roundTrip := func(x []float32) []float32 {
 		return sameAtEachLevel(t, "bfloat16", func() []float32 {

@@ -1,5 +1,19 @@
 package vec
 
+import "slices"
+
+// Find returns the first place of v in x, or -1. The length of x must be a multiple
+// of 16. It reads all of x, and suits short slices in which v may be anywhere.
+func Find(x []int32, v int32) int { return int(find(x, v)) }
+
+func findGo(x []int32, v int32) int32 { return int32(slices.Index(x, v)) }
+
+// LeastAt returns the first place of the least value in x, which must be finite.
+// Its length must be a positive multiple of 16.
+func LeastAt(x []float32) int { return int(leastAt(x)) }
+
+func leastAtGo(x []float32) int32 { return int32(slices.Index(x, slices.Min(x))) }
+
 // Combine adds weights[k] * m.Row(rows[k]) to dst, for each k in turn.
 func Combine(dst []float32, m Matrix, rows []int32, weights []float32) {
 	mustMatch(len(dst), m.Cols)
@@ -31,16 +45,32 @@ func combineGo(dst, m []float32, rows []int32, weights []float32) {
 func Sweep(h, source Matrix, starts, cols []int32, weights []float32) {
 	mustMatch(h.Rows, source.Rows)
 	mustMatch(h.Cols, source.Cols)
-	mustMatch(h.Cols%lanes, 0)
-	if len(h.Data) == 0 {
+	sweepInto(h, source, h, starts, cols, weights)
+}
+
+// SparseMulAdd sets dst += s x, where s is a sparse matrix in compressed rows, as in Sweep.
+func SparseMulAdd(dst, x Matrix, starts, cols []int32, weights []float32) {
+	mustMatch(dst.Cols, x.Cols)
+	if x.Cols%lanes == 0 {
+		sweepInto(dst, dst, x, starts, cols, weights)
 		return
 	}
-	cols = cols[:starts[h.Rows]]
+	for i := range dst.Rows {
+		Combine(dst.Row(i), x, cols[starts[i]:starts[i+1]], weights[starts[i]:starts[i+1]])
+	}
+}
+
+func sweepInto(dst, source, h Matrix, starts, cols []int32, weights []float32) {
+	mustMatch(h.Cols%lanes, 0)
+	if len(dst.Data) == 0 {
+		return
+	}
+	cols = cols[:starts[dst.Rows]]
 	weights = weights[:len(cols)]
-	step := 4*pieceLen/(h.Cols*(len(cols)/h.Rows+1)) + 1
-	for from := 0; from < h.Rows; from += step {
-		to := min(from+step, h.Rows)
-		if !sweep(h.Slice(from, to).Data, source.Slice(from, to).Data, h.Slice(0, h.Rows).Data, h.Cols, starts[from:to+1], cols, weights) {
+	step := 4*pieceLen/(h.Cols*((len(cols)-int(starts[0]))/dst.Rows+1)) + 1
+	for from := 0; from < dst.Rows; from += step {
+		to := min(from+step, dst.Rows)
+		if !sweep(dst.Slice(from, to).Data, source.Slice(from, to).Data, h.Slice(0, h.Rows).Data, h.Cols, starts[from:to+1], cols, weights) {
 			panic("vec: row out of range")
 		}
 	}

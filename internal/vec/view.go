@@ -45,14 +45,30 @@ func (v View) Copy(src View) {
 		}
 		return
 	}
-	// A band of columns at a time, so that both sides use whole cache lines.
-	for from := 0; from < v.Cols; from += lanes {
-		to := min(from+lanes, v.Cols)
-		for i := range v.Rows {
-			dst, column := v.Row(i)[from:to], src.data[i*src.rowStride+from*src.colStride:]
-			for j := range dst {
-				dst[j] = column[j*src.colStride]
-			}
+	// A band of rows at a time, so that both sides use whole cache lines.
+	const band = 64
+	rows, cols := v.Rows&^3, v.Cols&^3
+	for i := 0; i < rows; i += band {
+		for j := 0; j < cols; j += 4 {
+			transpose(v.data[i*v.rowStride+j:], v.rowStride, src.data[j*src.colStride+i:], src.colStride, min(band, rows-i))
+		}
+	}
+	for i := range v.Rows {
+		j := cols
+		if i >= rows {
+			j = 0
+		}
+		for ; j < v.Cols; j++ {
+			v.data[i*v.rowStride+j] = src.data[j*src.colStride+i]
+		}
+	}
+}
+
+// transposeGo fills four columns of dst, whose rows are a positive multiple of 4, from four rows of src.
+func transposeGo(dst []float32, dstStride int, src []float32, srcStride, rows int) {
+	for i := range rows {
+		for j := range 4 {
+			dst[i*dstStride+j] = src[j*srcStride+i]
 		}
 	}
 }

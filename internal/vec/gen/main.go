@@ -28,12 +28,16 @@ const (
 var kernels = []kernel{
 	{name: "mulPanel", x86: (*x86).mulPanel, neon: (*neon).mulPanel,
 		signature: "(dst []float32, dstStride int, a []float32, aRowStride, aColStride int, b []float32, bStride, rows, depth, cols int, add bool)"},
+	{name: "mulCodes", x86: (*x86).mulCodes, neon: (*neon).mulCodes, dotProduct: true,
+		signature: "(dst []float32, words int, a, tiles, bases []int32, rowScales, colScales []float32)"},
+	{name: "transpose", signature: "(dst []float32, dstStride int, src []float32, srcStride, rows int)", x86: (*x86).transpose},
 	{name: "copyRows", signature: "(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)", x86: (*x86).copyRows},
 
 	{name: "scanCodes1", signature: codeScan, x86: func(g *x86) { g.scanCodes(1) }, neon: func(g *neon) { g.scanCodes(1) }, dotProduct: true},
 	{name: "scanCodes4", signature: codeScan, x86: func(g *x86) { g.scanCodes(4) }, neon: func(g *neon) { g.scanCodes(4) }, dotProduct: true},
 	{name: "scanFloats1", signature: floatScan, x86: func(g *x86) { g.scanFloats(1) }, neon: func(g *neon) { g.scanFloats(1) }},
 	{name: "scanFloats4", signature: floatScan, x86: func(g *x86) { g.scanFloats(4) }, neon: func(g *neon) { g.scanFloats(4) }},
+	{name: "scanPicked", signature: "(keys, picks, query, tiles, tags []int32)", x86: (*x86).scanPicked, neon: (*neon).scanPicked, dotProduct: true},
 	{name: "quantize", signature: "(dst []int32, x, center []float32, scale, limit float32, offset, cross int32) int32", x86: (*x86).quantize},
 	{name: "laneBound", signature: "(keys []int32, k int) int32", x86: (*x86).laneBound},
 	{name: "collect", signature: "(dst, keys []int32, limit int32) int", x86: (*x86).collect},
@@ -42,6 +46,7 @@ var kernels = []kernel{
 	{name: "dot", signature: "(a, b []float32) float32", x86: (*x86).dot, neon: (*neon).dot},
 	{name: "sqDist", signature: "(a, b []float32) float32", x86: (*x86).sqDist, neon: (*neon).sqDist},
 	{name: "weightedSqDist", signature: "(a, b, w []float32) float32", x86: (*x86).weightedSqDist, neon: (*neon).weightedSqDist},
+	{name: "addWide", signature: "(dst []float64, x []float32)", x86: (*x86).addWide},
 	{name: "sum", signature: "(a []float32) float32", x86: (*x86).sum, neon: (*neon).sum},
 	{name: "largest", signature: "(a []float32) float32", x86: (*x86).largest},
 	{name: "largestAbsBits", signature: "(a []float32) uint32", x86: (*x86).largestAbsBits},
@@ -56,6 +61,12 @@ var kernels = []kernel{
 	{name: "flush", signature: "(dst []float32, limit float32)", x86: (*x86).flush},
 	{name: "root", signature: "(dst []float32)", x86: (*x86).root, neon: (*neon).root},
 
+	{name: "lowerRows", signature: "(m []float32, width int)", x86: (*x86).lowerRows},
+	{name: "shareRows", signature: "(m []float32, width int)", x86: (*x86).shareRows},
+	{name: "leadRows", signature: "(best []int32, leads, m []float32, width int)", x86: (*x86).leadRows},
+
+	{name: "find", signature: "(x []int32, v int32) int32", x86: (*x86).find},
+	{name: "leastAt", signature: "(x []float32) int32", x86: (*x86).leastAt},
 	{name: "sweep", signature: "(dst, source, h []float32, width int, starts, cols []int32, weights []float32) bool", x86: (*x86).sweep},
 	{name: "combine", signature: "(dst, m []float32, rows []int32, weights []float32)", x86: (*x86).combine},
 

@@ -62,6 +62,7 @@ var (
 	fneg   = encoded{"fneg", 0x6ea0f800}
 	fsqrt  = encoded{"fsqrt", 0x6ea1f800}
 	ucvtf  = encoded{"ucvtf", 0x6e21d800}
+	scvtf  = encoded{"scvtf", 0x4e21d800}
 	smin   = encoded{"smin", 0x4ea06c00}
 	smax   = encoded{"smax", 0x4ea06400}
 	sdot   = encoded{"sdot", 0x4e809400}

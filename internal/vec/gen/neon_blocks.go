@@ -47,10 +47,91 @@ func (g *neon) mulPanel() {
 	}
 }
 
+func (g *neon) mulCodes() {
+	const dst, stride, tiles, bases, colScales, columnsLeft, words, wordsLeft, cursors = 0, 1, 2, 3, 4, 5, 6, 7, 8
+	const right, left = 24, 28 // accumulators are below these
+	g.pointer(dst, "dst")
+	g.pointer(tiles, "tiles")
+	g.pointer(bases, "bases")
+	g.pointer(colScales, "colScales")
+	g.length(columnsLeft, "bases")
+	g.emit("LSL $2, R%d, R%d", columnsLeft, stride)
+	g.integer(words, "words")
+	g.while(columnsLeft, tileRows, func() {
+		g.zero(0, 4*codeRows)
+		g.pointer(cursors, "a")
+		for i := 1; i < codeRows; i++ {
+			g.emit("ADD R%d<<2, R%d, R%d", words, cursors+i-1, cursors+i)
+		}
+		g.emit("MOVD R%d, R%d", words, wordsLeft)
+		g.while(wordsLeft, 1, func() {
+			g.loadQuad(right, tiles)
+			for i := range codeRows {
+				g.emit("VLD1R.P 4(R%d), [V%d.S4]", cursors+i, left+i%4)
+				for j := range 4 {
+					g.do(sdot, 4*i+j, right+j, left+i%4)
+				}
+			}
+		})
+
+		g.loadQuad(right, bases)
+		for v := range 4 * codeRows {
+			g.emit("VADD V%d.S4, V%d.S4, V%[2]d.S4", right+v%4, v)
+			g.do(scvtf, v, v)
+		}
+		g.loadQuad(right, colScales)
+		g.pointer(cursors, "rowScales")
+		g.emit("MOVD R%d, R15", dst)
+		for i := range codeRows {
+			g.emit("VLD1R.P 4(R%d), [V%d.S4]", cursors, left)
+			for j := range 4 {
+				g.do(fmul, 4*i+j, 4*i+j, right+j)
+				g.do(fmul, 4*i+j, 4*i+j, left)
+			}
+			g.emit("VST1.P %s, (R15)(R%d)", quad(4*i), stride)
+		}
+		g.emit("ADD $%d, R%d", 4*tileRows, dst)
+	})
+}
+
+// codeKeys turns the dot products in acc into keys.
+func (g *neon) codeKeys(acc, tags int) {
+	g.emit("VSHL $%d, V%d.S4, V%[2]d.S4", tagBits+1, acc)
+	g.emit("VSUB V%d.S4, V%d.S4, V%[1]d.S4", acc, tags)
+}
+
 func (g *neon) scanCodes(queries int) {
-	g.scan(queries, func(acc, rows, query int) { g.do(sdot, acc, rows, query) }, func(acc, tags int) {
-		g.emit("VSHL $%d, V%d.S4, V%[2]d.S4", tagBits+1, acc)
-		g.emit("VSUB V%d.S4, V%d.S4, V%[1]d.S4", acc, tags)
+	g.scan(queries, func(acc, rows, query int) { g.do(sdot, acc, rows, query) }, g.codeKeys)
+}
+
+func (g *neon) scanPicked() {
+	const keys, picks, picksLeft, pick, tile, word, wordsLeft = 0, 1, 2, 3, 4, 5, 6
+	const rows, query = 4, 8 // accumulators are below these
+	g.pointer(keys, "keys")
+	g.pointer(picks, "picks")
+	g.length(picksLeft, "picks")
+	g.while(picksLeft, 1, func() {
+		g.zero(0, 4)
+		g.emit("MOVWU.P 4(R%d), R%d", picks, pick)
+		g.pointer(word, "query")
+		g.length(wordsLeft, "query")
+		g.pointer(tile, "tiles")
+		g.emit("MUL R%d, R%d, R15", pick, wordsLeft)
+		g.emit("ADD R15<<6, R%d", tile)
+		g.while(wordsLeft, 1, func() {
+			g.loadQuad(rows, tile)
+			g.emit("VLD1R.P 4(R%d), [V%d.S4]", word, query)
+			for j := range 4 {
+				g.do(sdot, j, rows+j, query)
+			}
+		})
+		g.pointer(tile, "tags")
+		g.emit("ADD R%d<<6, R%d", pick, tile)
+		g.loadQuad(rows, tile)
+		for j := range 4 {
+			g.codeKeys(j, rows+j)
+		}
+		g.emit("VST1.P %s, 64(R%d)", quad(0), keys)
 	})
 }
 

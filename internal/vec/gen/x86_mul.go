@@ -62,6 +62,57 @@ func (g *x86) mulTile(m mulRegisters, height, width int) {
 	eachOutput(m.dst, func(v vector, at mem) { g.VMOVUPS(v, at) })
 }
 
+// codeRows mirrors package vec's RoundedRows.
+const codeRows = 6
+
+func (g *x86) mulCodes() {
+	group, width := tileRows/g.lanes, 2 // vectors in a tile, and in flight
+	if g.wide() {
+		width = 4
+	}
+	dot, rowBytes := g.byteDot(), g.stride("words")
+	tiles, tileBytes, column := g.pointer("tiles"), g.GP64(), g.copyOf(imm(0))
+	g.IMUL3Q(imm(tileRows), rowBytes, tileBytes)
+	g.repeat(g.length("bases"), width*g.lanes, func() {
+		acc := g.zeros(codeRows * width)
+		rows, rowCursors := g.rowsAt(g.pointer("a"), rowBytes, codeRows)
+		tile, tileCursors := g.rowsAt(tiles, tileBytes, width/group)
+		g.LEAQ(mem{Base: tiles, Index: tileBytes, Scale: uint8(width / group)}, tiles)
+		g.repeat(g.copyOf(rowBytes), 4, func() {
+			right := make([]op, width)
+			for j := range right {
+				if right[j] = g.nth(tile[j/group], j%group); g.wide() { // AVX2 has no registers to spare
+					right[j] = g.apply(g.VMOVUPS, right[j])
+				}
+			}
+			for i, row := range rows {
+				left := g.broadcast(row)
+				for j := range width {
+					dot(acc[i*width+j], left, right[j])
+				}
+			}
+			g.advance(tileCursors, imm(4*tileRows))
+			g.advance(rowCursors, imm(4))
+		})
+
+		dst, stride := g.pointer("dst"), g.toBytes(g.length("bases"))
+		bases, rowScales, colScales := g.pointer("bases"), g.pointer("rowScales"), g.pointer("colScales")
+		for i := range codeRows {
+			rowScale := g.broadcast(mem{Base: rowScales, Disp: 4 * i})
+			for j, v := range acc[i*width:][:width] {
+				at := place{g: g, index: column, offset: j * g.lanes}
+				g.VPADDD(at.in(bases, 4), v, v)
+				g.VCVTDQ2PS(v, v)
+				g.VMULPS(at.in(colScales, 4), v, v)
+				g.VMULPS(rowScale, v, v)
+				at.store(v, dst)
+			}
+			g.ADDQ(stride, dst)
+		}
+		g.ADDQ(imm(width*g.lanes), column)
+	})
+}
+
 // loadRun loads n consecutive vectors.
 func (g *x86) loadRun(at mem, n int) []vector {
 	vs := make([]vector, n)
@@ -77,5 +128,32 @@ func (g *x86) copyRows() {
 		g.stepsToEnd(g.copyOf(imm(0)), g.integer("cols"), g.lanes, func(_ int, p place) { p.store(p.load(src), dst) })
 		g.ADDQ(dstStride, dst)
 		g.ADDQ(srcStride, src)
+	})
+}
+
+func (g *x86) transpose() {
+	dst, dstStride := g.pointer("dst"), g.stride("dstStride")
+	src, cursors := g.rowsAt(g.pointer("src"), g.stride("srcStride"), 4)
+	g.repeat(g.integer("rows"), 4, func() {
+		square := make([]op, 4)
+		for i := range square {
+			square[i] = g.XMM()
+			g.VMOVUPS(src[i], square[i])
+		}
+		for range 2 { // interleaving the halves twice transposes them
+			var next []op
+			for i := range 2 {
+				low, high := g.XMM(), g.XMM()
+				g.VUNPCKLPS(square[i+2], square[i], low)
+				g.VUNPCKHPS(square[i+2], square[i], high)
+				next = append(next, low, high)
+			}
+			square = next
+		}
+		for _, row := range square {
+			g.VMOVUPS(row, mem{Base: dst})
+			g.ADDQ(dstStride, dst)
+		}
+		g.advance(cursors, imm(16))
 	})
 }

@@ -12,20 +12,69 @@ const (
 	tagBits  = 5
 )
 
-func (g *x86) scanCodes(queries int) {
-	step := func(acc, rows, query vector) { g.VPDPBUSD(query, rows, acc) }
-	if !g.wide() {
-		ones := g.constant(0x00010001)
-		step = func(acc, rows, query vector) {
-			pairs := g.vector()
-			g.VPMADDUBSW(query, rows, pairs)
-			g.VPMADDWD(ones, pairs, pairs)
-			g.VPADDD(pairs, acc, acc)
-		}
+// byteDot returns what emits the addition to acc of the dot products of four bytes a lane.
+func (g *x86) byteDot() func(acc, unsigned vector, signed op) {
+	if g.wide() {
+		return func(acc, unsigned vector, signed op) { g.VPDPBUSD(signed, unsigned, acc) }
 	}
-	g.scan(queries, step, func(acc, tags vector) {
-		g.VPSLLD(operand.U8(tagBits+1), acc, acc)
-		g.VPSUBD(acc, tags, acc)
+	ones := g.constant(0x00010001)
+	return func(acc, unsigned vector, signed op) {
+		pairs := g.vector()
+		g.VPMADDUBSW(signed, unsigned, pairs)
+		g.VPMADDWD(ones, pairs, pairs)
+		g.VPADDD(pairs, acc, acc)
+	}
+}
+
+// codeKeys turns the dot products in acc into keys.
+func (g *x86) codeKeys(acc, tags vector) {
+	g.VPSLLD(operand.U8(tagBits+1), acc, acc)
+	g.VPSUBD(acc, tags, acc)
+}
+
+func (g *x86) scanCodes(queries int) {
+	dot := g.byteDot()
+	g.scan(queries, func(acc, rows, query vector) { dot(acc, rows, query) }, g.codeKeys)
+}
+
+func (g *x86) scanPicked() {
+	const inFlight = 4 // tiles
+	group, dot := tileRows/g.lanes, g.byteDot()
+	keys, picks := g.pointer("keys"), g.pointer("picks")
+	// pick returns the address of the ith pick's part of a slice.
+	pick := func(i int, name string, size op) scalar {
+		at := g.GP64()
+		g.MOVL(mem{Base: picks, Disp: 4 * i}, at.As32())
+		g.IMULQ(size, at)
+		g.ADDQ(g.pointer(name), at)
+		return at
+	}
+	tileBytes, tagBytes := g.length("query"), g.copyOf(imm(4*tileRows))
+	g.IMULQ(tagBytes, tileBytes)
+	g.while(g.length("picks"), inFlight, func() {
+		acc, word := g.zeros(inFlight*group), g.pointer("query")
+		var tiles []scalar
+		for i := range inFlight {
+			tiles = append(tiles, pick(i, "tiles", tileBytes))
+		}
+		g.repeat(g.length("query"), 1, func() {
+			query := g.broadcast(mem{Base: word})
+			for i, tile := range tiles {
+				for j, rows := range g.loadRun(mem{Base: tile}, group) {
+					dot(acc[i*group+j], rows, query)
+				}
+			}
+			g.advance(tiles, imm(4*tileRows))
+			g.ADDQ(imm(4), word)
+		})
+		for i := range inFlight {
+			for j, tags := range g.loadRun(mem{Base: pick(i, "tags", tagBytes)}, group) {
+				g.codeKeys(acc[i*group+j], tags)
+				g.VMOVUPS(acc[i*group+j], g.nth(mem{Base: keys}, i*group+j))
+			}
+		}
+		g.ADDQ(imm(4*inFlight*tileRows), keys)
+		g.ADDQ(imm(4*inFlight), picks)
 	})
 }
 

@@ -61,7 +61,7 @@ func (g *x86) weightedSqDist() {
 }
 
 func (g *x86) largest() {
-	a, lowest := g.pointer("a"), g.constant(math.Float32bits(float32(math.Inf(-1))))
+	a, lowest := g.pointer("a"), g.lowest()
 	start := func() vector { return g.apply(g.VMOVUPS, lowest) }
 	g.result(g.reduce(g.length("a"), start, g.VMAXPS, func(acc vector, p place) {
 		g.VMAXPS(acc, p.fill(p.load(a), lowest), acc)
@@ -197,5 +197,16 @@ func (g *x86) decodeBF16() {
 	dst, src := g.pointer("dst"), g.pointer("src")
 	g.eachWhole("dst", func(p place) {
 		p.store(g.apply(g.VPSLLD, operand.U8(16), g.apply(g.VPMOVZXWD, p.in(src, 2))), dst)
+	})
+}
+
+func (g *x86) addWide() {
+	dst, x, half := g.pointer("dst"), g.pointer("x"), g.lanes/2
+	g.while(g.length("x"), half, func() {
+		v := g.vector()
+		g.VCVTPS2PD(mem{Base: x}, v)
+		g.VMOVUPD(g.apply(g.VADDPD, mem{Base: dst}, v), mem{Base: dst})
+		g.ADDQ(imm(4*half), x)
+		g.ADDQ(imm(8*half), dst)
 	})
 }
