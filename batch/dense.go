@@ -46,7 +46,7 @@ func withIntercept(f Model, w Matrix, center, offset []float32) Model {
 // ridge to a's diagonal.
 func solveDense(a, b Matrix) error {
 	for ridge := float32(1e-6); ridge < 1; ridge *= 10 {
-		if factor, ok := linalg.Cholesky(a); ok {
+		if factor, ok := linalg.Cholesky(a.Clone()); ok {
 			factor.Solve(b)
 			return nil
 		}

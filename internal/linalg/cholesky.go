@@ -14,18 +14,23 @@ type Factor struct {
 	u vec.View // undefined below the diagonal
 }
 
-// Cholesky factors the symmetric matrix a, which it leaves unchanged. It reports
+// Cholesky factors the symmetric matrix a in place, reading only its upper triangle. It reports
 // false if a is not positive definite to the precision of float32.
 // The diagonal of a should lie between 1e-20 and 1e20.
 func Cholesky(a vec.Matrix) (*Factor, bool) {
 	if a.Rows != a.Cols {
 		panic("linalg: matrix is not square")
 	}
-	u := a.Clone().View()
-	if !vec.Finite(a.Data) || !factor(u, a.View()) {
+	diagonal := make([]float32, a.Rows)
+	for i := range diagonal {
+		if diagonal[i] = a.Row(i)[i]; !vec.Finite(a.Row(i)[i:]) {
+			return nil, false
+		}
+	}
+	if !factor(a.View(), diagonal) {
 		return nil, false
 	}
-	return &Factor{u}, true
+	return &Factor{a.View()}, true
 }
 
 // quarter splits a square at about its middle, and returns the parts on and above the diagonal.
@@ -35,30 +40,29 @@ func quarter(a vec.View) (first, corner, second vec.View) {
 	return top.ColRange(0, half), top.ColRange(half, n), a.RowRange(half, n).ColRange(half, n)
 }
 
-// factor replaces the upper triangle of a by its factor. original is the same part
-// of the matrix as it was given.
-func factor(a, original vec.View) bool {
+// factor replaces the upper triangle of a by its factor. diagonal is the same part
+// of the matrix's diagonal as it was given.
+func factor(a vec.View, diagonal []float32) bool {
 	if a.Rows <= leaf {
-		return factorLeaf(a, original)
+		return factorLeaf(a, diagonal)
 	}
 	first, corner, second := quarter(a)
-	originalFirst, _, originalSecond := quarter(original)
-	if !factor(first, originalFirst) {
+	if !factor(first, diagonal) {
 		return false
 	}
 	inBands(corner, func(b vec.View) { forward(first, b, true) })
 	upperBands(second.Cols, func(from, to int) {
 		second.RowRange(0, to).ColRange(from, to).MulSub(corner.ColRange(0, to).T(), corner.ColRange(from, to))
 	})
-	return factor(second, originalSecond)
+	return factor(second, diagonal[first.Rows:])
 }
 
-func factorLeaf(a, original vec.View) bool {
+func factorLeaf(a vec.View, diagonal []float32) bool {
 	// A pivot that has lost this much is rounding noise.
 	const noise = 1e-6
 	for i := range a.Rows {
 		row := a.Row(i)
-		if !(row[i] > 0 && row[i] > noise*original.Row(i)[i]) {
+		if !(row[i] > 0 && row[i] > noise*diagonal[i]) {
 			return false
 		}
 		vec.Scale(row[i:], float32(1/math.Sqrt(float64(row[i]))))
@@ -73,7 +77,10 @@ func factorLeaf(a, original vec.View) bool {
 // inBands calls work in parallel on contiguous copies of bands of b's columns, and copies them back.
 func inBands(b vec.View, work func(vec.View)) {
 	vec.Parallel(b.Cols, band, func(from, to int) {
-		part := vec.NewMatrix(b.Rows, to-from).View()
+		scratch := scratchPool.Get().(*vec.Matrix)
+		defer scratchPool.Put(scratch)
+		scratch.Resize(b.Rows, to-from)
+		part := scratch.View()
 		part.Copy(b.ColRange(from, to))
 		work(part)
 		b.ColRange(from, to).Copy(part)
@@ -133,23 +140,23 @@ func (f *Factor) Solve(b vec.Matrix) {
 	})
 }
 
-// Inverse returns the inverse of the factored matrix.
-func (f *Factor) Inverse() vec.Matrix {
+// InverseDiagonal returns the diagonal of the inverse of the factored matrix.
+func (f *Factor) InverseDiagonal() []float32 {
 	// The inverse is W'W, where W, the inverse of U', is lower triangular.
 	n := f.u.Rows
-	w, inverse := vec.NewMatrix(n, n).View(), vec.NewMatrix(n, n)
+	diagonal := make([]float32, n)
 	vec.Parallel(n, band, func(from, to int) {
-		columns := vec.NewMatrix(n-from, to-from).View()
+		columns := scratchPool.Get().(*vec.Matrix)
+		defer scratchPool.Put(columns)
+		columns.Resize(n-from, to-from)
+		clear(columns.Data)
 		for i := range columns.Cols {
 			columns.Row(i)[i] = 1
 		}
-		forward(f.u.RowRange(from, n).ColRange(from, n), columns, true)
-		w.RowRange(from, n).ColRange(from, to).Copy(columns)
+		forward(f.u.RowRange(from, n).ColRange(from, n), columns.View(), true)
+		for i := range columns.Rows {
+			vec.AddSqDiff(diagonal[from:to], columns.Row(i), 0)
+		}
 	})
-	upperBands(n, func(from, to int) {
-		rows, columns := w.RowRange(from, n), vec.NewMatrix(to, to-from).View()
-		columns.Mul(rows.ColRange(0, to).T(), rows.ColRange(from, to))
-		setSymmetric(inverse.View(), columns)
-	})
-	return inverse
+	return diagonal
 }

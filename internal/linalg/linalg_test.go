@@ -69,7 +69,7 @@ func TestGram(t *testing.T) {
 func TestCholesky(t *testing.T) {
 	for _, n := range []int{0, 1, 2, 16, 17, 33, 100, 290} {
 		a := positiveDefinite(n)
-		f, ok := Cholesky(a)
+		f, ok := Cholesky(a.Clone())
 		if !ok {
 			t.Fatalf("refused a matrix of size %d", n)
 		}
@@ -79,9 +79,12 @@ func TestCholesky(t *testing.T) {
 			f.Solve(x)
 			mustBeNear(t, "Solve", product(a, x), b, 1e-4)
 		}
-		inverse := f.Inverse()
-		mustBeNear(t, "Inverse", product(a, inverse), identity(n), 2e-5)
-		mustBeNear(t, "its transpose", inverse.T(), inverse, 0)
+		inverse, diagonal := identity(n), vec.NewMatrix(1, n)
+		f.Solve(inverse)
+		for i := range n {
+			diagonal.Data[i] = inverse.Row(i)[i]
+		}
+		mustBeNear(t, "InverseDiagonal", vec.Matrix{Rows: 1, Cols: n, Data: f.InverseDiagonal()}, diagonal, 2e-5)
 	}
 }
 
@@ -190,7 +193,7 @@ func TestCoresChangeNothing(t *testing.T) {
 		runtime.GOMAXPROCS(cores)
 		_, basis, _ := PCA(x, 8, 1)
 		f, _ := Cholesky(Gram(x))
-		return [2]vec.Matrix{basis, f.Inverse()}
+		return [2]vec.Matrix{basis, {Data: f.InverseDiagonal()}}
 	}
 	if !reflect.DeepEqual(run(1), run(5)) {
 		t.Error("results differ between 1 and 5 cores")
@@ -223,18 +226,18 @@ func BenchmarkGram(b *testing.B) {
 func BenchmarkCholesky(b *testing.B) {
 	for _, n := range []int{500, 2048} {
 		a := positiveDefinite(n)
-		f, _ := Cholesky(a)
+		f, _ := Cholesky(a.Clone())
 		b.Run(fmt.Sprint("factor/", n), func(b *testing.B) {
 			for b.Loop() {
-				Cholesky(a)
+				Cholesky(a.Clone())
 			}
 			reportGFLOPS(b, n*n*n/3)
 		})
 		b.Run(fmt.Sprint("inverse/", n), func(b *testing.B) {
 			for b.Loop() {
-				f.Inverse()
+				f.InverseDiagonal()
 			}
-			reportGFLOPS(b, 2*n*n*n/3)
+			reportGFLOPS(b, n*n*n/3)
 		})
 		b.Run(fmt.Sprint("solve/", n), func(b *testing.B) {
 			x := random(n, 16, plain)

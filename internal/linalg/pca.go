@@ -68,9 +68,7 @@ func PCA(x vec.Matrix, dims int, seed uint64) (mean []float32, basis vec.Matrix,
 func ColumnMeans(x vec.Matrix) []float32 {
 	sums, mean := make([]float64, x.Cols), make([]float32, x.Cols)
 	for i := range x.Rows {
-		for j, v := range x.Row(i)[:len(sums)] {
-			sums[j] += float64(v)
-		}
+		vec.AddWide(sums, x.Row(i))
 	}
 	for j, sum := range sums {
 		mean[j] = float32(sum / float64(max(x.Rows, 1)))

@@ -4,6 +4,8 @@
 package ridge
 
 import (
+	"sync"
+
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/linalg"
 	"github.com/wickml/wick/internal/num"
@@ -38,23 +40,27 @@ func Fit(p Problem, gamma float32, heldOut *vec.Matrix) *Model {
 	if heldOut != nil {
 		*heldOut = m.coeffs.Clone()
 	}
-	factor := m.factor(p)
+	kernel := kernels.Get().(*vec.Matrix)
+	defer kernels.Put(kernel)
+	kernel.Resize(n, n)
+	factor := m.factor(p, *kernel)
 	factor.Solve(m.coeffs)
 	if heldOut != nil {
-		inverse := factor.Inverse()
-		for i := range n {
-			vec.Axpy(heldOut.Row(i), -1/inverse.Row(i)[i], m.coeffs.Row(i))
+		for i, inverse := range factor.InverseDiagonal() {
+			vec.Axpy(heldOut.Row(i), -1/inverse, m.coeffs.Row(i))
 		}
 	}
 	return m
 }
 
-func (m *Model) factor(p Problem) *linalg.Factor {
-	kernel := vec.NewMatrix(p.Points.Rows, p.Points.Rows)
+var kernels = sync.Pool{New: func() any { return new(vec.Matrix) }}
+
+// factor returns the factor of p's kernel matrix, in the memory of kernel.
+func (m *Model) factor(p Problem, kernel vec.Matrix) *linalg.Factor {
 	// Rounding can spoil the kernel matrix of far-flung points. A heavier
 	// diagonal mends it, and dominates once it passes the number of points.
 	for load := float32(penalty); ; load *= 8 {
-		linalg.Gaussian(kernel, p.Points, m.centers)
+		vec.Parallel(kernel.Rows, 192, func(from, to int) { linalg.Gaussian(kernel.Slice(from, to), p.Points.Slice(from, to), m.centers) })
 		if load > 8*float32(kernel.Rows) {
 			clear(kernel.Data)
 		}
