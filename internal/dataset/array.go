@@ -52,7 +52,14 @@ var errTrailing = errors.New("more data follows the array that the header descri
 
 // verify checks mapped data against its checksum, if it has one.
 func (a *array) verify(data []byte) error {
-	if a.crc != nil && crc32.Update(crc32.ChecksumIEEE(a.header), crc32.IEEETable, data) != *a.crc {
+	if a.crc == nil {
+		return nil
+	}
+	sum := crc32.ChecksumIEEE(a.header)
+	for part := range slices.Chunk(data, 1<<20) { // one long call would hold up the garbage collector
+		sum = crc32.Update(sum, crc32.IEEETable, part)
+	}
+	if sum != *a.crc {
 		return errors.New("the file is damaged: an array does not match its checksum")
 	}
 	return nil
