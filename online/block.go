@@ -1,6 +1,7 @@
 package online
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wickml/wick/internal/diffuse"
@@ -11,10 +12,14 @@ import (
 )
 
 const (
-	// A block is this part of the stream so far, up to largestBlock points.
-	blockPart    = 24
-	largestBlock = 8192
+	// The stream doubles in this many blocks, until they reach largestBlock points.
+	blocksToDouble = 16
+	largestBlock   = 8192
 )
+
+func (l *Learner) blockSize() int {
+	return num.Clamp(1<<bits.Len(uint(l.window.next))/(2*blocksToDouble), 1, largestBlock)
+}
 
 // BlockLeft returns the number of points still to come in the present block.
 func (l *Learner) BlockLeft() int { return l.blockEnd - l.window.next }
@@ -35,7 +40,7 @@ func (l *Learner) Settle() {
 
 func (l *Learner) endBlock() {
 	l.learnBlock(model.Step)
-	size := num.Clamp(l.window.next/blockPart, 1, largestBlock)
+	size := l.blockSize()
 	if l.config.Summary == Buffer { // or the block would displace the points that it links to
 		size = min(size, l.config.MaxNodes/8)
 	}
@@ -46,24 +51,37 @@ func (l *Learner) endBlock() {
 
 // learnBlock takes the answered points into the graph, and the labels into the model.
 func (l *Learner) learnBlock(effort model.Effort) {
-	l.sampleBlock(&l.reservoir)
+	offered := l.worthSampling()
+	if l.refitDue(len(offered)) {
+		l.sample(&l.reservoir, offered)
+		l.takeLabels()
+		l.refit()
+		l.descend(vec.Matrix{}, effort)
+		l.update(effort)
+	} else {
+		vec.Together(func() {
+			l.takeLabels()
+			var learned summary.Block
+			if len(l.block.Links) > 0 {
+				learned = l.blockToLearn()
+				l.relink(l.absorb(learned))
+			}
+			l.descend(learned.Points, effort)
+			l.update(effort)
+		}, func() { l.sample(&l.reservoir, offered) })
+	}
+	l.block.Clear()
+	l.classes.sweep(l.config.MaxClasses)
+}
+
+// takeLabels meets the labels that have come since the last block.
+func (l *Learner) takeLabels() {
 	l.labels.compact()
 	if l.model != nil {
 		l.reviewBlock()
 		l.meetLabels(l.labels.all[l.labels.learned:])
 	}
 	l.labels.learned = len(l.labels.all)
-	var learned summary.Block
-	if l.refitDue() {
-		l.refit()
-	} else if len(l.block.Links) > 0 {
-		learned = l.blockToLearn()
-		l.relink(l.absorb(learned))
-	}
-	l.descend(learned.Points, effort)
-	l.block.Clear()
-	l.update(effort)
-	l.classes.sweep(l.config.MaxClasses)
 }
 
 // reviewBlock notes what the block's answers say of the model.
@@ -107,6 +125,7 @@ func (l *Learner) absorb(b summary.Block) []summary.Change {
 	for _, c := range changes {
 		l.model.Inherit(c.Node, c.From)
 	}
+	l.model.Index().PruneWithin = l.graph.Scale().PruneWithin(l.window.next)
 	l.model.SetNodes(l.graph.Nodes())
 	l.model.Far = l.graph.Far()
 	return changes

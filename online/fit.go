@@ -29,13 +29,13 @@ const lastRefit = 8192
 
 // refitDue reports whether the stream has outgrown its space. Snapshots come often
 // enough to forestall this, but for the first few points.
-func (l *Learner) refitDue() bool {
+func (l *Learner) refitDue(offered int) bool {
 	points, fitted := l.window.next, l.fits.space
 	switch {
-	case len(l.reservoir.rows) == 0:
+	case len(l.reservoir.rows)+offered == 0:
 		return false
 	case points <= firstRebuild:
-		return 2*points >= 3*fitted
+		return points >= 2*fitted || points <= 64 && 2*points >= 3*fitted
 	}
 	return 4*fitted <= lastRefit && points >= 4*fitted
 }
@@ -72,7 +72,7 @@ func (l *Learner) refit() {
 		from = to
 	}
 	if l.config.Summary == Tree { // early points were tied to leaves that have since split
-		anchors, _ := summary.Wire(l.graph.Nodes(), points)
+		anchors, _ := summary.Wire(l.model.Index(), points)
 		l.graph = summary.TreeOver(anchors, l.config.MaxNodes, l.config.Seed)
 		l.model.Far = l.graph.Far()
 	}
@@ -120,7 +120,7 @@ func kernelPatience(labels int) int {
 	if labels > model.KernelLabels { // it no longer gains from more
 		return labels / 4
 	}
-	return labels / 24
+	return labels / 16
 }
 
 func (f *fits) code(c *codec.Coder) {

@@ -1,12 +1,14 @@
 package online
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/wickml/wick/internal/gradient"
 	"github.com/wickml/wick/internal/model"
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/space"
 	"github.com/wickml/wick/internal/vec"
@@ -43,7 +45,7 @@ type Learner struct {
 	precision precision
 	answered  int // points that got a class
 
-	accepted []int // scratch
+	accepted, sizes []int // scratch
 }
 
 // New returns a learner that has seen nothing.
@@ -83,15 +85,29 @@ func (l *Learner) Learn(dst []Answer, points []Point) []Answer {
 func (l *Learner) learnInBlock(answers []Answer, points []Point) {
 	number := l.window.next
 	l.accepted = l.accepted[:0]
+	// Reading every value is most of the work of admitting a point.
+	l.sizes = num.Resized(l.sizes, len(points))
+	vec.Parallel(len(points), 1+1<<17/max(len(points[0].X.Floats), 1), func(from, to int) {
+		for i := from; i < to; i++ {
+			answers[i], l.sizes[i] = Answer{Err: l.checkValues(points[i].X)}, packed.Size(points[i].X)
+		}
+	})
+	var hashes [admitAhead]uint32
 	for i := range points {
-		answers[i] = Answer{Err: l.admit(&points[i])}
-		if answers[i].Err == nil {
+		if i%admitAhead == 0 {
+			l.window.expect(hashes[:], points[i:min(i+admitAhead, len(points))])
+		}
+		err := cmp.Or(l.checkWidth(points[i].X), answers[i].Err)
+		if err == nil {
+			err = l.admit(&points[i], hashes[i%admitAhead], l.sizes[i])
+		}
+		if answers[i].Err = err; err == nil {
 			l.accepted = append(l.accepted, i)
 		}
 	}
 	fill := func(i int) Vector {
 		x := points[l.accepted[i]].X
-		l.window.fill(number+i, x)
+		packed.Pack(l.window.row(number+i), x)
 		return x
 	}
 	if l.model == nil && len(l.accepted) > 0 { // the first point needs no reading to be answered
@@ -118,25 +134,24 @@ func (l *Learner) learnInBlock(answers []Answer, points []Point) {
 	}
 }
 
-// admit checks a point and stores it in the window.
-func (l *Learner) admit(p *Point) error {
-	if err := l.checkVector(p.X); err != nil {
-		return err
-	}
+// admit checks the rest of a point whose vector is good, and stores it in the window.
+func (l *Learner) admit(p *Point, hash uint32, size int) error {
 	if len(p.Note) > MaxNoteLength {
 		return tooLong("note", p.Note, MaxNoteLength)
 	}
 	if err := l.checkLabel(Label{p.ID, p.Label, p.Source}); err != nil {
 		return err
 	}
-	if !l.window.add(p) {
+	if !l.window.add(p, hash, size) {
 		return ErrDuplicate
 	}
 	l.width = p.X.Len()
 	return nil
 }
 
-func (l *Learner) checkVector(x Vector) error {
+func (l *Learner) checkVector(x Vector) error { return cmp.Or(l.checkWidth(x), l.checkValues(x)) }
+
+func (l *Learner) checkWidth(x Vector) error {
 	switch n := x.Len(); {
 	case n == 0:
 		return errors.New("x is empty")
@@ -144,7 +159,13 @@ func (l *Learner) checkVector(x Vector) error {
 		return fmt.Errorf("x has %d values; this model takes %d", n, l.width)
 	case n > MaxWidth:
 		return fmt.Errorf("x has %d values; the limit is %d", n, MaxWidth)
-	case !vec.Finite(x.Floats):
+	}
+	return nil
+}
+
+func (l *Learner) checkValues(x Vector) error {
+	switch {
+	case x.Floats != nil && !vec.Finite(x.Floats):
 		return errors.New("x holds a value that is not a finite number")
 	case l.needsDirection() && vec.MaxAbs(x.Floats) == 0 && !slices.ContainsFunc(x.Bytes, func(b byte) bool { return b != 0 }):
 		return errors.New("x is all zeros, so it has no direction to compare")

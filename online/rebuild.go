@@ -34,16 +34,32 @@ func (l *Learner) RebuildDue() bool {
 	if points < firstRebuild || len(l.reservoir.rows) == 0 {
 		return false
 	}
-	// The more errors there are, the more a few new labels are worth. Once the
-	// sample is full, a job has only those to gain from.
-	worth := 0.05 / max(l.model.Error, 1e-3)
-	growth := num.Clamp(worth, 0.2, 0.5)
-	if points >= 2*l.sampleSize() {
-		growth = num.Clamp(2*worth, 0.7, 2)
-	}
 	return r.urgent || l.hasNewClass() || r.strangers > 200+min(points, l.sampleSize())/16 ||
-		float32(points-r.points) >= min(growth*float32(r.points), longestWait) ||
-		float32(l.labels.changes-r.changes) >= 1.5*growth*float32(r.labels)+4
+		points >= l.nextRebuild() || float32(l.labels.changes-r.changes) >= l.labelPatience()*float32(r.labels)+48
+}
+
+// labelPatience returns the share by which labels must change for a job to be due. The
+// higher the error, the more they are worth; and a forest learns them only in a job.
+func (l *Learner) labelPatience() float32 {
+	least := float32(0.1)
+	if l.rebuilds.points >= 2*l.sampleSize() {
+		least = 1
+	}
+	if l.model.Forest != nil {
+		return max(least, 0.25)
+	}
+	ease := 0.14 / max(l.model.Error, 1e-3)
+	return num.Clamp(ease*ease, least, 3)
+}
+
+// nextRebuild returns the count of points that alone makes a job due. The stream
+// must double or fill the sample, and once that is full, treble.
+func (l *Learner) nextRebuild() int {
+	last := l.rebuilds.points
+	if last < l.sampleSize() {
+		return num.Clamp(l.sampleSize(), last*5/4, 2*last)
+	}
+	return last + min(2*last, longestWait)
 }
 
 // hasNewClass reports whether a class that the last snapshot lacks has a few labels.
@@ -65,7 +81,7 @@ func (l *Learner) Stale() bool {
 // Sample returns the input of a batch job. It is quick, for it shares the vectors.
 func (l *Learner) Sample() *summary.Sample {
 	r := l.reservoir.clone()
-	l.sampleBlock(r)
+	l.sample(r, l.worthSampling())
 	points := l.window.next
 	s := &summary.Sample{
 		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drifts},
@@ -91,7 +107,7 @@ func (l *Learner) Sample() *summary.Sample {
 func (l *Learner) jobLag() int {
 	points := l.window.next
 	if points < 2*l.sampleSize() || l.rebuilds.urgent || l.hasNewClass() {
-		return min(points/blockPart, largestBlock)
+		return l.blockSize()
 	}
 	return min(points/4, 1<<16)
 }

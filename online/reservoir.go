@@ -21,13 +21,15 @@ type reservoir struct {
 
 const turnover = 8
 
-func (r *reservoir) offer(id []byte, row packed.Row, size int, seed uint64) {
+// draw returns the slot that the next point takes, if any, in a sample of the given size.
+func (r *reservoir) draw(size int, seed uint64) (slot int, ok bool) {
 	r.offered++
 	if len(r.rows) < size {
-		r.rows, r.ids = append(r.rows, bytes.Clone(row)), append(r.ids, xxhash.Sum64(id))
-	} else if slot := int(num.Mix(num.Mix(seed)+uint64(r.offered)) % uint64(min(r.offered, turnover*size))); slot < size {
-		r.rows[slot], r.ids[slot] = bytes.Clone(row), xxhash.Sum64(id)
+		r.rows, r.ids = append(r.rows, nil), append(r.ids, 0)
+		return len(r.rows) - 1, true
 	}
+	slot = int(num.Mix(num.Mix(seed)+uint64(r.offered)) % uint64(min(r.offered, turnover*size)))
+	return slot, slot < size
 }
 
 // remove drops the point with the given id, and reports whether it was there.
@@ -52,16 +54,27 @@ func (r *reservoir) code(c *codec.Coder, width int) {
 
 func (l *Learner) sampleSize() int { return 8 * max(l.config.MaxNodes, 512) }
 
-// sampleBlock offers r the block's points, but for near-copies and erased ones.
-func (l *Learner) sampleBlock(r *reservoir) {
+// worthSampling returns the numbers of the block's points, but for near-copies and erased ones.
+func (l *Learner) worthSampling() []int {
 	first := l.window.next - len(l.block.Links)
 	if l.model == nil {
 		first = l.window.next - 1
 	}
+	numbers := make([]int, 0, l.window.next-first)
 	for number := max(first, 0); number < l.window.next; number++ {
 		if !l.window.erased(number) && (l.model == nil || !l.graph.Redundant(&l.block.Links[number-first])) {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
+// sample offers r the points of the given numbers.
+func (l *Learner) sample(r *reservoir, numbers []int) {
+	for _, number := range numbers {
+		if slot, ok := r.draw(l.sampleSize(), l.config.Seed); ok {
 			id, _, row := l.window.point(number)
-			r.offer(id, row, l.sampleSize(), l.config.Seed)
+			r.rows[slot], r.ids[slot] = bytes.Clone(row), xxhash.Sum64(id)
 		}
 	}
 }

@@ -10,7 +10,11 @@ import (
 	"github.com/wickml/wick/internal/packed"
 )
 
-const chunkSize = 256
+const (
+	chunkSize = 256
+	// admitAhead is the most points that expect takes.
+	admitAhead = 64
+)
 
 // window holds the recent points, numbered from the start of the stream, and
 // finds them by id. It stores them in a few large pieces, which cost the garbage
@@ -23,6 +27,8 @@ type window struct {
 	// heads holds, by hash, the low bits of 1 + the number of the newest point.
 	heads []uint32
 	seed  maphash.Seed
+
+	touched uint32 // keeps the compiler from dropping the reads of expect
 }
 
 type chunk struct {
@@ -47,12 +53,12 @@ type given struct {
 }
 
 func (w *window) entry(number int) *entry {
-	return &w.chunks[(number-w.first)/chunkSize].entries[number%chunkSize]
+	return &w.chunks[uint(number-w.first)/chunkSize].entries[uint(number)%chunkSize]
 }
 
 // point returns the parts of a stored point, in the window's own memory.
 func (w *window) point(number int) (id, note []byte, row packed.Row) {
-	c, i := w.chunks[(number-w.first)/chunkSize], number%chunkSize
+	c, i := w.chunks[uint(number-w.first)/chunkSize], uint(number)%chunkSize
 	e, start := c.entries[i], uint32(0)
 	if i > 0 {
 		start = c.entries[i-1].end
@@ -73,7 +79,7 @@ func (w *window) find(id string) (int, bool) { return w.findHashed(id, w.hash(id
 func (w *window) findHashed(id string, hash uint32) (int, bool) {
 	// Nothing is ever unlinked: a chain ends where it leaves the window.
 	for link, newer := *w.head(hash), w.next; ; {
-		number := w.next - 1 - int(uint32(w.next)-link)
+		number := w.number(link)
 		if number < w.first || number >= newer {
 			return 0, false
 		}
@@ -87,10 +93,29 @@ func (w *window) findHashed(id string, hash uint32) (int, bool) {
 	}
 }
 
-// add stores p, unless its id is taken. For a vector of bytes it only makes room,
-// since copying from cold memory is slow: the caller must then call fill.
-func (w *window) add(p *Point) bool {
-	hash := w.hash(p.ID)
+// expect returns the hashes of some points' ids in dst, and brings what adding them
+// will read into the cache. Misses that do not wait for each other overlap.
+func (w *window) expect(dst []uint32, points []Point) {
+	for i := range points {
+		dst[i] = w.hash(points[i].ID)
+	}
+	var links [admitAhead]uint32
+	for i := range points {
+		links[i] = *w.head(dst[i])
+	}
+	for _, link := range links[:len(points)] {
+		if w.next > w.first {
+			w.touched += w.entry(max(w.number(link), w.first)).hash
+		}
+	}
+}
+
+// number returns the number of the point that a link is to.
+func (w *window) number(link uint32) int { return w.next - 1 - int(uint32(w.next)-link) }
+
+// add stores p, unless its id is taken. For the vector it only makes room, of the
+// given size, so that the caller can pack many side by side.
+func (w *window) add(p *Point, hash uint32, size int) bool {
 	if _, taken := w.findHashed(p.ID, hash); taken {
 		return false
 	}
@@ -99,23 +124,16 @@ func (w *window) add(p *Point) bool {
 	}
 	c := w.chunks[len(w.chunks)-1]
 	c.data = append(append(c.data, p.ID...), p.Note...)
-	if p.X.Floats != nil {
-		c.data = packed.Append(c.data, p.X)
-	} else {
-		c.data = slices.Grow(c.data, len(p.X.Bytes))[:len(c.data)+len(p.X.Bytes)]
-	}
+	c.data = slices.Grow(c.data, size)[:len(c.data)+size]
 	c.entries = append(c.entries, entry{end: uint32(len(c.data)), idLen: uint16(len(p.ID)), note: uint16(len(p.Note))})
 	w.next++
 	w.link(w.next-1, hash)
 	return true
 }
 
-// fill finishes storing a point's vector. Different points may be filled together.
-func (w *window) fill(number int, x Vector) {
-	if x.Floats == nil {
-		_, _, row := w.point(number)
-		copy(row, x.Bytes)
-	}
+func (w *window) row(number int) packed.Row {
+	_, _, row := w.point(number)
+	return row
 }
 
 func (w *window) link(number int, hash uint32) {

@@ -1,7 +1,7 @@
 package rptree
 
 import (
-	"cmp"
+	"math"
 	"slices"
 
 	"github.com/wickml/wick/internal/vec"
@@ -14,40 +14,37 @@ func Build(means Matrix, counts, variances []float32, seed uint64) *Tree {
 	t := New(means.Cols, seed)
 	t.means, t.axes = means.Clone(), vec.NewMatrix(means.Rows, means.Cols)
 	t.normals = vec.NewMatrix(means.Rows-1, means.Cols)
-	members := make([]member, means.Rows)
+	members := make([]uint64, means.Rows)
 	for i := range int32(means.Rows) {
 		t.leaves = append(t.leaves, leaf{count: max(counts[i], 1e-6), variance: variances[i]})
 		t.resetAxis(i)
-		members[i].leaf = i
+		members[i] = uint64(i)
 	}
 	t.root = t.build(members, -1)
 	return t
 }
 
-type member struct {
-	leaf     int32
-	position float32
-}
-
-func (t *Tree) build(members []member, parent int32) ref {
+// build cuts members, which hold the numbers of leaves in their low halves.
+func (t *Tree) build(members []uint64, parent int32) ref {
 	if len(members) == 1 {
-		t.leaves[members[0].leaf].parent = parent
-		return ^ref(members[0].leaf)
+		t.leaves[int32(members[0])].parent = parent
+		return ^ref(int32(members[0]))
 	}
 	// The line through two random members is a direction that the data takes.
 	at := int32(len(t.cuts))
 	normal := t.normals.Row(int(at))
 	a := int(t.random.Uint64() % uint64(len(members)))
 	b := (a + 1 + int(t.random.Uint64()%uint64(len(members)-1))) % len(members)
-	copy(normal, t.means.Row(int(members[a].leaf)))
-	vec.Axpy(normal, -1, t.means.Row(int(members[b].leaf)))
+	copy(normal, t.means.Row(int(uint32(members[a]))))
+	vec.Axpy(normal, -1, t.means.Row(int(uint32(members[b]))))
 	unit(normal)
+	position := func(member uint64) float32 { return vec.Dot(normal, t.means.Row(int(uint32(member)))) }
 	for i, m := range members {
-		members[i].position = vec.Dot(normal, t.means.Row(int(m.leaf)))
+		members[i] = uint64(vec.SortKey(position(m)))<<32 | m&math.MaxUint32
 	}
-	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(a.position, b.position) })
 	half := len(members) / 2
-	t.cuts = append(t.cuts, cut{parent: parent, threshold: (members[half-1].position + members[half].position) / 2})
+	vec.SelectLeast(members, half)
+	t.cuts = append(t.cuts, cut{parent: parent, threshold: (position(slices.Max(members[:half])) + position(slices.Min(members[half:]))) / 2})
 	sides := [2]ref{t.build(members[:half], at), t.build(members[half:], at)}
 	t.cuts[at].sides = sides
 	return ref(at)

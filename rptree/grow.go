@@ -1,7 +1,6 @@
 package rptree
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/wickml/wick/internal/vec"
@@ -45,7 +44,7 @@ func (t *Tree) Grow(limit, swaps int) []Change {
 	if t.Len() < limit {
 		wanted, swaps = limit-t.Len(), 0
 	}
-	var ready []candidate
+	ready := make([]candidate, 0, t.Len())
 	for i, l := range t.leaves {
 		if l.turns >= leastTurns && l.variance > 1e-12 {
 			ready = append(ready, candidate{int32(i), t.gain(int32(i))})
@@ -105,19 +104,17 @@ func (t *Tree) Sprout(x []float32, limit int) []Change {
 	return append(changes, Change{Sprouted, free.leaf, near})
 }
 
-// largest returns the n items of greatest value, greatest first.
+// largest returns the n items of greatest value, greatest first, and of equal ones the first.
 func largest[T any](items []T, n int, value func(T) float32) []T {
-	descending := func(a, b T) int { return cmp.Compare(value(b), value(a)) }
-	if 8*n >= len(items) {
-		slices.SortStableFunc(items, descending)
-		return items[:min(n, len(items))]
+	keys := make([]uint64, len(items))
+	for i, item := range items {
+		keys[i] = uint64(^vec.SortKey(value(item)))<<32 | uint64(i)
 	}
-	top := make([]T, 0, n+1)
-	for _, item := range items {
-		if len(top) < n || n > 0 && value(item) > value(top[n-1]) {
-			at, _ := slices.BinarySearchFunc(top, item, descending)
-			top = slices.Insert(top, at, item)[:min(n, len(top)+1)]
-		}
+	top := make([]T, min(n, len(items)))
+	vec.SelectLeast(keys, len(top))
+	slices.Sort(keys[:len(top)])
+	for i := range top {
+		top[i] = items[uint32(keys[i])]
 	}
 	return top
 }

@@ -15,10 +15,10 @@ type Anchors struct {
 	edges             Edges
 }
 
-// Wire returns the graph over the given nodes, which it keeps, that the rows of
+// Wire returns the graph over the rows of an index that the rows of
 // points make. It also returns their links.
-func Wire(nodes, points Matrix) (*Anchors, []Link) {
-	index := vec.NewIndex(nodes)
+func Wire(index *vec.Index, points Matrix) (*Anchors, []Link) {
+	nodes := index.Rows().Clone()
 	links := diffuse.LocateAll(points, index)
 	a := &Anchors{Nodes: nodes, counts: make([]float32, nodes.Rows), variances: make([]float32, nodes.Rows)}
 	a.edges.Grow(nodes.Rows)

@@ -91,6 +91,16 @@ func (s Scale) Far(seen int) float32 {
 	return max(16*s.Wide, s.Radius, 1e-10) * (1 + 32/float32(max(seen, 1)))
 }
 
+// PruneWithin returns the squared distance within which a search of the nodes may be
+// pruned, in a stream of the given length. In a young one the nodes change too often
+// to be worth sorting for it.
+func (s Scale) PruneWithin(points int) float32 {
+	if points < 1<<16 {
+		return 0
+	}
+	return s.Wide
+}
+
 // Locate returns the links of the rows of points. The graph must have a node.
 func (g *Graph) Locate(points Matrix) []Link {
 	return diffuse.LocateAll(points, vec.NewIndex(g.Nodes()))

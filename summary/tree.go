@@ -52,14 +52,13 @@ func (s *leaves) absorb(g *Graph, b Block, rows []int) []Change {
 			near = append(near, i)
 		}
 	}
-	vec.Parallel(2, 2-min(len(near)/256, 1), func(from, to int) { // leaves and edges side by side
+	vec.Together(func() {
 		for _, i := range near {
-			if from == 0 {
-				s.tree.Add(b.Links[i].Nodes[0], b.Points.Row(i))
-			}
-			if to == 2 {
-				g.edges.Observe(&b.Links[i])
-			}
+			g.edges.Observe(&b.Links[i])
+		}
+	}, func() {
+		for _, i := range near {
+			s.tree.Add(b.Links[i].Nodes[0], b.Points.Row(i))
 		}
 	})
 	var changes []Change

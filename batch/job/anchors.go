@@ -14,9 +14,10 @@ func (j *job) placeAnchors(context.Context) error {
 	m := j.model
 	j.points = m.Space.EmbedAll(j.rows)
 	count := min(j.MaxNodes, summary.NodesFor(j.points.Rows))
-	nodes := kmeans.Fit(j.points, count, kmeans.Options{Rounds: 2, Seed: j.Seed}).Centers
-	j.anchors, j.links = summary.Wire(nodes, j.points)
-	m.SetNodes(nodes)
+	clusters := kmeans.Fit(j.points, count, kmeans.Options{Rounds: 2, Rough: true, Seed: j.Seed})
+	m.Index().PruneWithin = summary.Scale{Wide: 3 * float32(clusters.Inertia) / float32(j.points.Rows)}.PruneWithin(j.Points)
+	m.SetNodes(clusters.Centers)
+	j.anchors, j.links = summary.Wire(m.Index(), j.points)
 	m.Far = j.anchors.Scale.Far(j.points.Rows)
 	return nil
 }

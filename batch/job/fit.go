@@ -33,7 +33,7 @@ func Fit(ctx context.Context, xs []summary.Vector, labels []string, seed uint64)
 		}
 		row := x.Bytes
 		if row == nil {
-			row = packed.Append(nil, x)
+			row = packed.New(x)
 		}
 		s.Rows = append(s.Rows, row)
 		if class, ok := slices.BinarySearch(s.Classes, labels[i]); ok {

@@ -11,7 +11,6 @@ package job
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/model"
@@ -90,17 +89,19 @@ func (j *job) learnLabels(ctx context.Context) error {
 		return nil
 	}
 	j.pruneForest(tuner.ForestAdvantage)
-	defer m.Freeze()
+	defer m.Freeze(len(j.labels))
 	if len(j.Classes) < 2 || len(j.Rows) < leastToTeach || m.Space.Dims < 4 {
 		return nil
 	}
-	steps := num.Clamp(int(10*num.Sqrt(float32(len(j.Rows)+4*len(j.Labels)))), 100, 8000)
-	lesson := model.Lesson{Points: j.points, Links: j.links, Spacing: j.spacing(), Steps: steps, Seed: j.Seed}
-	var agr sync.WaitGroup
-	agr.Go(func() { lesson.Second = j.regularize() })
-	lesson.Logits = m.Logits(j.rows, j.points, j.links)
-	agr.Wait()
+	lesson := model.Lesson{Points: j.points, Links: j.links, Spacing: j.spacing(), Steps: j.steps(), Seed: j.Seed}
+	vec.Together(func() { lesson.Second = j.regularize() }, func() { lesson.Logits = m.Logits(j.rows, j.points, j.links) })
 	return tuner.Teach(ctx, lesson)
+}
+
+// steps returns how long the network is trained. A small sample is soon learned.
+func (j *job) steps() int {
+	rows, labels := len(j.Rows), len(j.Labels)
+	return num.Clamp(min(int(10*num.Sqrt(float32(rows+4*labels))), rows/8+2*labels), 100, 8000)
 }
 
 // leastToTeach is the number of points below which a network adds nothing.

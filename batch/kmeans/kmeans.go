@@ -19,6 +19,8 @@ type Options struct {
 	// Start optionally holds starting centres. Any beyond k are ignored, and if there
 	// are fewer, the rest are seeded. It is not changed.
 	Start Matrix
+	// Rough lets a few rows go to their second nearest centre, which is quicker with thousands of centres.
+	Rough bool
 }
 
 // Result is a clustering. Each centre is the mean of the rows assigned to it, and has at least one.
@@ -48,6 +50,9 @@ func Fit(x Matrix, k int, opt Options) Result {
 	}
 	c.centers = opt.Start.Slice(0, min(c.k, opt.Start.Rows)).Clone()
 	c.seed()
+	if opt.Rough {
+		c.index.PruneWithin = 2 * c.gap
+	}
 	c.refine(opt.Rounds)
 	result := Result{Centers: c.centers, Assign: make([]int32, x.Rows)}
 	for i, n := range c.near {
@@ -65,6 +70,7 @@ type clustering struct {
 	centers Matrix
 	near    []vec.Neighbor // the centre of each row
 	index   vec.Index
+	gap     float32 // the mean squared distance from a row to the centres when they were last drawn
 }
 
 // refine runs Lloyd's rounds until the centres rest, and leaves each at the mean of its rows.
@@ -166,9 +172,7 @@ func (c *clustering) means() Matrix {
 			clear(sums)
 			rows, center := members[starts[j]:starts[j+1]], means.Row(j)
 			for _, i := range rows {
-				for col, v := range c.x.Row(int(i))[:len(sums)] {
-					sums[col] += float64(v)
-				}
+				vec.AddWide(sums, c.x.Row(int(i)))
 			}
 			for col, sum := range sums {
 				center[col] = float32(sum / float64(len(rows)))

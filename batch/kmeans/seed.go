@@ -54,7 +54,7 @@ func (c *clustering) draw(pool Matrix, batch int) bool {
 		}
 		cumulative[i] = total
 	}
-	if total == 0 {
+	if c.gap = float32(total / float64(pool.Rows)); total == 0 {
 		return false
 	}
 	first := c.centers.Rows

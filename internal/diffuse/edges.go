@@ -70,15 +70,22 @@ func (e *Edges) Add(a, b int32, w float32) {
 	if a == b {
 		return
 	}
-	to, weights := e.Of(a)
-	if k := slices.Index(to, b); k >= 0 {
-		weights[k] += w
-		back, backWeights := e.Of(b)
-		backWeights[slices.Index(back, a)] = weights[k]
+	if k := e.find(a, b); k >= 0 {
+		e.weights[k] += w
+		e.weights[e.find(b, a)] = e.weights[k]
 	} else if e.makeRoom(a, w) && e.makeRoom(b, w) {
 		e.attach(a, b, w)
 		e.attach(b, a, w)
 	}
+}
+
+// find returns the place of a node's edge to another, or -1.
+func (e *Edges) find(node, other int32) int {
+	first := int(node) * maxDegree
+	if k := vec.Find(e.to[first:first+maxDegree], other); uint(k) < uint(e.degree[node]) {
+		return first + k
+	}
+	return -1
 }
 
 // makeRoom frees a place at node, unless all its edges are far stronger than w.
@@ -87,12 +94,7 @@ func (e *Edges) makeRoom(node int32, w float32) bool {
 	if len(to) < maxDegree {
 		return true
 	}
-	weakest := 0
-	for k, weight := range weights {
-		if weight < weights[weakest] {
-			weakest = k
-		}
-	}
+	weakest := vec.LeastAt(weights)
 	if weights[weakest] > 3*w {
 		return false
 	}
@@ -109,10 +111,9 @@ func (e *Edges) attach(node, other int32, w float32) {
 }
 
 func (e *Edges) detach(node, other int32) {
-	to, weights := e.Of(node)
-	k, last := slices.Index(to, other), len(to)-1
-	to[k], weights[k] = to[last], weights[last]
-	to[last], weights[last] = 0, 0
+	k, last := e.find(node, other), int(node)*maxDegree+int(e.degree[node])-1
+	e.to[k], e.weights[k] = e.to[last], e.weights[last]
+	e.to[last], e.weights[last] = 0, 0
 	e.degree[node]--
 }
 
@@ -137,7 +138,7 @@ func (e *Edges) Move(from, to int32, share func(other int32) float32) {
 	copy(weights[:], w)
 	for k, other := range others[:n] {
 		moved := weights[k] * share(other)
-		if current, _ := e.Of(from); slices.Contains(current, other) {
+		if e.find(from, other) >= 0 {
 			e.Add(from, other, -moved)
 		}
 		e.Add(to, other, moved)
@@ -147,11 +148,7 @@ func (e *Edges) Move(from, to int32, share func(other int32) float32) {
 // Decay multiplies every weight by factor.
 func (e *Edges) Decay(factor float32) {
 	vec.Scale(e.weights, factor)
-	for i, w := range e.weights {
-		if w < 1e-9 { // so that no weight's cube is denormal
-			e.weights[i] = 0
-		}
-	}
+	vec.FlushTo(e.weights, 1e-9) // so that no weight's cube is denormal
 }
 
 // Clone returns a copy of e.

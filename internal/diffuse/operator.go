@@ -1,6 +1,7 @@
 package diffuse
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wickml/wick/internal/num"
@@ -37,34 +38,37 @@ type Operator struct {
 func (o *Operator) Reset(e *Edges, tau float32) {
 	n := e.Len()
 	o.scale = num.Resized(o.scale, n)
-	var total float32
-	for node := range int32(n) {
-		_, weights := e.Of(node)
-		var degree float32
-		for _, w := range weights {
-			degree += w * w * w
-		}
-		o.scale[node] = degree
-		total += degree
+	o.cols, o.weights = num.Resized(o.cols, n*(maxDegree+1)), num.Resized(o.weights, n*(maxDegree+1))
+	// The cubes lie far enough on that the rows made from them never catch up.
+	cubes := o.weights[n:]
+	copy(cubes, e.weights)
+	vec.MulElems(cubes, e.weights)
+	vec.MulElems(cubes, e.weights)
+	for node := range n {
+		o.scale[node] = vec.Sum(cubes[node*maxDegree:][:maxDegree])
 	}
+	total := vec.Sum(o.scale)
 	// Scores are relative to the mean degree, so that they stay put as counts
 	// grow. A node with no edges still needs something on its diagonal.
 	mean := max(total/float32(n), 1e-20)
 	relax := 2 / (1 + 2*num.Sqrt(2*tau/(1+tau)))
 	relax = num.Clamp(relax, 1, 1.95)
 	o.cutoff = firm * relax / (1 + tau)
-	o.starts, o.cols, o.weights = append(o.starts[:0], 0), o.cols[:0], o.weights[:0]
+	o.starts = append(o.starts[:0], 0)
+	cols, weights, next := o.cols, o.weights, 0
 	for node := range int32(n) {
 		degree := o.scale[node]
 		step := relax / ((1+tau)*degree + 1e-4*tau*mean)
-		to, weights := e.Of(node)
-		for k, w := range weights {
-			if w = w * w * w; w > faint*degree {
-				o.cols, o.weights = append(o.cols, to[k]), append(o.weights, w*step)
-			}
+		to, _ := e.Of(node)
+		// Comparing bits, as the weights are not negative, leaves no branch to mispredict.
+		least := math.Float32bits(faint * degree)
+		for k, w := range cubes[int(node)*maxDegree:][:len(to)] {
+			cols[next], weights[next] = to[k], w*step
+			next += int((least - math.Float32bits(w)) >> 31)
 		}
-		o.cols, o.weights = append(o.cols, node), append(o.weights, 1-relax)
-		o.starts = append(o.starts, int32(len(o.cols)))
+		cols[next], weights[next] = node, 1-relax
+		next++
+		o.starts = append(o.starts, int32(next))
 		o.scale[node] = step * mean
 	}
 }

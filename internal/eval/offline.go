@@ -12,23 +12,46 @@ import (
 func Offline(runner *offline.Runner) Learner { return &inProcess{runner: runner} }
 
 type inProcess struct {
-	runner  *offline.Runner
+	runner *offline.Runner
+	// One batch is scored while the next is learned.
+	unscored, spare answered
+}
+
+// answered is a batch's answers, and the events that came with them.
+type answered struct {
+	ids     []string
 	answers []online.Answer
+	events  []online.Event
 }
 
 func (l *inProcess) learn(_ context.Context, points []online.Point, to *scorer) (err error) {
-	if l.answers, err = l.runner.Learn(l.answers[:0], points); err != nil {
-		return err
-	}
-	for i := range l.answers {
-		if a := &l.answers[i]; a.Err != nil {
-			to.reject(points[i].ID, a.Err.Error())
+	next := &l.spare
+	vec.Together(func() { next.answers, err = l.runner.Learn(next.answers[:0], points) }, func() {
+		l.unscored.score(to)
+		for i := range points {
+			next.ids = append(next.ids, points[i].ID)
+		}
+	})
+	next.events = l.runner.Learner.TakeEvents()
+	l.unscored, l.spare = l.spare, l.unscored
+	return err
+}
+
+// score empties b into the scorer.
+func (b *answered) score(to *scorer) {
+	for i, id := range b.ids {
+		if a := &b.answers[i]; a.Err != nil {
+			to.reject(id, a.Err.Error())
 		} else {
-			to.answer(points[i].ID, a.Label, a.Confidence)
+			to.answer(id, a.Label, a.Confidence)
 		}
 	}
-	l.takeEvents(to)
-	return nil
+	for _, event := range b.events {
+		if event.Kind == online.Drift {
+			to.drift()
+		}
+	}
+	b.ids, b.events = b.ids[:0], nil
 }
 
 func (l *inProcess) label(_ context.Context, label online.Label, to *scorer) error {
@@ -43,16 +66,9 @@ func (l *inProcess) catchUp(_ context.Context, to *scorer) error {
 	if l.runner.Learner.Unsettled() {
 		l.runner.Learner.Settle()
 	}
-	l.takeEvents(to)
+	l.unscored.events = append(l.unscored.events, l.runner.Learner.TakeEvents()...)
+	l.unscored.score(to)
 	return nil
-}
-
-func (l *inProcess) takeEvents(to *scorer) {
-	for _, event := range l.runner.Learner.TakeEvents() {
-		if event.Kind == online.Drift {
-			to.drift()
-		}
-	}
 }
 
 func (l *inProcess) queries(_ context.Context, limit int) (ids []string, _ error) {

@@ -88,15 +88,15 @@ func (f *Function) graphStep(p *plan, near []vec.Neighbor) {
 //	n (1 + v/s)^(-d/2) exp(-|x-c|² / 2(s+v))
 //
 // In the buffer v is 0.
-func edgeWeights(g *summary.Graph, near []vec.Neighbor) (weights [fan]float32) {
-	dims, w := float32(g.Nodes().Cols), weights[:len(near)]
+func edgeWeights(g *summary.Graph, near []vec.Neighbor) [fan]float32 {
+	dims, w := float32(g.Nodes().Cols), make([]float32, num.Padded(fan))
 	s := edgeWidth(near)
 	for k, n := range near {
 		v := g.Variance(n.Index) / dims
 		w[k] = num.Log(g.Count(n.Index)) - dims/2*num.Log(1+v/s) - n.Dist/(2*(s+v))
 	}
-	num.Softmax(vec.Matrix{Rows: 1, Cols: len(w), Data: w}, len(w))
-	return weights
+	num.Softmax(vec.Matrix{Rows: 1, Cols: len(w), Data: w}, len(near))
+	return [fan]float32(w)
 }
 
 // edgeWidth returns s from the point's own distances, so that it suits any density.

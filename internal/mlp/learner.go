@@ -21,7 +21,7 @@ type learner struct {
 	x, hidden, out, back, ones vec.Matrix
 	teacher                    vec.Matrix
 	targets                    [batchSize]int32
-	weights                    [batchSize]float32
+	weights, leads             [batchSize]float32
 }
 
 func newLearner(c *course, number uint64) *learner {
@@ -67,17 +67,13 @@ func (l *learner) draw(selfTaught bool) {
 		copy(l.x.Row(i), l.Points.Row(rows[i]))
 		copy(l.teacher.Row(i), l.Teacher.Row(rows[i]))
 	}
-	for i := range batchSize {
-		vec.Standardize(l.x.Row(i), l.center, l.scale, 30)
-	}
+	vec.Standardize(l.x.Data, l.centers, l.scales, 30)
 	if selfTaught && l.hardRows > 0 {
 		l.net.Logits(&l.out, l.x.Slice(firstHard, firstEasy), &l.hidden)
 		vec.Axpy(l.teacher.Slice(firstHard, firstEasy).Data, l.OwnSay/(1-l.OwnSay), l.out.Data)
 	}
+	vec.Leaders(l.targets[firstHard:], l.leads[:], l.teacher.Slice(firstHard, batchSize))
 	for i := range batchSize {
-		if i >= firstHard {
-			l.targets[i] = int32(num.ArgMax(l.teacher.Row(i)[:l.Classes]))
-		}
 		row := l.x.Row(i)
 		vec.Axpy(row, 1, l.noise[l.random.IntN(len(l.noise)-len(row)):][:len(row)])
 	}
@@ -106,6 +102,4 @@ func (l *learner) descend(step float32) {
 		vec.Axpy(parameters[i], -step/batchSize, velocity)
 		vec.Scale(velocity, momentum)
 	}
-	vec.Flush(v.w1.Data) // a unit that never fires would decay into denormals
-	vec.Flush(v.w2.Data)
 }

@@ -18,6 +18,7 @@ func TestTheNetworkMendsATeacherThatCutsThroughAGroup(t *testing.T) {
 	for i := range 4000 {
 		lesson.Teacher.Row(i)[1] = (d.X.Row(i)[0] - 2) / 2
 	}
+	num.Pad(lesson.Teacher, lesson.Classes)
 	net, err := Train(t.Context(), lesson)
 	if err != nil {
 		t.Fatal(err)

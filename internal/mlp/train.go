@@ -3,6 +3,7 @@ package mlp
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
@@ -16,13 +17,13 @@ const (
 	// Two learners take steps apart, one on each of two cores, and then take their
 	// mean. Their number is fixed so that the result does not depend on the machine.
 	learners   = 2
-	stepsApart = 16
+	stepsApart = 32
 )
 
 // Lesson is what a network learns from.
 type Lesson struct {
 	Points  vec.Matrix // unlabelled
-	Teacher vec.Matrix // logits for Points; its columns are Classes, padded
+	Teacher vec.Matrix // logits for Points; columns past Classes hold num.Never
 	Classes int
 
 	Labelled vec.Matrix // at least one row
@@ -57,6 +58,9 @@ func Train(ctx context.Context, lesson Lesson) (*Net, error) {
 				all[i].draw(progress > warmUp)
 				all[i].descend(rate * (1 - progress) * min(1, float32(step+1)/16))
 			}
+			for _, velocity := range all[i].velocity.parameters() {
+				vec.Flush(velocity) // that of a unit which never fires would decay into denormals
+			}
 		})
 		other := all[1].net.parameters()
 		for i, mean := range all[0].net.parameters() {
@@ -67,7 +71,7 @@ func Train(ctx context.Context, lesson Lesson) (*Net, error) {
 	}
 	// Fold the scaling of the inputs into the first layer.
 	net := all[0].net
-	vec.Scale(net.w1.Data, c.scale[0])
+	vec.Scale(net.w1.Data, c.scale)
 	for j, center := range c.center {
 		vec.Axpy(net.b1, -center, net.w1.Row(j))
 	}
@@ -77,8 +81,10 @@ func Train(ctx context.Context, lesson Lesson) (*Net, error) {
 // course is a lesson prepared for drawing batches from.
 type course struct {
 	Lesson
-	center, scale []float32 // bring inputs to unit variance, on average
-	noise         []float32 // a window on it, at a random offset, is one shift
+	center          []float32
+	scale           float32   // with center, it brings inputs to unit variance, on average
+	centers, scales []float32 // the same, for each value of a batch
+	noise           []float32 // a window on it, at a random offset, is one shift
 
 	// Most of what there is to learn lies among the points that the teacher is
 	// least sure of. A batch holds labelled rows, then hard ones, then easy ones.
@@ -88,11 +94,9 @@ type course struct {
 
 func newCourse(l Lesson) *course {
 	dims, points := l.Points.Cols, l.Points.Rows
-	c := &course{Lesson: l, center: make([]float32, dims), scale: make([]float32, dims), noise: make([]float32, 1<<13)}
+	c := &course{Lesson: l, center: make([]float32, dims), noise: make([]float32, 1<<13)}
 	leads := make([]float32, points)
-	for i := range leads {
-		_, leads[i] = num.Leader(l.Teacher.Row(i)[:l.Classes])
-	}
+	vec.Leaders(make([]int32, points), leads, l.Teacher)
 	some := num.Spread(points, 1024)
 	someLeads := make([]float32, len(some))
 	for k, i := range some {
@@ -103,10 +107,11 @@ func newCourse(l Lesson) *course {
 	for _, i := range some {
 		variance += vec.SqDist(c.center, l.Points.Row(i)) / float32(len(some)*dims)
 	}
-	num.Fill(c.scale, 1/num.Sqrt(max(variance, 1e-12)))
+	c.scale = 1 / num.Sqrt(max(variance, 1e-12))
+	c.centers, c.scales = slices.Repeat(c.center, batchSize), slices.Repeat([]float32{c.scale}, batchSize*dims)
 	random := rand.New(rand.NewPCG(l.Seed, learners))
 	for i := range c.noise {
-		c.noise[i] = float32(random.NormFloat64()) * l.Noise * c.scale[0] / num.Sqrt(float32(dims))
+		c.noise[i] = float32(random.NormFloat64()) * l.Noise * c.scale / num.Sqrt(float32(dims))
 	}
 
 	low := max(num.Quantile(someLeads, 0.25), 2)

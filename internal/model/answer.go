@@ -6,7 +6,6 @@ import (
 	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
-	"github.com/wickml/wick/internal/space"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -66,9 +65,11 @@ type Scorer interface {
 
 type scratch struct {
 	raw, logits, votes, scores, wide, unsure vec.Matrix
-	oddness                                  [space.Tile]float32
-	weights                                  [space.Tile]Weights
+	oddness                                  []float32
+	weights                                  [tile]Weights
 	rows                                     []int
+	best                                     [tile]int32
+	leads                                    [tile]float32
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -76,49 +77,57 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 // Answer fills out, which must have a row for each vector of src, using every
 // core. A point's answer does not depend on those beside it. Scorer may be nil.
 func (m *Model) Answer(out Batch, src packed.Source, scorer Scorer) {
-	vec.Parallel(src.Len, 2*space.Tile, func(from, to int) {
+	// Each stage takes many points in turn, so that what it reads stays in the cache.
+	vec.Parallel(src.Len, num.Clamp(src.Len/(8*tile), 2, 8)*tile, func(from, to int) {
 		s := scratches.Get().(*scratch)
 		defer scratches.Put(s)
-		for ; from < to; from += space.Tile {
-			end := min(from+space.Tile, to)
-			src.Load(&s.raw, from, end)
-			m.answerTile(out.slice(from, end), s, scorer)
+		part := out.slice(from, to)
+		s.oddness = num.Resized(s.oddness, to-from)
+		m.Space.Embed(part.Points, src.Slice(from, to), s.oddness)
+		diffuse.Locate(part.Links, part.Points, &m.index)
+		for i := from; i < to; i += tile {
+			end := min(i+tile, to)
+			m.judge(out.slice(i, end), src.Slice(i, end), s, scorer)
+		}
+		for i, oddness := range s.oddness {
+			part.Results[i].Oddness = oddness
 		}
 	})
 }
 
-func (m *Model) answerTile(out Batch, s *scratch, scorer Scorer) {
-	m.vote(s)
-	m.Space.Embed(out.Points, s.raw, s.oddness[:s.raw.Rows])
-	diffuse.Locate(out.Links, out.Points, &m.index)
+// tile is the number of points that are scored together.
+const tile = 48
+
+// judge sets the results of at most a tile of points that are embedded and linked.
+func (m *Model) judge(out Batch, src packed.Source, s *scratch, scorer Scorer) {
 	if m.ridge == nil {
 		for i := range out.Results {
-			out.Results[i] = Result{Class: [3]int32{-1, -1, -1}, Doubt: NoLabels, Oddness: s.oddness[i]}
+			out.Results[i] = Result{Class: [3]int32{-1, -1, -1}, Doubt: NoLabels}
 		}
 		return
 	}
 	if scorer == nil {
-		m.logits(out.Points, out.Links, s)
+		m.logits(src, out.Points, out.Links, s)
 	} else {
-		num.Zeroed(&s.logits, s.raw.Rows, m.shares.Cols)
+		num.Zeroed(&s.logits, src.Len, m.shares.Cols)
 		scorer.Logits(s.logits, out.Points)
 		for i := range s.logits.Rows {
 			vec.Axpy(s.logits.Row(i)[:m.Classes], 1, m.bias)
 		}
+		num.Pad(s.logits, m.Classes)
 	}
-	num.Softmax(s.logits, m.Classes)
+	m.top(out.Results, s)
 	for i := range out.Results {
-		r := m.top(s.logits.Row(i)[:m.Classes])
-		r.Oddness, r.Doubt = s.oddness[i], m.doubt(out.Points.Row(i), &out.Links[i], scorer == nil)
-		out.Results[i] = r
+		out.Results[i].Doubt = m.doubt(out.Points.Row(i), &out.Links[i], scorer == nil)
 	}
 }
 
 // vote sets s.votes from the raw vectors, if there is a forest.
-func (m *Model) vote(s *scratch) {
+func (m *Model) vote(src packed.Source, s *scratch) {
 	if m.Forest == nil {
 		return
 	}
+	src.Load(&s.raw, 0, src.Len)
 	num.Zeroed(&s.votes, s.raw.Rows, m.shares.Cols)
 	for i := range s.raw.Rows {
 		m.Forest.Vote(s.votes.Row(i), s.raw.Row(i))
@@ -130,11 +139,18 @@ func (m *Model) vote(s *scratch) {
 func softenVotes(votes vec.Matrix) { vec.Root(votes.Data) }
 
 // sureMargin is the lead in logits past which the kernel term, the dearest, is skipped.
-const sureMargin = 4
+const sureMargin = 2.5
 
 // logits sets s.logits to the weighted sum of the evidence.
-func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {
-	num.Zeroed(&s.logits, points.Rows, m.shares.Cols)
+func (m *Model) logits(src packed.Source, points vec.Matrix, links []diffuse.Link, s *scratch) {
+	m.vote(src, s)
+	s.logits.Resize(points.Rows, m.shares.Cols)
+	first := s.logits.Slice(0, 1)
+	copy(first.Data, m.bias)
+	num.Pad(first, m.Classes)
+	for filled := first.Cols; filled < len(s.logits.Data); {
+		filled += copy(s.logits.Data[filled:], s.logits.Data[:filled])
+	}
 	if m.Net != nil {
 		m.Net.Logits(&s.scores, points, &s.wide)
 	}
@@ -147,7 +163,9 @@ func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {
 			w[kind] = m.Full[kind] + moved*(m.Plain[kind]-m.Full[kind])
 		}
 		if link.Dist <= m.Far {
-			vec.Scale(link.Weights[:], w[Graph])
+			for k := range link.Weights {
+				link.Weights[k] *= w[Graph]
+			}
 			link.Mix(row, m.shares)
 		}
 		if m.Forest != nil {
@@ -156,12 +174,13 @@ func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {
 		if m.Net != nil {
 			vec.Axpy(row[:s.scores.Cols], w[Network], s.scores.Row(i))
 		}
-		row = row[:m.Classes]
-		vec.Axpy(row, w[Prior], m.prior)
-		vec.Axpy(row, 1, m.bias)
-		if best, lead := num.Leader(row); lead > max(sureMargin, w[Kernel]/2) {
-			row[best] += w[Kernel] / 2 // about what the kernel would add
-		} else if w[Kernel] > 0 {
+		vec.Axpy(row[:m.Classes], w[Prior], m.prior)
+	}
+	vec.Leaders(s.best[:], s.leads[:], s.logits)
+	for i := range links {
+		if w := s.weights[i][Kernel]; s.leads[i] > max(sureMargin, 0.3*w) {
+			s.logits.Row(i)[s.best[i]] += w / 2 // about what the kernel would add
+		} else if w > 0 {
 			s.rows = append(s.rows, i)
 			s.unsure.Append(points.Row(i))
 		}
@@ -178,34 +197,33 @@ func (m *Model) logits(points vec.Matrix, links []diffuse.Link, s *scratch) {
 // the vectors that they came from.
 func (m *Model) Logits(src packed.Source, points vec.Matrix, links []diffuse.Link) vec.Matrix {
 	logits := vec.NewMatrix(points.Rows, m.shares.Cols)
-	vec.Parallel(points.Rows, space.Tile, func(from, to int) {
+	vec.Parallel(points.Rows, tile, func(from, to int) {
 		s := scratches.Get().(*scratch)
 		defer scratches.Put(s)
-		if m.Forest != nil {
-			src.Load(&s.raw, from, to)
-			m.vote(s)
-		}
-		m.logits(points.Slice(from, to), links[from:to], s)
+		m.logits(src.Slice(from, to), points.Slice(from, to), links[from:to], s)
 		copy(logits.Slice(from, to).Data, s.logits.Data)
 	})
 	return logits
 }
 
-func (m *Model) top(chances []float32) Result {
-	r := Result{Class: [3]int32{-1, -1, -1}, Chance: [3]float32{-1, -1, -1}}
-	for class, chance := range chances {
-		if chance > r.Chance[2] && m.bias[class] != num.Never {
-			k := 2
-			for ; k > 0 && chance > r.Chance[k-1]; k-- {
-				r.Class[k], r.Chance[k] = r.Class[k-1], r.Chance[k-1]
+// top sets the likeliest classes of each result from s.logits, which it spoils.
+func (m *Model) top(results []Result, s *scratch) {
+	s.scores.Resize(s.logits.Rows, s.logits.Cols)
+	copy(s.scores.Data, s.logits.Data)
+	vec.Softmax(s.scores)
+	for k := range len(Result{}.Class) {
+		vec.Leaders(s.best[:], s.leads[:], s.logits)
+		for i, class := range s.best[:len(results)] {
+			r, at := &results[i], i*s.logits.Cols+int(class)
+			r.Class[k], r.Chance[k] = class, s.scores.Data[at]
+			if s.logits.Data[at] < num.Never/2 {
+				if r.Class[k], r.Chance[k] = -1, -1; k == 1 { // one class has nothing to be compared with
+					r.Chance[0] = 0.5
+				}
 			}
-			r.Class[k], r.Chance[k] = int32(class), min(chance, 1)
+			s.logits.Data[at] = num.Never
 		}
 	}
-	if r.Class[1] < 0 { // one class has nothing to be compared with
-		r.Chance[0] = 0.5
-	}
-	return r
 }
 
 // doubt tells whether a point lies where no label can speak for it.

@@ -48,20 +48,21 @@ func (m *Model) spreadFolds(edges *diffuse.Edges, labels []*Label, tau float32) 
 }
 
 // heldOut adds to dst the shares at a label's point without the label's group.
-func (f *folds) heldOut(dst, scratch []float32, l *Label, group int32, scale []float32) {
+func (f *folds) heldOut(dst []float32, scratch vec.Matrix, l *Label, group int32, scale []float32) {
 	first := int(l.Class) * f.count
 	masses := f.mass[first:][:f.count]
 	all := vec.Sum(masses)
 	makeUp := all / max(all-masses[group], all/2) // for the mass that is left out
 	for k, node := range l.Link.Nodes {
-		copy(scratch, f.total.Row(int(node)))
-		scratch[l.Class] = 0
+		row := scratch.Row(k)
+		copy(row, f.total.Row(int(node)))
+		row[l.Class] = 0
 		for g, score := range f.field.Row(int(node))[first:][:f.count] {
 			if g != int(group) {
-				scratch[l.Class] += makeUp * score
+				row[l.Class] += makeUp * score
 			}
 		}
-		toShares(scratch, scale)
-		vec.Axpy(dst, l.Link.Weights[k], scratch)
 	}
+	toShares(scratch, scale)
+	vec.Combine(dst, scratch, []int32{0, 1, 2, 3}, l.Link.Weights[:])
 }

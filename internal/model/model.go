@@ -49,6 +49,9 @@ type Tuning struct {
 	Scored                 int
 }
 
+// overlap rates how far the classes overlap, from 0 to 1, by the held-out error.
+func (t *Tuning) overlap() float32 { return num.Clamp((t.Error-0.05)/0.15, 0, 1) }
+
 // Label is a labelled point, as the model sees it.
 type Label struct {
 	Class     int32     // a column
@@ -102,6 +105,7 @@ type Model struct {
 	// the nodes whose shares have moved from what they were then.
 	Forest *forest.Forest
 	Net    *mlp.Net
+	taught int // labels
 	known  int // classes
 	then   vec.Matrix
 	moved  []float32
@@ -164,8 +168,9 @@ func grow(m *vec.Matrix, rows, cols int) {
 	}
 }
 
-// Freeze notes that the forest and the network agree with the shares as they are.
-func (m *Model) Freeze() { m.then, m.known = m.shares.Clone(), m.Classes }
+// Freeze notes that the forest and the network agree with the shares as they are,
+// and have learned the given number of labels.
+func (m *Model) Freeze(labels int) { m.then, m.known, m.taught = m.shares.Clone(), m.Classes, labels }
 
 // Thaw drops the forest and the network, when the labels that they learned no longer hold.
 func (m *Model) Thaw() {
@@ -186,8 +191,9 @@ func (m *Model) Clone(nodes vec.Matrix) *Model {
 		field: m.field.Clone(), shares: m.shares.Clone(), then: m.then.Clone(),
 		reach: slices.Clone(m.reach), fragmented: m.fragmented, moved: slices.Clone(m.moved),
 		prior: slices.Clone(m.prior), bias: slices.Clone(m.bias),
-		ridge: m.ridge, gap: m.gap, Forest: m.Forest, Net: m.Net, known: m.known,
+		ridge: m.ridge, gap: m.gap, Forest: m.Forest, Net: m.Net, known: m.known, taught: m.taught,
 	}
+	c.index.PruneWithin = m.index.PruneWithin
 	c.SetNodes(nodes)
 	return c
 }
@@ -201,8 +207,8 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
 		return
 	}
 	m.Space.Code(c)
-	c.Count(&m.Classes, &m.known, &m.Scored)
-	c.Float(&m.Far, &m.gap, &m.Tau, &m.Gamma, &m.Balance, &m.Noise, &m.Error, &m.LabelsOnlyError)
+	c.Count(&m.Classes, &m.known, &m.taught, &m.Scored)
+	c.Float(&m.Far, &m.index.PruneWithin, &m.gap, &m.Tau, &m.Gamma, &m.Balance, &m.Noise, &m.Error, &m.LabelsOnlyError)
 	for kind := range kinds {
 		c.Float(&m.Plain[kind], &m.Full[kind])
 	}

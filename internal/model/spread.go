@@ -53,11 +53,9 @@ func (m *Model) Spread(g Summary, labels []*Label, classes int, effort Effort) {
 
 	copy(m.shares.Data, m.field.Data)
 	vec.Relu(m.shares.Data)
-	for node := range m.shares.Rows {
-		toShares(m.shares.Row(node), scale)
-	}
+	toShares(m.shares, scale)
 	if m.then.Rows > 0 {
-		m.noteMoves(boost)
+		m.noteMoves(boost, len(labels))
 	}
 }
 
@@ -104,20 +102,19 @@ func (m *Model) noteReach(g Summary, labels []*Label) {
 // onGraph reports whether a label lies near enough to its nodes to speak for them.
 func (m *Model) onGraph(l *Label) bool { return l.Link.Weights[0] > 0 && l.Link.Dist <= m.Far }
 
-// toShares scales a row of scores by class and then to a sum of 1. Where no
+// toShares scales each row of scores by class and then to a sum of 1. Where no
 // label has spread, it leaves zeros.
-func toShares(row, scale []float32) {
-	if vec.Max(row) < 1e-24 {
-		clear(row)
-		return
+func toShares(scores vec.Matrix, scale []float32) {
+	vec.FlushTo(scores.Data, 1e-24)
+	for i := range scores.Rows {
+		vec.MulElems(scores.Row(i), scale)
 	}
-	vec.MulElems(row, scale)
-	vec.Scale(row, 1/max(vec.Sum(row), 1e-35))
+	vec.Shares(scores)
 }
 
 // noteMoves rates each node from 0, if its shares are much as they were at the
 // batch job, to 1, if some class has gained or lost a large part.
-func (m *Model) noteMoves(boost []float32) {
+func (m *Model) noteMoves(boost []float32, labels int) {
 	// The forest and the network know little or nothing of a class that came late.
 	late := make([]float32, m.shares.Cols)
 	for class, factor := range boost {
@@ -125,11 +122,13 @@ func (m *Model) noteMoves(boost []float32) {
 			late[class] = 3
 		}
 	}
+	// Where classes overlap, new labels tell the kernel much without moving any node far.
+	stale := num.Clamp(2*(1-float32(m.taught)/float32(min(labels, KernelLabels)+1))*m.overlap(), 0, 1)
 	const low, high = 0.15, 0.4
 	for node := range m.moved {
 		distance := num.Sqrt(vec.SqDist(m.shares.Row(node), m.then.Row(node)) / 2)
 		distance = max(distance, vec.Dot(m.shares.Row(node), late))
-		m.moved[node] = num.Clamp((distance-low)/(high-low), 0, 1)
+		m.moved[node] = num.Clamp((distance-low)/(high-low), stale, 1)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/mlp"
 	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/space"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -26,7 +25,7 @@ type Lesson struct {
 func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	m := t.model
 	// Where classes overlap, a network that follows its own lead goes astray.
-	overlap := num.Clamp((m.Error-0.05)/0.15, 0, 1)
+	overlap := m.overlap()
 	taught := mlp.Lesson{
 		OwnSay: 0.85 - 0.35*overlap,
 		Points: lesson.Points, Teacher: m.withSecond(lesson), Classes: m.Classes,
@@ -38,7 +37,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	var kept []int
 	stride := max(10, len(t.labels)/1536)
 	for i, l := range t.labels {
-		if len(t.labels) >= 2000 && i%stride == 0 && t.sizes.count[l.Class] > 20 {
+		if len(t.labels) >= 1000 && i%stride == 0 && t.sizes.count[l.Class] >= fewestToJudge {
 			kept = append(kept, i)
 		} else {
 			taught.Labelled.Append(l.Point)
@@ -98,8 +97,8 @@ func (m *Model) withSecond(lesson Lesson) vec.Matrix {
 func netLogits(net *mlp.Net, points vec.Matrix) vec.Matrix {
 	all := vec.NewMatrix(points.Rows, net.Columns())
 	var logits, hidden vec.Matrix
-	for from := 0; from < points.Rows; from += space.Tile {
-		net.Logits(&logits, points.Slice(from, min(from+space.Tile, points.Rows)), &hidden)
+	for from := 0; from < points.Rows; from += tile {
+		net.Logits(&logits, points.Slice(from, min(from+tile, points.Rows)), &hidden)
 		copy(all.Data[from*all.Cols:], logits.Data)
 	}
 	return all

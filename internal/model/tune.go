@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/wickml/wick/internal/diffuse"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/ridge"
@@ -169,7 +170,7 @@ func (t *Tuner) gather(places []int) *evidence {
 func (t *Tuner) graphScores(places []int) vec.Matrix {
 	m := t.model
 	scores := vec.NewMatrix(len(places), m.shares.Cols)
-	scale, scratch := t.sizes.scale(m.Balance), make([]float32, scores.Cols)
+	scale, scratch := t.sizes.scale(m.Balance), vec.NewMatrix(diffuse.Fan, scores.Cols)
 	for i, place := range places {
 		if l := t.labels[place]; m.onGraph(l) {
 			t.folds.heldOut(scores.Row(i), scratch, l, t.folds.of[place], scale)

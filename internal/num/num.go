@@ -87,18 +87,14 @@ const Never = -1e9
 // Softmax turns each row of logits into probabilities. Columns from classes on
 // are padding, and become zero.
 func Softmax(logits vec.Matrix, classes int) {
+	Pad(logits, classes)
+	vec.Softmax(logits)
+}
+
+// Pad sets the columns of logits from classes on to Never.
+func Pad(logits vec.Matrix, classes int) {
 	for i := range logits.Rows {
-		row := logits.Row(i)
-		Fill(row[classes:], Never)
-		top := vec.Max(row)
-		for j := range row[:classes] {
-			row[j] -= top
-		}
-	}
-	vec.Exp(logits.Data)
-	for i := range logits.Rows {
-		row := logits.Row(i)
-		vec.Scale(row, 1/vec.Sum(row))
+		Fill(logits.Row(i)[classes:], Never)
 	}
 }
 

@@ -5,6 +5,7 @@ package offline
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/wickml/wick/batch/job"
 	"github.com/wickml/wick/online"
@@ -39,6 +40,7 @@ func New(config online.Config, rebuilds bool) (*Runner, error) {
 
 // Learn is [online.Learner.Learn], with jobs started and adopted between blocks.
 func (r *Runner) Learn(dst []online.Answer, points []online.Point) ([]online.Answer, error) {
+	dst = slices.Grow(dst, len(points))
 	for len(points) > 0 {
 		left := r.Learner.BlockLeft()
 		end := r.Learner.Points() + left

@@ -19,26 +19,43 @@ const exactWidth = 256
 // bytes, 2 for bfloat16 and 4 for float32, all little-endian.
 type Row = []byte
 
-// Append appends x to dst as a Row. The result depends on x's values alone,
-// not on the type that they came in.
-func Append(dst []byte, x vec.Vector) []byte {
-	if x.Floats == nil {
-		return append(dst, x.Bytes...)
-	}
-	from, width := len(dst), len(x.Floats)
-	dst = slices.Grow(dst, width)
-	switch {
-	case vec.Narrow(dst[from:from+width], x.Floats):
-		return dst[:from+width]
-	case width > exactWidth:
-		dst = slices.Grow(dst, 2*width)[:from+2*width]
-		vec.EncodeBF16(dst[from:], x.Floats)
-	default:
-		for _, v := range x.Floats {
-			dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(v))
+// Size returns the length of x's Row. It depends on x's values alone, not on the
+// type that they came in.
+func Size(x vec.Vector) int {
+	var room [1024]uint8
+	for part := range slices.Chunk(x.Floats, len(room)) {
+		switch {
+		case vec.Narrow(room[:], part):
+		case x.Len() > exactWidth:
+			return 2 * x.Len()
+		default:
+			return 4 * x.Len()
 		}
 	}
-	return dst
+	return x.Len()
+}
+
+// Pack fills row, whose length must be [Size] of x.
+func Pack(row Row, x vec.Vector) {
+	switch len(row) {
+	case len(x.Bytes):
+		copy(row, x.Bytes)
+	case len(x.Floats):
+		vec.Narrow(row, x.Floats)
+	case 2 * len(x.Floats):
+		vec.EncodeBF16(row, x.Floats)
+	default:
+		for i, v := range x.Floats {
+			binary.LittleEndian.PutUint32(row[4*i:], math.Float32bits(v))
+		}
+	}
+}
+
+// New returns x as a Row.
+func New(x vec.Vector) Row {
+	row := make(Row, Size(x))
+	Pack(row, x)
+	return row
 }
 
 // Unpack fills dst, which must have the vector's width, from row.
@@ -85,6 +102,11 @@ func Vectors(xs []vec.Vector, width int) Source {
 // Pick returns the Source of the vectors at the given places.
 func (s Source) Pick(places []int) Source {
 	return Source{len(places), s.Width, func(dst []float32, i int) { s.Fill(dst, places[i]) }}
+}
+
+// Slice returns the Source of the vectors in [from, to).
+func (s Source) Slice(from, to int) Source {
+	return Source{to - from, s.Width, func(dst []float32, i int) { s.Fill(dst, from+i) }}
 }
 
 // Spread returns the Source of at most n vectors, evenly spaced.

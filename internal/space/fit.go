@@ -18,6 +18,8 @@ const (
 	// enoughVariance is the share that usualDims must hold for more to be needless.
 	enoughVariance = 0.7
 	pcaRows        = 1024
+	// tolerableRounding is the share of the weakest component's variance that rounding may add to it.
+	tolerableRounding = 0.01
 )
 
 // Fit returns the space of the given metric that suits sample, which must not
@@ -33,12 +35,17 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	}
 	var mean, variances, featureVariances []float32
 	var basis vec.Matrix
+	var rounding float32 // the variance that it would add in each direction
 	analyze := func(rows, dims int) {
 		x := sample.Spread(rows).Matrix()
 		s.measure(x)
 		clipOutliers(x)
 		mean, basis, variances = linalg.PCA(x, dims, seed)
-		featureVariances = variancesAbout(x, mean)
+		featureVariances, rounding = variancesAbout(x, mean), 0
+		for i := range x.Rows {
+			top := vec.MaxAbs(x.Row(i))
+			rounding += vec.RoundingError * top * top / float32(x.Rows)
+		}
 	}
 	analyze(pcaRows, usualDims)
 	if sample.Len > 2*mostDims && vec.Sum(variances) < enoughVariance*vec.Sum(featureVariances) {
@@ -55,8 +62,13 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 		num.Fill(basis.Data, 1/num.Sqrt(float32(s.Width)))
 	}
 	s.Dims, s.basis = basis.Cols, basis
+	if s.Dims >= usualDims && s.Width >= 2*usualDims && rounding < tolerableRounding*variances[s.Dims-1] {
+		s.rounded = vec.Round(basis)
+	}
 	s.offset, s.gain = make([]float32, s.Dims), make([]float32, s.Dims)
-	vec.Mul(vec.Matrix{Rows: 1, Cols: s.Dims, Data: s.offset}, vec.Matrix{Rows: 1, Cols: s.Width, Data: mean}, basis)
+	offset := vec.NewMatrix(1, s.Dims)
+	s.project(offset, vec.Matrix{Rows: 1, Cols: s.Width, Data: mean})
+	s.offset = offset.Data
 	// The more the first components dominate, the more they are evened out.
 	whitening := min(0.25, 0.6*vec.Sum(variances[:min(2, s.Dims)])/max(vec.Sum(featureVariances), 1e-20))
 	for j, variance := range variances {
@@ -65,7 +77,7 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 			s.gain[j] = num.Pow(max(variance/variances[0], 1e-3), -whitening)
 		}
 	}
-	s.stranger = fitStranger(s, sample, mean, featureVariances)
+	s.fitStranger(sample, mean, featureVariances)
 	return s
 }
 

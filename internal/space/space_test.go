@@ -64,7 +64,7 @@ func TestStrangersShowInWhatTheProjectionLoses(t *testing.T) {
 	s := Fit(packed.Vectors(synth.Data{X: embed(5000, 0), Labels: make([]string, 5000)}.Vectors(), 300), Unit, nil, 1)
 	strange := func(x vec.Matrix) (share float32) {
 		oddness := make([]float32, x.Rows)
-		s.Embed(vec.NewMatrix(x.Rows, s.Dims), x, oddness)
+		s.Embed(vec.NewMatrix(x.Rows, s.Dims), packed.Vectors(synth.Data{X: x, Labels: make([]string, x.Rows)}.Vectors(), x.Cols), oddness)
 		for _, odd := range oddness {
 			if odd > 1 {
 				share += 1 / float32(x.Rows)
@@ -85,5 +85,24 @@ func TestStrangersShowInWhatTheProjectionLoses(t *testing.T) {
 	}
 	if share := strange(other); share < 0.95 {
 		t.Errorf("%.3f of points of another kind are strange", share)
+	}
+}
+
+func TestRoundingSparesFineDetail(t *testing.T) {
+	for offset, want := range map[float32]bool{0: true, 1000: false} {
+		d := synth.Blobs(2000, synth.Centers(5, 200, 1), 1, 1)
+		for i := range d.X.Data {
+			d.X.Data[i] += offset
+		}
+		all := packed.Vectors(d.Vectors(), d.X.Cols)
+		s := Fit(all, Unit, nil, 1)
+		if rounded := s.rounded != nil; rounded != want {
+			t.Errorf("with an offset of %g, rounding is %v", offset, rounded)
+		}
+		got := s.EmbedAll(all)
+		s.rounded = nil
+		if shift := vec.SqDist(got.Data, s.EmbedAll(all).Data) / float32(got.Rows); shift > 1e-3 {
+			t.Errorf("with an offset of %g, rounding moves points of length 1 by the root of %g", offset, shift)
+		}
 	}
 }

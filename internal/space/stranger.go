@@ -1,6 +1,8 @@
 package space
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
@@ -21,18 +23,19 @@ const (
 // units of that feature's spread, so no single feature can trip it. Reconstructing a vector costs as much as
 // projecting it, so only those far from the mean by the same measure are tried.
 type stranger struct {
-	mean, rarity  []float32
-	screen, limit float32
-	back          vec.Matrix // the basis, transposed
+	mean, rarity []float32
+	usual, limit float32
+	back         func(dst, points vec.Matrix) // from components to features
 }
 
-// fitStranger returns nil if sample is too small to tell what is rare.
-func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *stranger {
+// fitStranger adds the test to s, unless sample is too small to tell what is rare.
+func (s *Space) fitStranger(sample packed.Source, mean, variances []float32) {
 	floor := vec.Sum(variances) / float32(30*s.Width)
 	if sample.Len < leastForStrangers || floor < 1e-20 || 2*s.Dims > s.Width {
-		return nil
+		return
 	}
-	st := &stranger{mean: mean, rarity: make([]float32, s.Width), back: s.basis.T(), limit: 1}
+	st := &stranger{mean: mean, rarity: make([]float32, s.Width), limit: 1}
+	st.prepare(s)
 	for j, variance := range variances {
 		st.rarity[j] = 1 / (variance + floor)
 	}
@@ -42,57 +45,67 @@ func fitStranger(s *Space, sample packed.Source, mean, variances []float32) *str
 	for i := range scores {
 		scores[i] = vec.WeightedSqDist(x.Row(i), mean, st.rarity)
 	}
-	st.screen = num.Quantile(scores, 1-screenedShare)
+	st.usual = num.Quantile(scores, 1-screenedShare)
 
-	sample = sample.Spread(strangerRows)
+	s.stranger, sample = st, sample.Spread(strangerRows)
 	scores = make([]float32, sample.Len)
 	vec.Parallel(sample.Len, 16*Tile, func(from, to int) {
-		var x, points vec.Matrix
-		for ; from < to; from += Tile {
-			end := min(from+Tile, to)
-			sample.Load(&x, from, end)
-			s.measure(x)
-			points.Resize(x.Rows, s.Dims)
-			s.project(points, x)
-			st.score(scores[from:end], x, points)
-		}
+		s.Embed(vec.NewMatrix(to-from, s.Dims), sample.Slice(from, to), scores[from:to])
 	})
 	// The projection fits the sample a little better than it will fit new data.
 	st.limit = 1.02 * num.Quantile(scores, 1-strangerShare)
 	// Where it loses next to nothing, rounding must not pass for strangeness.
 	st.limit = max(st.limit, 0.05*float32(s.Width))
-	return st
 }
 
-// score sets dst for those rows of x that fail the screen, and spoils x.
-func (st *stranger) score(dst []float32, x, points vec.Matrix) {
-	var failed []int
+func (st *stranger) prepare(s *Space) {
+	back := s.basis.T()
+	st.back = func(dst, points vec.Matrix) { vec.Mul(dst, points, back) }
+	if s.rounded != nil {
+		st.back = vec.Round(back).Mul
+	}
+}
+
+// screen sets dst to 1 for the rows of x that are worth scoring.
+func (st *stranger) screen(dst []float32, x vec.Matrix) {
 	for i := range x.Rows {
-		if vec.WeightedSqDist(x.Row(i), st.mean, st.rarity) > st.screen {
-			copy(x.Row(len(failed)), x.Row(i))
+		if vec.WeightedSqDist(x.Row(i), st.mean, st.rarity) > st.usual {
+			dst[i] = 1
+		}
+	}
+}
+
+// score replaces each 1 in dst by the score of that vector, whose components are in points.
+func (st *stranger) score(dst []float32, s *Space, src packed.Source, points vec.Matrix) {
+	var failed []int
+	for i, marked := range dst {
+		if marked > 0 {
 			failed = append(failed, i)
 		}
 	}
-	if len(failed) == 0 {
-		return
-	}
-	x.Slice(0, len(failed)).View().MulSub(vec.Select(points, failed).View(), st.back.View())
-	for k, i := range failed {
-		row := x.Row(k)
-		vec.Axpy(row, -1, st.mean)
-		vec.MulElems(row, row)
-		vec.MulElems(row, st.rarity)
-		vec.Root(row)
-		dst[i] = vec.Sum(row) / st.limit
+	x, rebuilt := scratches.Get().(*vec.Matrix), scratches.Get().(*vec.Matrix)
+	defer scratches.Put(x)
+	defer scratches.Put(rebuilt)
+	for rows := range slices.Chunk(failed, vec.RoundedRows) {
+		src.Pick(rows).Load(x, 0, len(rows))
+		s.measure(*x)
+		rebuilt.Resize(x.Rows, x.Cols)
+		st.back(*rebuilt, vec.Select(points, rows))
+		for k, i := range rows {
+			row := x.Row(k)
+			vec.Axpy(row, -1, rebuilt.Row(k))
+			vec.Axpy(row, -1, st.mean)
+			vec.MulElems(row, row)
+			vec.MulElems(row, st.rarity)
+			vec.Root(row)
+			dst[i] = vec.Sum(row) / st.limit
+		}
 	}
 }
 
 func (st *stranger) code(c *codec.Coder, s *Space) {
 	codec.Numbers(c, &st.mean)
 	codec.Numbers(c, &st.rarity)
-	c.Float(&st.screen, &st.limit)
+	c.Float(&st.usual, &st.limit)
 	c.Check(len(st.mean) == s.Width && len(st.rarity) == s.Width, "the stranger test has the wrong width")
-	if c.Reading() {
-		st.back = s.basis.T()
-	}
 }
