@@ -11,14 +11,16 @@ import (
 	"github.com/wickml/wick/summary"
 )
 
-const (
-	// The stream doubles in this many blocks, until they reach largestBlock points.
-	blocksToDouble = 16
-	largestBlock   = 8192
-)
+const largestBlock = 1 << 14
 
+// blockSize returns the size of the next block. The stream doubles in 16 of them, or
+// in 8 once it is twice the sample, until they reach largestBlock.
 func (l *Learner) blockSize() int {
-	return num.Clamp(1<<bits.Len(uint(l.window.next))/(2*blocksToDouble), 1, largestBlock)
+	size := 1 << bits.Len(uint(l.window.next)) / 32
+	if l.window.next >= 2*l.sampleSize() {
+		size *= 2
+	}
+	return num.Clamp(size, 1, largestBlock)
 }
 
 // BlockLeft returns the number of points still to come in the present block.

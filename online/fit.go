@@ -120,7 +120,7 @@ func kernelPatience(labels int) int {
 	if labels > model.KernelLabels { // it no longer gains from more
 		return labels / 4
 	}
-	return labels / 16
+	return labels / 24
 }
 
 func (f *fits) code(c *codec.Coder) {

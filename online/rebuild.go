@@ -35,21 +35,21 @@ func (l *Learner) RebuildDue() bool {
 		return false
 	}
 	return r.urgent || l.hasNewClass() || r.strangers > 200+min(points, l.sampleSize())/16 ||
-		points >= l.nextRebuild() || float32(l.labels.changes-r.changes) >= l.labelPatience()*float32(r.labels)+48
+		points >= l.nextRebuild() || l.labels.changes-r.changes >= l.labelPatience()
 }
 
-// labelPatience returns the share by which labels must change for a job to be due. The
+// labelPatience returns the number of changes to labels that makes a job due. The
 // higher the error, the more they are worth; and a forest learns them only in a job.
-func (l *Learner) labelPatience() float32 {
-	least := float32(0.1)
-	if l.rebuilds.points >= 2*l.sampleSize() {
-		least = 1
-	}
-	if l.model.Forest != nil {
-		return max(least, 0.25)
-	}
+func (l *Learner) labelPatience() int {
 	ease := 0.14 / max(l.model.Error, 1e-3)
-	return num.Clamp(ease*ease, least, 3)
+	share := num.Clamp(ease*ease, 0.1, 3)
+	if l.model.Forest != nil {
+		share = 0.25
+	}
+	if l.rebuilds.points >= 2*l.sampleSize() {
+		share = max(share, 1)
+	}
+	return int(share*float32(l.rebuilds.labels)) + min(8+l.window.next/128, 48)
 }
 
 // nextRebuild returns the count of points that alone makes a job due. The stream
@@ -109,7 +109,7 @@ func (l *Learner) jobLag() int {
 	if points < 2*l.sampleSize() || l.rebuilds.urgent || l.hasNewClass() {
 		return l.blockSize()
 	}
-	return min(points/4, 1<<16)
+	return min(points/4, 1<<17)
 }
 
 // takesAnchors reports whether snapshots replace the graph. The buffer and the

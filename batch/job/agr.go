@@ -11,7 +11,7 @@ import (
 
 // AGR is solved on at most these many of the sample's points, and of the newest labels.
 const (
-	agrPoints = 4 // for each anchor
+	agrPoints = 2 // for each anchor
 	agrLabels = 8192
 )
 

@@ -42,6 +42,30 @@ func TestDigitsWithFewLabelsSomeOfThemWrong(t *testing.T) {
 	}
 }
 
+// With a few nodes for each class the graph is coarse, and the network disputes it rightly.
+func TestANetworkThatBeatsItsTeacherIsKept(t *testing.T) {
+	d := synth.Blobs(2400, synth.Centers(400, 32, 1), 0.8, 1)
+	s, err := job.Fit(t.Context(), d.Vectors(), d.FirstLabels(5), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	unseen := synth.Blobs(2000, synth.Centers(400, 32, 1), 0.8, 2)
+	wrong := func() (n int) {
+		classes, _ := s.Classify(unseen.Vectors())
+		for i, class := range classes {
+			if class != unseen.Labels[i] {
+				n++
+			}
+		}
+		return n
+	}
+	with := wrong()
+	s.Model.Thaw()
+	if without := wrong(); with > without*3/4 {
+		t.Errorf("%d errors with the network, and %d without", with, without)
+	}
+}
+
 func TestFitRefusesWhatItCannotUse(t *testing.T) {
 	good, narrow, infinite := summary.Vector{Floats: []float32{1, 2}}, summary.Vector{Floats: []float32{1}}, summary.Vector{Floats: []float32{1, float32(math.Inf(1))}}
 	for _, xs := range [][]summary.Vector{{good}, {good, narrow}, {good, infinite}} {

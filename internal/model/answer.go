@@ -78,7 +78,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 // core. A point's answer does not depend on those beside it. Scorer may be nil.
 func (m *Model) Answer(out Batch, src packed.Source, scorer Scorer) {
 	// Each stage takes many points in turn, so that what it reads stays in the cache.
-	vec.Parallel(src.Len, num.Clamp(src.Len/(8*tile), 2, 8)*tile, func(from, to int) {
+	vec.Parallel(src.Len, num.Clamp(src.Len/(16*tile), 2, 8)*tile, func(from, to int) {
 		s := scratches.Get().(*scratch)
 		defer scratches.Put(s)
 		part := out.slice(from, to)
@@ -138,8 +138,12 @@ func (m *Model) vote(src packed.Source, s *scratch) {
 // softenVotes makes a few votes for a class count for more than their number.
 func softenVotes(votes vec.Matrix) { vec.Root(votes.Data) }
 
-// sureMargin is the lead in logits past which the kernel term, the dearest, is skipped.
-const sureMargin = 2.5
+// sureMargin returns the lead in logits past which the kernel term, the dearest, is
+// skipped, given its weight. Its scores seldom differ by more than 1. Where classes overlap,
+// it matters to the confidence even if it cannot change the class.
+func (m *Model) sureMargin(weight float32) float32 {
+	return max(min(weight, 2.5), 0.3*weight) + 2*m.overlap()
+}
 
 // logits sets s.logits to the weighted sum of the evidence.
 func (m *Model) logits(src packed.Source, points vec.Matrix, links []diffuse.Link, s *scratch) {
@@ -178,7 +182,7 @@ func (m *Model) logits(src packed.Source, points vec.Matrix, links []diffuse.Lin
 	}
 	vec.Leaders(s.best[:], s.leads[:], s.logits)
 	for i := range links {
-		if w := s.weights[i][Kernel]; s.leads[i] > max(sureMargin, 0.3*w) {
+		if w := s.weights[i][Kernel]; s.leads[i] > m.sureMargin(w) {
 			s.logits.Row(i)[s.best[i]] += w / 2 // about what the kernel would add
 		} else if w > 0 {
 			s.rows = append(s.rows, i)

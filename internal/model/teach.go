@@ -27,7 +27,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 	// Where classes overlap, a network that follows its own lead goes astray.
 	overlap := m.overlap()
 	taught := mlp.Lesson{
-		OwnSay: 0.85 - 0.35*overlap,
+		OwnSay: 0.85 - 0.25*overlap,
 		Points: lesson.Points, Teacher: m.withSecond(lesson), Classes: m.Classes,
 		// Labels need less blurring than guesses do.
 		Noise: (1 - 0.3*min(1, float32(len(t.labels))/float32(lesson.Points.Rows))) * num.Sqrt(lesson.Spacing),
@@ -57,7 +57,7 @@ func (t *Tuner) Teach(ctx context.Context, lesson Lesson) error {
 		return nil
 	}
 	// A forest that has won the labels' trust knows what the network cannot see.
-	say := (0.65 - 0.42*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
+	say := (0.65 - 0.3*overlap) * (1 - m.Full[Trees]/(m.Full[Trees]+m.Full[Graph]+m.Full[Kernel]+1e-6))
 	// The teacher's doubt is known from held-out labels, but for the few errors that
 	// pass for wrong labels. Where classes lie apart, the network mends a part of it.
 	doubt := (probe.meanDoubt(Weights{Graph: 1})+min(m.Noise, usualNoise))*(0.6+0.4*overlap) + 0.025*overlap

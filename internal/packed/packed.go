@@ -104,6 +104,19 @@ func (s Source) Pick(places []int) Source {
 	return Source{len(places), s.Width, func(dst []float32, i int) { s.Fill(dst, places[i]) }}
 }
 
+// Without returns the Source of the vectors that are not at the given places, which must be in order.
+func (s Source) Without(places []int) Source {
+	rest := make([]int, 0, s.Len-len(places))
+	for i := range s.Len {
+		if len(places) > 0 && places[0] == i {
+			places = places[1:]
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	return s.Pick(rest)
+}
+
 // Slice returns the Source of the vectors in [from, to).
 func (s Source) Slice(from, to int) Source {
 	return Source{to - from, s.Width, func(dst []float32, i int) { s.Fill(dst, from+i) }}

@@ -36,8 +36,10 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	var mean, variances, featureVariances []float32
 	var basis vec.Matrix
 	var rounding float32 // the variance that it would add in each direction
+	var used []int
 	analyze := func(rows, dims int) {
-		x := sample.Spread(rows).Matrix()
+		used = num.Spread(sample.Len, rows)
+		x := sample.Pick(used).Matrix()
 		s.measure(x)
 		clipOutliers(x)
 		mean, basis, variances = linalg.PCA(x, dims, seed)
@@ -49,11 +51,11 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	}
 	analyze(pcaRows, usualDims)
 	if sample.Len > 2*mostDims && vec.Sum(variances) < enoughVariance*vec.Sum(featureVariances) {
-		// A flat spectrum also takes more rows to tell from noise. Half of a large
+		// A flat spectrum also takes more rows to tell from noise. Some of a large
 		// sample is left out, for the test of strangers to be measured on.
 		rows := num.Clamp(1<<22/s.Width, pcaRows, 8*pcaRows)
 		if sample.Len >= leastForStrangers {
-			rows = min(rows, sample.Len/2)
+			rows = min(rows, sample.Len-leastUnseen)
 		}
 		analyze(rows, min(mostDims, s.Width))
 	}
@@ -77,7 +79,9 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 			s.gain[j] = num.Pow(max(variance/variances[0], 1e-3), -whitening)
 		}
 	}
-	s.fitStranger(sample, mean, featureVariances)
+	if sample.Len >= leastForStrangers {
+		s.fitStranger(sample.Without(used), mean, featureVariances)
+	}
 	return s
 }
 

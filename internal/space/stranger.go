@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	strangerRows      = 8191 // odd, so as not to pick the rows that the projection was fitted to
+	strangerRows      = 8192
 	leastForStrangers = 4096
+	leastUnseen       = 1536 // by the projection, to measure the test on
 	// strangerShare is how much of the familiar data counts as strange.
 	strangerShare = 0.0008
 	// screenedShare is how much of it is costly to test.
@@ -28,10 +29,10 @@ type stranger struct {
 	back         func(dst, points vec.Matrix) // from components to features
 }
 
-// fitStranger adds the test to s, unless sample is too small to tell what is rare.
+// fitStranger adds the test to s, given a sample that its projection was not fitted to.
 func (s *Space) fitStranger(sample packed.Source, mean, variances []float32) {
 	floor := vec.Sum(variances) / float32(30*s.Width)
-	if sample.Len < leastForStrangers || floor < 1e-20 || 2*s.Dims > s.Width {
+	if floor < 1e-20 || 2*s.Dims > s.Width {
 		return
 	}
 	st := &stranger{mean: mean, rarity: make([]float32, s.Width), limit: 1}
@@ -52,7 +53,6 @@ func (s *Space) fitStranger(sample packed.Source, mean, variances []float32) {
 	vec.Parallel(sample.Len, 16*Tile, func(from, to int) {
 		s.Embed(vec.NewMatrix(to-from, s.Dims), sample.Slice(from, to), scores[from:to])
 	})
-	// The projection fits the sample a little better than it will fit new data.
 	st.limit = 1.02 * num.Quantile(scores, 1-strangerShare)
 	// Where it loses next to nothing, rounding must not pass for strangeness.
 	st.limit = max(st.limit, 0.05*float32(s.Width))
