@@ -93,7 +93,7 @@ func (w *window) findHashed(id string, hash uint32) (int, bool) {
 	}
 }
 
-// expect returns the hashes of some points' ids in dst, and brings what adding them
+// expect sets dst to the hashes of some points' ids, and brings what adding them
 // will read into the cache. Misses that do not wait for each other overlap.
 func (w *window) expect(dst []uint32, points []Point) {
 	for i := range points {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/space"
 	"github.com/wickml/wick/internal/vec"
 )
@@ -57,13 +56,6 @@ type Graph struct {
 	scale Scale
 }
 
-// Scale holds squared distances that describe how points lie around the nodes.
-type Scale struct {
-	Usual  float32 // from a point to its nearest node
-	Wide   float32 // the same, where points lie thinnest
-	Radius float32 // about that from a node to the mean of all nodes
-}
-
 // Nodes returns the places of the nodes, a row each. They are the graph's own memory.
 func (g *Graph) Nodes() Matrix { return g.set.means() }
 
@@ -82,24 +74,6 @@ func (g *Graph) Scale() Scale { return g.scale }
 // Far returns the squared distance from every node at which a point is unlike
 // all that came before. It is wider while few points have been seen.
 func (g *Graph) Far() float32 { return g.scale.Far(g.seen) }
-
-// Far is [Graph.Far] for a graph that has seen the given number of points.
-func (s Scale) Far(seen int) float32 {
-	if s.Radius == 0 && seen < 8 {
-		return 1
-	}
-	return max(16*s.Wide, s.Radius, 1e-10) * (1 + 32/float32(max(seen, 1)))
-}
-
-// PruneWithin returns the squared distance within which a search of the nodes may be
-// pruned, in a stream of the given length. In a young one the nodes change too often
-// to be worth sorting for it.
-func (s Scale) PruneWithin(points int) float32 {
-	if points < 1<<16 {
-		return 0
-	}
-	return s.Wide
-}
 
 // Locate returns the links of the rows of points. The graph must have a node.
 func (g *Graph) Locate(points Matrix) []Link {
@@ -143,48 +117,6 @@ func forgetting(points, memory int) float32 {
 	return float32(math.Exp(-float64(points) / float64(memory)))
 }
 
-// measureScale returns the scale of the given nodes, from the mean squared distance
-// at which new points arrive at each; 0 is unknown. Every node counts alike, so a
-// flood of points at one of them does not shrink it.
-func measureScale(nodes Matrix, arrivalAt func(node int32) float32) Scale {
-	var distances []float32
-	for node := 0; node < nodes.Rows; node += 1 + nodes.Rows/512 {
-		if d := arrivalAt(int32(node)); d > 1e-12 {
-			distances = append(distances, d)
-		}
-	}
-	return Scale{num.Quantile(distances, 0.5), 1.5 * num.Quantile(distances, 0.95), radius(nodes)}
-}
-
-// arrival returns the mean squared distance of new points from the mean of a
-// cluster, which lies nearer to its own points, or 0 if it has too few.
-func arrival(count, variance float32) float32 {
-	if count < 1.5 {
-		return 0
-	}
-	return variance * (count + 1) / (count - 1)
-}
-
-// stray returns the squared distance from every node at which a point belongs to none.
-func (s Scale) stray() float32 {
-	if s.Wide == 0 {
-		return s.Radius
-	}
-	return 8 * s.Wide
-}
-
-// radius returns half of a typical squared distance between two nodes: much the
-// same as that to their mean, but safe from outliers.
-func radius(nodes Matrix) float32 {
-	distances := make([]float32, min(nodes.Rows-1, 63))
-	for i := range distances {
-		a := i * nodes.Rows / len(distances)
-		b := (a + 1 + int(num.Mix(uint64(i))%uint64(nodes.Rows-1))) % nodes.Rows
-		distances[i] = vec.SqDist(nodes.Row(a), nodes.Row(b))
-	}
-	return num.Quantile(distances, 0.7) / 2
-}
-
 // Code stores or restores g within one of wick's own files.
 func (g *Graph) Code(c *codec.Coder) {
 	_, buffered := g.set.(*buffer)
@@ -200,5 +132,3 @@ func (g *Graph) Code(c *codec.Coder) {
 	g.edges.Code(c, g.Nodes().Rows)
 	c.Check(g.limit >= 2 && g.Nodes().Rows <= g.limit, "the graph has too many nodes")
 }
-
-func (s *Scale) code(c *codec.Coder) { c.Float(&s.Usual, &s.Wide, &s.Radius) }

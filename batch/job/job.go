@@ -4,8 +4,8 @@
 // It chooses the metric, places anchors by k-means and links the sample to them.
 // It then fits the model's settings to held-out labels, judges each label by the
 // others, solves AGR on the labels that LDST leaves, and teaches a network from
-// the result. The snapshot depends on the
-// sample alone, so a label that was retracted leaves no trace in it.
+// the result. The snapshot depends on the sample alone, so a label that was
+// retracted leaves no trace in it.
 package job
 
 import (

@@ -56,13 +56,6 @@ func doubt(chance, noise float32, classes int) (wrong, seen float32) {
 	return stray / seen, seen
 }
 
-// Doubt returns the chance that a new label is wrong, given the chance that the
-// model gave to its class.
-func (m *Model) Doubt(chance float32) float32 {
-	wrong, _ := doubt(chance, m.Noise, m.Classes)
-	return wrong
-}
-
 // usual returns usualWeights, leaning towards whichever of the graph and the kernel
 // is more often right alone. With few labels, that count is surer than a fit.
 func (e *evidence) usual() Weights {
@@ -210,20 +203,4 @@ func (e *evidence) newton(chances vec.Matrix, trust []float32, active []int, w, 
 		clear(step)
 	}
 	return step
-}
-
-// FirstVerdict judges a new label of the given column by the answer for its point.
-func (m *Model) FirstVerdict(r *Result, column int32) Verdict {
-	chance, rest := float32(-1), float32(1)
-	for k, class := range r.Class {
-		if class == column {
-			chance = r.Chance[k]
-		} else if class >= 0 {
-			rest -= r.Chance[k]
-		}
-	}
-	if chance < 0 {
-		chance = max(0, min(rest, r.Chance[2]))
-	}
-	return Verdict{Doubt: m.Doubt(chance), Suggested: max(r.Class[0], 0), Judged: true}
 }

@@ -52,32 +52,6 @@ type Tuning struct {
 // overlap rates how far the classes overlap, from 0 to 1, by the held-out error.
 func (t *Tuning) overlap() float32 { return num.Clamp((t.Error-0.05)/0.15, 0, 1) }
 
-// Label is a labelled point, as the model sees it.
-type Label struct {
-	Class     int32     // a column
-	Number    int       // of its point in the stream
-	Point     []float32 // embedded
-	Link      diffuse.Link
-	Weight    float32 // 1, or less once drift has outdated it
-	Confirmed bool    // by a person, so never doubted
-	Verdict
-}
-
-// Verdict is what the other labels say of a label.
-type Verdict struct {
-	Doubt     float32 // the chance that it is wrong
-	Suggested int32   // the column that they point to
-	Judged    bool    // false where they are too few to tell
-}
-
-// Mass returns how much the label counts.
-func (l *Label) Mass() float32 {
-	if l.Confirmed {
-		return l.Weight
-	}
-	return l.Weight * max(1-l.Doubt, 0.01)
-}
-
 // Model holds all that an answer needs. Answering changes nothing, so any number
 // of goroutines may answer while none changes it.
 type Model struct {
@@ -168,21 +142,8 @@ func grow(m *vec.Matrix, rows, cols int) {
 	}
 }
 
-// Freeze notes that the forest and the network agree with the shares as they are,
-// and have learned the given number of labels.
-func (m *Model) Freeze(labels int) { m.then, m.known, m.taught = m.shares.Clone(), m.Classes, labels }
-
-// Thaw drops the forest and the network, when the labels that they learned no longer hold.
-func (m *Model) Thaw() {
-	m.Forest, m.Net, m.then, m.Full = nil, nil, vec.Matrix{}, m.Plain
-	clear(m.moved)
-}
-
 // Shares returns each class's part of the labels' spread at each node.
 func (m *Model) Shares() vec.Matrix { return m.shares }
-
-// Reached reports whether some label reaches a node.
-func (m *Model) Reached(node int32) bool { return m.reach[node] == reached }
 
 // Clone returns a copy of m over the given nodes, which must be those it was last given.
 func (m *Model) Clone(nodes vec.Matrix) *Model {
@@ -234,14 +195,3 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
 		m.SetNodes(nodes)
 	}
 }
-
-// Code stores or restores a verdict among the given number of classes.
-func (v *Verdict) Code(c *codec.Coder, classes int) {
-	c.Float(&v.Doubt)
-	codec.Int(c, &v.Suggested)
-	c.Bool(&v.Judged)
-	c.Check(v.Suggested >= 0 && int(v.Suggested) < classes, "a suggested class does not exist")
-}
-
-// Flagged reports whether the label is judged wrong.
-func (l *Label) Flagged() bool { return l.Judged && !l.Confirmed && l.Doubt > 0.5 }

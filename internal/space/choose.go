@@ -89,28 +89,6 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 	return best, weights
 }
 
-// guess picks a metric from the look of the features. Many features of one
-// kind, such as pixels, counts or an embedding, compare best by angle; features
-// in different units need scaling.
-func (f features) guess() Metric {
-	spreads := slices.DeleteFunc(slices.Clone(f.spread), func(s float32) bool { return s == 0 })
-	if len(f.spread) > wide && (len(spreads) == 0 || vec.Max(spreads) <= 8*num.Quantile(spreads, 0.5)) {
-		if !f.negative && f.floored > 0.5 {
-			return Root
-		}
-		return Unit
-	}
-	// In two or three dimensions a long axis is more often shape than units.
-	alike := float32(4)
-	if len(spreads) <= 3 {
-		alike = 50
-	}
-	if len(spreads) == 0 || vec.Max(spreads) <= alike*slices.Min(spreads) {
-		return Raw
-	}
-	return Scaled
-}
-
 // relevance weighs each feature by the share of its variance that lies between
 // classes, beyond what chance would put there. It leaves out the labels at even
 // places if skip is 0, and at odd ones if it is 1.

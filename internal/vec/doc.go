@@ -21,7 +21,8 @@
 // The promise ends at the package's edge: the compiler fuses the arithmetic of
 // ordinary Go code on arm64, and does not on amd64.
 //
-// Functions panic if shapes do not match. Only Parallel uses more than one core.
+// Functions panic if shapes do not match. Only Parallel, Together and the first pruned
+// search of an Index use more than one core.
 package vec
 
 //go:generate go run -C gen .

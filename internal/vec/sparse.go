@@ -1,19 +1,5 @@
 package vec
 
-import "slices"
-
-// Find returns the first place of v in x, or -1. The length of x must be a multiple
-// of 16. It reads all of x, and suits short slices in which v may be anywhere.
-func Find(x []int32, v int32) int { return int(find(x, v)) }
-
-func findGo(x []int32, v int32) int32 { return int32(slices.Index(x, v)) }
-
-// LeastAt returns the first place of the least value in x, which must be finite.
-// Its length must be a positive multiple of 16.
-func LeastAt(x []float32) int { return int(leastAt(x)) }
-
-func leastAtGo(x []float32) int32 { return int32(slices.Index(x, slices.Min(x))) }
-
 // Combine adds weights[k] * m.Row(rows[k]) to dst, for each k in turn.
 func Combine(dst []float32, m Matrix, rows []int32, weights []float32) {
 	mustMatch(len(dst), m.Cols)

@@ -1,0 +1,89 @@
+package online
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/space"
+	"github.com/wickml/wick/internal/vec"
+)
+
+// admitAll makes room in the window for the good points, and lists their places in
+// l.accepted. It resets each answer, with an error for a bad point.
+func (l *Learner) admitAll(answers []Answer, points []Point) {
+	// Reading every value is most of the work, so that is done on all cores.
+	l.sizes = num.Resized(l.sizes, len(points))
+	vec.Parallel(len(points), 1+1<<17/max(len(points[0].X.Floats), 1), func(from, to int) {
+		for i := from; i < to; i++ {
+			answers[i], l.sizes[i] = Answer{Err: l.checkValues(points[i].X)}, packed.Size(points[i].X)
+		}
+	})
+	l.accepted = l.accepted[:0]
+	var hashes [admitAhead]uint32
+	for i := range points {
+		if i%admitAhead == 0 {
+			l.window.expect(hashes[:], points[i:min(i+admitAhead, len(points))])
+		}
+		err := cmp.Or(l.checkWidth(points[i].X), answers[i].Err)
+		if err == nil {
+			err = l.admit(&points[i], hashes[i%admitAhead], l.sizes[i])
+		}
+		if answers[i].Err = err; err == nil {
+			l.accepted = append(l.accepted, i)
+		}
+	}
+}
+
+// admit checks the rest of a point whose vector is good, and stores it in the window.
+func (l *Learner) admit(p *Point, hash uint32, size int) error {
+	if len(p.Note) > MaxNoteLength {
+		return tooLong("note", p.Note, MaxNoteLength)
+	}
+	if err := l.checkLabel(Label{p.ID, p.Label, p.Source}); err != nil {
+		return err
+	}
+	if !l.window.add(p, hash, size) {
+		return ErrDuplicate
+	}
+	l.width = p.X.Len()
+	return nil
+}
+
+func (l *Learner) checkVector(x Vector) error { return cmp.Or(l.checkWidth(x), l.checkValues(x)) }
+
+func (l *Learner) checkWidth(x Vector) error {
+	switch n := x.Len(); {
+	case n == 0:
+		return errors.New("x is empty")
+	case l.width != 0 && n != l.width:
+		return fmt.Errorf("x has %d values; this model takes %d", n, l.width)
+	case n > MaxWidth:
+		return fmt.Errorf("x has %d values; the limit is %d", n, MaxWidth)
+	}
+	return nil
+}
+
+func (l *Learner) checkValues(x Vector) error {
+	switch {
+	case x.Floats != nil && !vec.Finite(x.Floats):
+		return errors.New("x holds a value that is not a finite number")
+	case l.needsDirection() && vec.MaxAbs(x.Floats) == 0 && !slices.ContainsFunc(x.Bytes, func(b byte) bool { return b != 0 }):
+		return errors.New("x is all zeros, so it has no direction to compare")
+	}
+	return nil
+}
+
+// needsDirection reports whether a vector of zeros is a mistake: under a metric
+// of angles that was asked for, or among embeddings. A blank image is none.
+func (l *Learner) needsDirection() bool {
+	const embeddingDims = 64
+	return l.config.Metric.Angular() || l.model != nil && l.model.Space.Metric == space.Unit && l.model.Space.Dims >= embeddingDims
+}
+
+func tooLong(what, text string, limit int) error {
+	return fmt.Errorf("the %s is %d bytes long; the limit is %d", what, len(text), limit)
+}

@@ -1,0 +1,44 @@
+package online
+
+import (
+	"github.com/wickml/wick/internal/packed"
+)
+
+// Record is what the learner holds of one point.
+type Record struct {
+	ID, Note string
+	Label    string // "" if it has none
+	X        Vector // wide vectors of floats are kept to three digits
+	Then     Answer // the class and confidence that it got on arrival
+	Now      Answer
+}
+
+// Lookup finds a point that is recent or labelled.
+func (l *Learner) Lookup(id string) (Record, bool) {
+	r := Record{ID: id, X: Vector{Floats: make([]float32, l.width)}}
+	var then given
+	k := l.labels.byID[id]
+	if number, ok := l.window.find(id); ok {
+		_, note, row := l.window.point(number)
+		r.Note, then = string(note), l.window.entry(number).given
+		packed.Unpack(r.X.Floats, row)
+	} else if k != nil {
+		r.Note, then = k.note, k.given
+		packed.Unpack(r.X.Floats, k.row)
+	} else {
+		return Record{}, false
+	}
+	if k != nil {
+		r.Label = l.classes.name(k.class)
+	}
+	switch name := l.classes.name(then.class); {
+	case then.withheld:
+		r.Then.Reason = ReasonImprecise
+	case name == "":
+		r.Then.Reason = "no class was given"
+	default:
+		r.Then = Answer{Label: name, Confidence: then.confidence, Top: [3]Score{{name, then.confidence}}}
+	}
+	r.Now = l.Predict(nil, []Vector{r.X})[0]
+	return r, true
+}
