@@ -42,14 +42,14 @@ func TestDigitsWithFewLabelsSomeOfThemWrong(t *testing.T) {
 	}
 }
 
-// With a few nodes for each class the graph is coarse, and the network disputes it rightly.
-func TestANetworkThatBeatsItsTeacherIsKept(t *testing.T) {
-	d := synth.Blobs(2400, synth.Centers(400, 32, 1), 0.8, 1)
+// With a node or two for each class the graph is coarse, and the network should overrule it.
+func TestHeldOutLabelsWeighTheNetworkAmongSmallClasses(t *testing.T) {
+	d := synth.Blobs(6000, synth.Centers(400, 32, 1), 1, 1)
 	s, err := job.Fit(t.Context(), d.Vectors(), d.FirstLabels(5), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
-	unseen := synth.Blobs(2000, synth.Centers(400, 32, 1), 0.8, 2)
+	unseen := synth.Blobs(2000, synth.Centers(400, 32, 1), 1, 2)
 	wrong := func() (n int) {
 		classes, _ := s.Classify(unseen.Vectors())
 		for i, class := range classes {
@@ -61,7 +61,7 @@ func TestANetworkThatBeatsItsTeacherIsKept(t *testing.T) {
 	}
 	with := wrong()
 	s.Model.Thaw()
-	if without := wrong(); with > without*3/4 {
+	if without := wrong(); with > without*55/100 {
 		t.Errorf("%d errors with the network, and %d without", with, without)
 	}
 }
