@@ -55,7 +55,7 @@ func (f *httpFlags) serve(ctx context.Context, connect func(...nats.Option) (*na
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go paceCollector(ctx)
+	go cli.PaceCollector(ctx)
 	if os.Getenv("GOMAXPROCS") == "" {
 		vec.SpareThreads()
 	}

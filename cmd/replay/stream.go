@@ -52,6 +52,7 @@ func (c *streamCommand) Run(ctx context.Context, std cli.IO) (err error) {
 	if err := c.check(); err != nil {
 		return cli.Usagef("%v", err)
 	}
+	go cli.PaceCollector(ctx)
 	c.badRows.Log = std.Err
 	c.Reading.Input, c.Reading.OnBadRow, c.Reading.ExpectedWidth = std.In, c.badRows.Report, c.Learner.Width
 	c.Reading.VerifyLater = true // eval.Run sees to it

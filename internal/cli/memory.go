@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -14,10 +14,10 @@ import (
 // times a message's size of it, and drops its cache of the logs at each collection.
 const garbage = 128 << 20
 
-// paceCollector holds garbage to that, or to an eighth of the live heap if that is
+// PaceCollector holds garbage to that, or to an eighth of the live heap if that is
 // more, until ctx ends. Go's default, as much again as is live, is too little for a
 // young model, and too much for an old one, whose vectors cost nothing to scan.
-func paceCollector(ctx context.Context) {
+func PaceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
