@@ -54,24 +54,18 @@ func (l *Learner) endBlock() {
 // learnBlock takes the answered points into the graph, and the labels into the model.
 func (l *Learner) learnBlock(effort model.Effort) {
 	offered := l.worthSampling()
+	l.takeLabels()
+	var learned summary.Block
 	if l.refitDue(len(offered)) {
 		l.sample(&l.reservoir, offered)
-		l.takeLabels()
+		offered = nil
 		l.refit()
-		l.descend(vec.Matrix{}, effort)
-		l.update(effort)
-	} else {
-		vec.Together(func() {
-			l.takeLabels()
-			var learned summary.Block
-			if len(l.block.Links) > 0 {
-				learned = l.blockToLearn()
-				l.relink(l.absorb(learned))
-			}
-			l.descend(learned.Points, effort)
-			l.update(effort)
-		}, func() { l.sample(&l.reservoir, offered) })
+	} else if len(l.block.Links) > 0 {
+		learned = l.blockToLearn()
+		l.relink(l.absorb(learned))
 	}
+	l.descend(learned.Points, effort)
+	vec.Together(func() { l.update(effort) }, func() { l.sample(&l.reservoir, offered) })
 	l.block.Clear()
 	l.classes.sweep(l.config.MaxClasses)
 }
