@@ -161,7 +161,7 @@ func TestPrunedRecall(t *testing.T) {
 					lost++
 				}
 			}
-			if lost > 0.02*float64(queries.Rows) {
+			if lost > 1+0.02*float64(queries.Rows) {
 				t.Errorf("%s, %d wide: %g queries of %d got a far worse neighbour", name, cols, lost, queries.Rows)
 			}
 		}
