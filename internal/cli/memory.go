@@ -12,7 +12,7 @@ import (
 
 // garbage is how much may pile up between collections. The server makes several
 // times a message's size of it, and drops its cache of the logs at each collection.
-const garbage = 128 << 20
+const garbage = 96 << 20
 
 // PaceCollector holds garbage to that, or to an eighth of the live heap if that is
 // more, until ctx ends. Go's default, as much again as is live, is too little for a
