@@ -34,9 +34,10 @@ func (l *Learner) RebuildDue() bool {
 }
 
 // labelPatience returns the number of changes to labels that makes a job due. The
-// higher the error, the more they are worth; and a forest learns them only in a job.
+// more errors there are, in answers or in labels, the more a job has to gain from them;
+// and a forest learns them only in a job.
 func (l *Learner) labelPatience() int {
-	ease := 0.14 / max(l.model.Error, 1e-3)
+	ease := 0.14 / max(l.model.Error, 2*l.model.Noise, 1e-3)
 	share := num.Clamp(ease*ease, 0.1, 3)
 	if l.model.Forest != nil {
 		share = 0.25
