@@ -14,6 +14,9 @@ const (
 	trialLabels = 256
 	// decisive is the lead, in standard errors, that overturns the first guess.
 	decisive = 2
+	// leastToWeigh is the number of labels that it takes to pick among many features of
+	// one kind. With fewer, some feature parts the classes by chance.
+	leastToWeigh = 48
 )
 
 // Labelled is a list of labelled vectors, oldest first.
@@ -74,7 +77,8 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 		return even
 	}
 	metrics := slices.DeleteFunc([]Metric{Weighted, Raw, Scaled, Unit, Root}, func(m Metric) bool {
-		return m != guess && (m.Angular() && sample.Width < 16 || m == Root && stats.negative)
+		return m != guess && (m.Angular() && sample.Width < 16 || m == Root && stats.negative ||
+			m == Weighted && guess.Angular() && len(places) < leastToWeigh)
 	})
 	all := make([][]float32, len(metrics))
 	vec.Parallel(len(metrics), 1, func(i, _ int) { all[i] = losses(metrics[i]) })

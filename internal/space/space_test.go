@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/wickml/wick/internal/dataset"
 	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/packed"
 	"github.com/wickml/wick/internal/synth"
@@ -103,6 +104,28 @@ func TestRoundingSparesFineDetail(t *testing.T) {
 		s.rounded = nil
 		if shift := vec.SqDist(got.Data, s.EmbedAll(all).Data) / float32(got.Rows); shift > 1e-3 {
 			t.Errorf("with an offset of %g, rounding moves points of length 1 by the root of %g", offset, shift)
+		}
+	}
+}
+
+func TestAFewLabelsDoNotWeighPixels(t *testing.T) {
+	set, err := dataset.Sample()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var xs []vec.Vector
+	var class []int32
+	for i := range set.Len() {
+		if label := set.Label(i); label == "1" || label == "2" {
+			xs, class = append(xs, set.X(i)), append(class, int32(label[0]-'1'))
+		}
+	}
+	const labels = 20
+	all := packed.Vectors(xs, set.Info.Width)
+	for from := 0; from < 60*labels; from += labels {
+		some := Labelled{all.Slice(from, from+labels), class[from:][:labels], slices.Repeat([]float32{1}, labels), 2}
+		if metric, _ := Choose(Auto, all, some, nil); metric == Weighted {
+			t.Errorf("the labels from %d on chose weights for %d pixels", from, all.Width)
 		}
 	}
 }
