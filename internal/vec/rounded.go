@@ -11,7 +11,7 @@ const (
 )
 
 // Rounded is the right factor of a matrix product in 8-bit integers, which is about
-// three times as quick as one in floats and right to about one part in a hundred.
+// twice as quick as one in floats and right to about one part in a hundred.
 // It is safe for concurrent use.
 type Rounded struct {
 	rows, cols int
