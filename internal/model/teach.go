@@ -108,10 +108,12 @@ func netLogits(net *mlp.Net, points vec.Matrix) vec.Matrix {
 // otherwise. Here and below, the teacher's logits stand in the graph's place.
 func (e *evidence) disputed() float32 {
 	var sure, other float32
-	for i := range e.labels {
-		if best, lead := num.Leader(e.scores[Graph].Row(i)[:len(e.bias)]); lead > 3 {
+	best, leads := make([]int32, len(e.labels)), make([]float32, len(e.labels))
+	vec.Leaders(best, leads, e.scores[Graph])
+	for i, lead := range leads {
+		if lead > 3 {
 			sure++
-			if num.ArgMax(e.scores[Network].Row(i)[:len(e.bias)]) != best {
+			if num.ArgMax(e.scores[Network].Row(i)[:len(e.bias)]) != int(best[i]) {
 				other++
 			}
 		}

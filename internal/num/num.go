@@ -50,17 +50,8 @@ func Zeroed(m *vec.Matrix, rows, cols int) {
 // Resized returns a slice of n elements that reuses the memory of s.
 func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// short is the length below which a loop beats a call to a vector kernel.
-const short = 24
-
 // ArgMax returns the place of the first largest value in x.
-func ArgMax(x []float32) int {
-	if len(x) >= short {
-		return max(0, slices.Index(x, vec.Max(x)))
-	}
-	best, _ := Leader(x)
-	return best
-}
+func ArgMax(x []float32) int { return max(0, slices.Index(x, vec.Max(x))) }
 
 // Spread returns at most limit places below n, evenly spaced.
 func Spread(n, limit int) []int {
@@ -104,25 +95,4 @@ func Mix(n uint64) uint64 {
 	n = (n ^ n>>30) * 0xbf58476d1ce4e5b9
 	n = (n ^ n>>27) * 0x94d049bb133111eb
 	return n ^ n>>31
-}
-
-// Leader returns the place of the largest value and its lead over the next.
-func Leader(x []float32) (best int, lead float32) {
-	if len(x) >= short {
-		best = ArgMax(x)
-		return best, x[best] - max(vec.Max(x[:best]), vec.Max(x[best+1:]))
-	}
-	// Integers that sort as the values do, with the place in their low bits, let
-	// the loop run without branches, which would be mispredicted.
-	first, second := int64(math.MinInt64), int64(math.MinInt64)
-	for i, v := range x {
-		bits := int32(math.Float32bits(v))
-		key := int64(bits^(bits>>31&math.MaxInt32))<<8 | int64(short-i)
-		first, second = max(first, key), max(second, min(first, key))
-	}
-	if len(x) < 2 {
-		return 0, -Never
-	}
-	best = short - int(uint8(first))
-	return best, x[best] - x[short-int(uint8(second))]
 }

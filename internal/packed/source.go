@@ -1,6 +1,7 @@
 package packed
 
 import (
+	"github.com/wickml/wick/internal/num"
 	"github.com/wickml/wick/internal/vec"
 )
 
@@ -44,10 +45,7 @@ func (s Source) Slice(from, to int) Source {
 }
 
 // Spread returns the Source of at most n vectors, evenly spaced.
-func (s Source) Spread(n int) Source {
-	n = min(n, s.Len)
-	return Source{n, s.Width, func(dst []float32, i int) { s.Fill(dst, i*s.Len/n) }}
-}
+func (s Source) Spread(n int) Source { return s.Pick(num.Spread(s.Len, n)) }
 
 // Load makes dst the matrix of the vectors in [from, to), reusing its memory.
 func (s Source) Load(dst *vec.Matrix, from, to int) {

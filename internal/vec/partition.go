@@ -37,25 +37,7 @@ func (p *partition) reset(rows Matrix, g *grid) {
 	root := newCutter(rows)
 	spread := root.findCenter(p.order)
 	first := root.cut(p.order)
-	Parallel(2, 1, func(half, _ int) {
-		c, codes := newCutter(rows), make([]int32, codeRoom(rows.Cols))
-		var divide func(from, to int)
-		divide = func(from, to int) {
-			members := p.order[from:to]
-			if len(members) > lanes {
-				middle := from + c.cut(members)
-				divide(from, middle)
-				divide(middle, to)
-				return
-			}
-			for i, member := range members {
-				p.tiles.set(from+i, codes, g.encodeRow(codes, rows.Row(int(uint32(member)))))
-			}
-			p.spreads[from/lanes] = c.findCenter(members)
-			p.centers.set(from/lanes, codes, g.encodeRow(codes, c.center))
-		}
-		divide(half*first, max(first, half*rows.Rows))
-	})
+	Together(func() { p.divide(root, g, 0, first) }, func() { p.divide(newCutter(rows), g, first, rows.Rows) })
 	slices.Sort(p.spreads)
 	// The less the tiles are apart, and the more there are, the more must be scanned.
 	switch overlap := p.spreads[tiles/2] / spread; {
@@ -68,6 +50,22 @@ func (p *partition) reset(rows Matrix, g *grid) {
 	}
 }
 
+// divide cuts the places in [from, to) down to tiles, and encodes those.
+func (p *partition) divide(c *cutter, g *grid, from, to int) {
+	members := p.order[from:to]
+	if len(members) > lanes {
+		middle := from + c.cut(members)
+		p.divide(c, g, from, middle)
+		p.divide(c, g, middle, to)
+		return
+	}
+	for i, member := range members {
+		p.tiles.set(from+i, c.codes, g.encodeRow(c.codes, c.rows.Row(int(uint32(member)))))
+	}
+	p.spreads[from/lanes] = c.findCenter(members)
+	p.centers.set(from/lanes, c.codes, g.encodeRow(c.codes, c.center))
+}
+
 // cutSample is the most rows that the direction of a cut is found from.
 const cutSample = 64
 
@@ -75,6 +73,7 @@ const cutSample = 64
 type cutter struct {
 	rows         Matrix
 	center, pole []float32
+	codes        []int32 // of one row
 
 	sample  []uint64 // of the last set, with squared distances from its centre
 	numbers []int32  // the same rows
@@ -82,7 +81,7 @@ type cutter struct {
 }
 
 func newCutter(rows Matrix) *cutter {
-	return &cutter{rows: rows, center: make([]float32, rows.Cols), pole: make([]float32, rows.Cols)}
+	return &cutter{rows: rows, center: make([]float32, rows.Cols), pole: make([]float32, rows.Cols), codes: make([]int32, codeRoom(rows.Cols))}
 }
 
 // findCenter takes a sample of members, less any outliers, and returns its mean squared

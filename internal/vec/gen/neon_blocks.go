@@ -48,7 +48,7 @@ func (g *neon) mulPanel() {
 }
 
 func (g *neon) mulCodes() {
-	const dst, stride, tiles, bases, colScales, columnsLeft, words, wordsLeft, cursors = 0, 1, 2, 3, 4, 5, 6, 7, 8
+	const dst, stride, tiles, bases, colScales, columnsLeft, words, cursors = 0, 1, 2, 3, 4, 5, 6, 8
 	const right, left = 24, 28 // accumulators are below these
 	g.pointer(dst, "dst")
 	g.pointer(tiles, "tiles")
@@ -58,21 +58,7 @@ func (g *neon) mulCodes() {
 	g.emit("LSL $2, R%d, R%d", columnsLeft, stride)
 	g.integer(words, "words")
 	g.while(columnsLeft, tileRows, func() {
-		g.zero(0, 4*codeRows)
-		g.pointer(cursors, "a")
-		for i := 1; i < codeRows; i++ {
-			g.emit("ADD R%d<<2, R%d, R%d", words, cursors+i-1, cursors+i)
-		}
-		g.emit("MOVD R%d, R%d", words, wordsLeft)
-		g.while(wordsLeft, 1, func() {
-			g.loadQuad(right, tiles)
-			for i := range codeRows {
-				g.emit("VLD1R.P 4(R%d), [V%d.S4]", cursors+i, left+i%4)
-				for j := range 4 {
-					g.do(sdot, 4*i+j, right+j, left+i%4)
-				}
-			}
-		})
+		g.meetTile("a", codeRows, tiles, words, right, func(i int) int { return left + i%4 }, g.byteDot)
 
 		g.loadQuad(right, bases)
 		for v := range 4 * codeRows {
@@ -94,6 +80,30 @@ func (g *neon) mulCodes() {
 	})
 }
 
+// meetTile sums step over each word of one tile and of the first n rows of the named
+// slice, into a quad for each row from V0 on. It moves Rtiles past the tile, and uses
+// the registers after Rwords, the quad at Vtile, and Vword(row).
+func (g *neon) meetTile(name string, n, tiles, words, tile int, word func(row int) int, step func(acc, tile, word int)) {
+	wordsLeft, cursors := words+1, words+2
+	g.zero(0, 4*n)
+	g.pointer(cursors, name)
+	for i := 1; i < n; i++ {
+		g.emit("ADD R%d<<2, R%d, R%d", words, cursors+i-1, cursors+i)
+	}
+	g.emit("MOVD R%d, R%d", words, wordsLeft)
+	g.while(wordsLeft, 1, func() {
+		g.loadQuad(tile, tiles)
+		for i := range n {
+			g.emit("VLD1R.P 4(R%d), [V%d.S4]", cursors+i, word(i))
+			for j := range 4 {
+				step(4*i+j, tile+j, word(i))
+			}
+		}
+	})
+}
+
+func (g *neon) byteDot(acc, a, b int) { g.do(sdot, acc, a, b) }
+
 // codeKeys turns the dot products in acc into keys.
 func (g *neon) codeKeys(acc, tags int) {
 	g.emit("VSHL $%d, V%d.S4, V%[2]d.S4", tagBits+1, acc)
@@ -101,7 +111,7 @@ func (g *neon) codeKeys(acc, tags int) {
 }
 
 func (g *neon) scanCodes(queries int) {
-	g.scan(queries, func(acc, rows, query int) { g.do(sdot, acc, rows, query) }, g.codeKeys)
+	g.scan(queries, g.byteDot, g.codeKeys)
 }
 
 func (g *neon) scanPicked() {
@@ -149,7 +159,7 @@ func (g *neon) scanFloats(queries int) {
 
 // scan is as for x86, a tile at a time. step and finish may use V30 and V31.
 func (g *neon) scan(queries int, step func(acc, rows, query int), finish func(acc, tags int)) {
-	const keys, keyStride, tiles, tags, rowsLeft, words, wordsLeft, cursors = 0, 1, 2, 3, 4, 5, 6, 7
+	const keys, keyStride, tiles, tags, rowsLeft, words = 0, 1, 2, 3, 4, 5
 	const rows, first, second, spare = 16, 20, 24, 28 // accumulators are below these
 	g.stride(keyStride, "cells")
 	g.pointer(keys, "keys")
@@ -167,21 +177,7 @@ func (g *neon) scan(queries int, step func(acc, rows, query int), finish func(ac
 	g.emit("UDIV R15, R%d", words)
 
 	g.while(rowsLeft, tileRows, func() {
-		g.zero(0, 4*queries)
-		g.pointer(cursors, "queries")
-		for q := 1; q < queries; q++ {
-			g.emit("ADD R%d<<2, R%d, R%d", words, cursors+q-1, cursors+q)
-		}
-		g.emit("MOVD R%d, R%d", words, wordsLeft)
-		g.while(wordsLeft, 1, func() {
-			g.loadQuad(rows, tiles)
-			for q := range queries {
-				g.emit("VLD1R.P 4(R%d), [V%d.S4]", cursors+q, spare)
-				for j := range 4 {
-					step(4*q+j, rows+j, spare)
-				}
-			}
-		})
+		g.meetTile("queries", queries, tiles, words, rows, func(int) int { return spare }, step)
 
 		g.loadQuad(rows, tags)
 		g.pointer(keys, "keys")
