@@ -11,14 +11,14 @@ const module = "github.com/wickml/wick/"
 
 // TestImportsRunOneWay holds the directions that docs/architecture.md draws.
 func TestImportsRunOneWay(t *testing.T) {
-	core := []string{"github.com/nats-io/", "net/http", module + "stream", module + "internal/service", module + "internal/dataset"}
+	core := []string{"github.com/nats-io/", "net/http", module + "stream", module + "internal/bus/service", module + "internal/files/dataset"}
 	for pattern, banned := range map[string][]string{
-		"./stream":       {module + "online", module + "summary", module + "batch", module + "internal/service", "github.com/nats-io/nats-server"},
-		"./online":       append(slices.Clone(core), module+"batch"),
-		"./batch/...":    append(slices.Clone(core), module+"online"),
-		"./summary":      append(slices.Clone(core), module+"online", module+"batch"),
-		"./rptree":       append(slices.Clone(core), module+"online", module+"batch", module+"summary"),
-		"./internal/vec": {module},
+		"./stream":            {module + "online", module + "summary", module + "batch", module + "internal/bus/service", "github.com/nats-io/nats-server"},
+		"./online":            append(slices.Clone(core), module+"batch"),
+		"./batch/...":         append(slices.Clone(core), module+"online"),
+		"./summary":           append(slices.Clone(core), module+"online", module+"batch"),
+		"./rptree":            append(slices.Clone(core), module+"online", module+"batch", module+"summary"),
+		"./internal/math/vec": {module},
 	} {
 		out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{join .Deps "\n"}}`, pattern).Output()
 		if err != nil || len(out) == 0 {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wickml/wick/internal/synth"
+	"github.com/wickml/wick/internal/testkit/synth"
 )
 
 func read(t *testing.T, path string) string {

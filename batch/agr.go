@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // AGROptions adjust AGR.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/wickml/wick/batch"
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 type classifier func(x batch.Matrix, labels batch.Labels) (batch.Matrix, error)

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wickml/wick/internal/linalg"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/linalg"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // leastSquares returns the w that minimises |x w - y|² + w' penalty w.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/wickml/wick/batch"
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // This file holds the dense float64 algebra in which the tests restate each method's formula.

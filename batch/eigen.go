@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/lapack64"
 
-	"github.com/wickml/wick/internal/linalg"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/linalg"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // widen returns the symmetric matrix a in float64.

@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/lapack"
 
-	"github.com/wickml/wick/internal/linalg"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/linalg"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/wickml/wick/batch"
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // In these tests the first 12 of 60 points are labelled, four with each of three classes.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // GFHF is the method of Gaussian fields and harmonic functions (Zhu, Ghahramani and Lafferty, 2003). Labelled

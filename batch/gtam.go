@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // GTAMOptions adjust GTAM, LDST and Tune.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Induction is non-parametric function induction (Delalleau, Bengio and Le Roux, 2005). Only a subset S

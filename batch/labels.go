@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // ErrNoLabels is returned by a method that is given no labels.

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 const svmEpochs = 200

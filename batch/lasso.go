@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/wickml/wick/internal/linalg"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/linalg"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // lasso holds Ψl, each eigenvector's values at the labelled nodes.

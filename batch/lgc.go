@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // LGC is learning with local and global consistency (Zhou, Bousquet, Lal, Weston and Schölkopf, 2004):

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/linalg"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/linalg"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // ManifoldOptions adjust NewManifold and NewPVM.

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // mixtureNear is the number of components that share a point; the others' responsibilities are taken as zero.

@@ -2,7 +2,7 @@ package batch
 
 import (
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Matrix is a dense, row-major float32 matrix.

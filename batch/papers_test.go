@@ -11,9 +11,9 @@ import (
 
 	"github.com/wickml/wick/batch"
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/dataset"
-	"github.com/wickml/wick/internal/linalg"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/internal/math/linalg"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // These tests repeat the papers' experiments. With -v they print their figures.

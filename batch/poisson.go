@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Poisson is Poisson learning (Calder, Cook, Thorpe and Slepčev, 2020), which treats labels as sources

@@ -2,9 +2,9 @@ package batch
 
 import (
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // propagator applies P = (L/μ + I)⁻¹, with L the normalised Laplacian, in the form

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // PVM is the prototype vector machine (Zhang, Kwok and Parvin, 2009), in which one set of prototypes, a kernel's

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Ranker is a way to score a list from noisy positives.

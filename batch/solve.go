@@ -2,8 +2,8 @@ package batch
 
 import (
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // tolerance is the solver's default, near the best that float32 gives.

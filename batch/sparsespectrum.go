@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 const pathLength = 18 // penalties on the lasso path, each half the last: down to 4e-6 of the largest

@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/lapack"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // MaxSpectrum is the most eigenvectors that NewSpectrum finds.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/batch/kmeans"
-	"github.com/wickml/wick/internal/dataset"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // BenchmarkKMeans finds 2,048 centres, in ten rounds, for the file named by WICK_DATA.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/packed"
-	"github.com/wickml/wick/internal/space"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // admitAll makes room in the window for the good points, and lists their places in

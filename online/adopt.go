@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/summary"
 )
 

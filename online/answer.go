@@ -3,8 +3,8 @@ package online
 import (
 	"slices"
 
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // Predict appends the answer for each vector to dst, and learns nothing.

@@ -4,10 +4,10 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/summary"
 )
 

@@ -4,8 +4,8 @@ import (
 	"io"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/model"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/summary"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/space"
+	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/summary"
 )
 

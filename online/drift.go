@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/num"
 )
 
 // watch looks for the moment when points that the model gives to one class start

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/internal/offline"
-	"github.com/wickml/wick/internal/synth"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
 )
 

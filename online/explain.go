@@ -1,9 +1,9 @@
 package online
 
 import (
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/packed"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Neighbor is a labelled point near another point.

@@ -4,10 +4,10 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/packed"
-	"github.com/wickml/wick/internal/space"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/summary"
 )
 

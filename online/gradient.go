@@ -2,9 +2,9 @@ package online
 
 import (
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/gradient"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/gradient"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // gradientNodes is the default limit on nodes under the gradient update, whose

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // label is a label that has joined its point.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/batch/job"
-	"github.com/wickml/wick/internal/synth"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
 )
 

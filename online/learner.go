@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wickml/wick/internal/gradient"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/learn/gradient"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/summary"
 )
 

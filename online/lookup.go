@@ -1,7 +1,7 @@
 package online
 
 import (
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // Record is what the learner holds of one point.

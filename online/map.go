@@ -1,8 +1,8 @@
 package online
 
 import (
-	"github.com/wickml/wick/internal/layout"
-	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/learn/layout"
+	"github.com/wickml/wick/internal/math/num"
 )
 
 // Map is the summary graph, laid out in the unit square.

@@ -3,8 +3,8 @@ package online_test
 import (
 	"testing"
 
-	"github.com/wickml/wick/internal/synth"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
 )
 

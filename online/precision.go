@@ -2,8 +2,8 @@ package online
 
 import (
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/num"
 )
 
 const confidenceBins = 100

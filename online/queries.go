@@ -5,11 +5,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/packed"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Query is a point worth labelling.

@@ -2,7 +2,7 @@ package online
 
 import (
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/num"
+	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/summary"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // reservoir is a bounded random sample of the stream. It is uniform at first;

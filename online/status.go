@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wickml/wick/internal/model"
+	"github.com/wickml/wick/internal/learn/model"
 )
 
 // Status describes a learner.

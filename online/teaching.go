@@ -1,6 +1,6 @@
 package online
 
-import "github.com/wickml/wick/internal/ridge"
+import "github.com/wickml/wick/internal/learn/ridge"
 
 // leastPerClass is the room for labels that the buffer has for each class, however small it is.
 const leastPerClass = 64

@@ -3,7 +3,7 @@ package online
 import (
 	"errors"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Vector is a point's values: either Floats or Bytes. The same values give the

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 const (

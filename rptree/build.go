@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Build returns a balanced tree whose leaves are the given clusters, in order.

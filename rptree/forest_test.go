@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wickml/wick/internal/synth"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/rptree"
 )
 

@@ -3,7 +3,7 @@ package rptree
 import (
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Kind says what happened to a leaf.

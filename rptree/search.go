@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Nearest returns the leaf whose mean is nearest to x among the given number of

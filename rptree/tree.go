@@ -3,8 +3,8 @@ package rptree
 import (
 	"math/rand/v2"
 
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Matrix is a dense, row-major float32 matrix.

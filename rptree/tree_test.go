@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/wickml/wick/internal/synth"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/internal/testkit/synth"
 )
 
 func feed(t *Tree, points Matrix, limit int) {

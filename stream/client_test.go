@@ -13,8 +13,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nats.go/micro"
 
-	"github.com/wickml/wick/internal/natsd"
-	"github.com/wickml/wick/internal/natsd/natsdtest"
+	"github.com/wickml/wick/internal/bus/natsd"
+	"github.com/wickml/wick/internal/testkit/natsdtest"
 )
 
 func must(t testing.TB, err error) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/wickml/wick/internal/natsd"
-	"github.com/wickml/wick/internal/service"
+	"github.com/wickml/wick/internal/bus/natsd"
+	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/stream"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wickml/wick/internal/modeltest"
+	"github.com/wickml/wick/internal/testkit/modeltest"
 	"github.com/wickml/wick/stream"
 )
 

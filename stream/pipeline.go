@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/wickml/wick/internal/sleep"
+	"github.com/wickml/wick/internal/bus/sleep"
 )
 
 const (

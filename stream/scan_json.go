@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/wickml/wick/internal/decimal"
+	"github.com/wickml/wick/internal/math/decimal"
 )
 
 // words are JSON's bare words, and those that Python's encoder adds. Reading

@@ -11,7 +11,7 @@ import (
 	"github.com/x448/float16"
 	"golang.org/x/sys/cpu"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 var errEmptyVector = errors.New("x has no values")

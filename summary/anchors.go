@@ -2,8 +2,8 @@ package summary
 
 import (
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Anchors is a summary graph made in one go, from a sample and nodes that suit it.

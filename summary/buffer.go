@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // NewBuffer returns an empty graph whose nodes are the last limit points, of the

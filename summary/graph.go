@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/space"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 type (

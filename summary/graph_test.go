@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wickml/wick/internal/synth"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/summary"
 )
 

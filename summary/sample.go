@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // Origin says where in a learner's life a sample was taken.

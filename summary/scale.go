@@ -2,8 +2,8 @@ package summary
 
 import (
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Scale holds squared distances that describe how points lie around the nodes.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/packed"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // Snapshot is the result of a batch job. Only its Version may be changed.

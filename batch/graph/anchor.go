@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"github.com/wickml/wick/batch/kmeans"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Anchors describes any point by its weights z(x) on the nearest of a fixed set of points.

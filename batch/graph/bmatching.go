@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 const (

@@ -1,8 +1,8 @@
 package graph
 
 import (
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 type (

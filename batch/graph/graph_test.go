@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/synth"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/internal/testkit/synth"
 )
 
 func uniform(n, width int, seed uint64) graph.Matrix {

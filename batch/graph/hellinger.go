@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // embedSteps is few on purpose: stopping early keeps the weights off the corners of the simplex,

@@ -3,7 +3,7 @@ package graph
 import (
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Nystrom returns the graph W = Φ Φ' of the given kernel features (Zhang, Kwok and Parvin, 2009), and

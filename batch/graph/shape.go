@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/wickml/wick/internal/linalg"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/linalg"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // shape is a point and the covariance of its neighbours.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Weights is a rule for weighing a point's neighbours. The zero value is Gaussian.

@@ -3,10 +3,10 @@ package job
 import (
 	"github.com/wickml/wick/batch"
 	"github.com/wickml/wick/batch/graph"
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/sparse"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/sparse"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // AGR is solved on at most these many of the sample's points, and of the newest labels.

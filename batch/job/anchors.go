@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/wickml/wick/batch/kmeans"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/summary"
 )
 

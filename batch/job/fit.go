@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/wickml/wick/internal/packed"
-	"github.com/wickml/wick/internal/space"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/summary"
 )
 

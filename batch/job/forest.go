@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/forest"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/space"
+	"github.com/wickml/wick/internal/learn/forest"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/space"
 )
 
 const (

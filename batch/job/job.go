@@ -12,12 +12,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/wickml/wick/internal/diffuse"
-	"github.com/wickml/wick/internal/model"
-	"github.com/wickml/wick/internal/num"
-	"github.com/wickml/wick/internal/packed"
-	"github.com/wickml/wick/internal/space"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/summary"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/batch/job"
-	"github.com/wickml/wick/internal/dataset"
-	"github.com/wickml/wick/internal/synth"
+	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/summary"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // blobs returns rows scattered by spread around count random centres, taken in turn.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // seed adds rows to the centres until there are k, or every row is one.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/dataset"
-	"github.com/wickml/wick/internal/ingest"
+	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/internal/files/ingest"
 )
 
 const description = `Publish files of points and labels to a running model.

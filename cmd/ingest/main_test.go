@@ -13,10 +13,10 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/wickml/wick/internal/bus/natsd"
+	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/natsd"
-	"github.com/wickml/wick/internal/natsd/natsdtest"
-	"github.com/wickml/wick/internal/service"
+	"github.com/wickml/wick/internal/testkit/natsdtest"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/wickml/wick/internal/modeltest"
+	"github.com/wickml/wick/internal/testkit/modeltest"
 )
 
 // promtool tests the rules on made-up series. This ties their names to the real ones.

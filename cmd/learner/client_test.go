@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/modeltest"
+	"github.com/wickml/wick/internal/testkit/modeltest"
 	"github.com/wickml/wick/stream"
 )
 

@@ -8,10 +8,10 @@ import (
 	"os"
 	"time"
 
+	"github.com/wickml/wick/internal/bus/natsd"
+	"github.com/wickml/wick/internal/bus/service"
+	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/natsd"
-	"github.com/wickml/wick/internal/service"
-	"github.com/wickml/wick/internal/store"
 	"github.com/wickml/wick/stream"
 )
 

@@ -16,9 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/service"
-	"github.com/wickml/wick/internal/vec"
+	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/internal/web"
 	"github.com/wickml/wick/stream"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/dataset"
-	"github.com/wickml/wick/internal/methods"
+	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/internal/replay/methods"
 )
 
 // pointsFile is the argument and flags that name a file for batch, compare and rerank.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wickml/wick/internal/methods"
+	"github.com/wickml/wick/internal/replay/methods"
 )
 
 const pets = `id,label,x,y

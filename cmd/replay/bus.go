@@ -11,10 +11,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/wickml/wick/internal/bus/natsd"
+	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/eval"
-	"github.com/wickml/wick/internal/natsd"
-	"github.com/wickml/wick/internal/service"
+	"github.com/wickml/wick/internal/replay/eval"
 	"github.com/wickml/wick/internal/web"
 	"github.com/wickml/wick/stream"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/methods"
+	"github.com/wickml/wick/internal/replay/methods"
 )
 
 type compareCommand struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/wickml/wick/batch"
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/methods"
+	"github.com/wickml/wick/internal/replay/methods"
 )
 
 type rerankCommand struct {

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/dataset"
-	"github.com/wickml/wick/internal/eval"
+	"github.com/wickml/wick/internal/files/dataset"
 	"github.com/wickml/wick/internal/offline"
+	"github.com/wickml/wick/internal/replay/eval"
 	"github.com/wickml/wick/internal/web"
 	"github.com/wickml/wick/online"
 )

@@ -15,11 +15,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/internal/cli"
-	"github.com/wickml/wick/internal/eval"
-	"github.com/wickml/wick/internal/natsd/natsdtest"
-	"github.com/wickml/wick/internal/service"
-	"github.com/wickml/wick/internal/synth"
+	"github.com/wickml/wick/internal/replay/eval"
+	"github.com/wickml/wick/internal/testkit/natsdtest"
+	"github.com/wickml/wick/internal/testkit/synth"
 )
 
 func TestMain(m *testing.M) {

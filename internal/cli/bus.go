@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/synadia-io/orbit.go/natscontext"
 
-	"github.com/wickml/wick/internal/sleep"
+	"github.com/wickml/wick/internal/bus/sleep"
 	"github.com/wickml/wick/stream"
 )
 

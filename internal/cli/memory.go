@@ -7,7 +7,7 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"github.com/wickml/wick/internal/sleep"
+	"github.com/wickml/wick/internal/bus/sleep"
 )
 
 // garbage is how much may pile up between collections. The server makes several

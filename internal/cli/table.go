@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/wickml/wick/internal/sheet"
+	"github.com/wickml/wick/internal/files/sheet"
 )
 
 // Printable escapes whatever in users' text a terminal would act on rather than show.

@@ -3,7 +3,8 @@
 // A type describes its layout once, in a function that hands each field to a
 // [Coder]; the same function then both writes and reads it, so the two cannot
 // disagree. A file is an 8-byte magic, a version, the fields in order, and a
-// CRC-32C of all that came before. Memory is allocated only as bytes arrive,
+// CRC-32C of all that came before. The fields are grouped in sections, each with
+// a version of its own: see [Section]. Memory is allocated only as bytes arrive,
 // so a damaged length cannot exhaust it.
 package codec
 
@@ -15,6 +16,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
 	"net"
 	"slices"
 )
@@ -22,13 +24,17 @@ import (
 // ErrDamaged is wrapped by the errors that report unsound contents.
 var ErrDamaged = errors.New("damaged data")
 
+// ErrLater is wrapped by the errors that report data which a later release wrote.
+// It is not damage: the data must be left as it is.
+var ErrLater = errors.New("it was written by a later release")
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Format names a kind of file.
 type Format struct {
 	Name    string // for messages
 	Magic   string // 8 bytes
-	Version uint32
+	Version uint32 // the one that is written; those before it are read too
 }
 
 // Coder moves fields to or from a file. After an error, reads do nothing.
@@ -36,10 +42,12 @@ type Coder struct {
 	parts net.Buffers // written so far, but for tail
 	tail  []byte
 
-	in   *bufio.Reader // nil when writing
-	sum  uint32
-	word [8]byte
-	err  error
+	in      *bufio.Reader // nil when writing
+	sum     uint32
+	at, end int64 // the bytes read, and the end of the section being read
+	version int
+	word    [8]byte
+	err     error
 }
 
 // Encoded is a file ready to be written. It refers to the slices that were
@@ -48,7 +56,7 @@ type Encoded struct{ parts net.Buffers }
 
 // Encode lays out the fields that walk visits.
 func (f Format) Encode(walk func(*Coder)) *Encoded {
-	c := &Coder{tail: binary.LittleEndian.AppendUint32([]byte(f.Magic), f.Version)}
+	c := &Coder{version: int(f.Version), tail: binary.LittleEndian.AppendUint32([]byte(f.Magic), f.Version)}
 	walk(c)
 	return &Encoded{append(c.parts, c.tail)}
 }
@@ -77,9 +85,10 @@ func (e *Encoded) Drain(w io.Writer) (int64, error) {
 }
 
 // Size returns the length of the file in bytes.
-func (e *Encoded) Size() int {
-	size := crc32.Size
-	for _, part := range e.parts {
+func (e *Encoded) Size() int { return total(e.parts) + crc32.Size }
+
+func total(parts net.Buffers) (size int) {
+	for _, part := range parts {
 		size += len(part)
 	}
 	return size
@@ -95,11 +104,13 @@ func (f Format) Marshal(walk func(*Coder)) ([]byte, error) {
 
 // Decode fills the fields that walk visits from the whole of r.
 func (f Format) Decode(r io.Reader, walk func(*Coder)) error {
-	c := &Coder{in: bufio.NewReaderSize(r, 1<<16)}
+	c := &Coder{in: bufio.NewReaderSize(r, 1<<16), end: math.MaxInt64}
 	c.Check(string(c.read(len(f.Magic))) == f.Magic, "it does not begin as one should")
-	if version := binary.LittleEndian.Uint32(c.read(4)); c.err == nil && version != f.Version {
-		return fmt.Errorf("%s has format version %d; this release reads version %d", f.Name, version, f.Version)
+	c.version = int(binary.LittleEndian.Uint32(c.read(4)))
+	if c.err == nil && c.version > int(f.Version) {
+		return fmt.Errorf("%s has format version %d, and this release reads up to version %d: %w", f.Name, c.version, f.Version, ErrLater)
 	}
+	c.Check(c.version > 0, "it has no version")
 	walk(c)
 	sum := c.sum
 	c.Check(binary.LittleEndian.Uint32(c.read(crc32.Size)) == sum, "its checksum is wrong")
@@ -119,6 +130,9 @@ func (f Format) Decode(r io.Reader, walk func(*Coder)) error {
 // Reading reports whether fields are being filled, and all so far are sound.
 func (c *Coder) Reading() bool { return c.in != nil && c.err == nil }
 
+// Version returns the version of the section being coded or, outside any, of the file.
+func (c *Coder) Version() int { return c.version }
+
 // Check fails a read, giving the problem, unless sound is true.
 func (c *Coder) Check(sound bool, problem string) {
 	if !sound && c.Reading() {
@@ -127,6 +141,8 @@ func (c *Coder) Check(sound bool, problem string) {
 }
 
 func (c *Coder) fill(p []byte) {
+	c.at += int64(len(p))
+	c.Check(c.at <= c.end, "a section runs past its end")
 	if c.err != nil {
 		clear(p)
 		return

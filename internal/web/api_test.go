@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wickml/wick/internal/modeltest"
+	"github.com/wickml/wick/internal/testkit/modeltest"
 )
 
 func must(t testing.TB, err error) {

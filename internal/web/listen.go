@@ -6,7 +6,7 @@ import (
 	"net"
 	"syscall"
 
-	"github.com/wickml/wick/internal/natsd"
+	"github.com/wickml/wick/internal/bus/natsd"
 )
 
 // Listen opens the address, which needs a token if it is beyond loopback. With no address it takes

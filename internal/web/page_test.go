@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/wickml/wick/internal/modeltest"
+	"github.com/wickml/wick/internal/testkit/modeltest"
 	"github.com/wickml/wick/stream"
 )
 

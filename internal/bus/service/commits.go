@@ -1,0 +1,209 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/stream"
+)
+
+// commitOverhead is about what the server stores with a record's body.
+const commitOverhead = 768
+
+// A result is what one entry, event or step adds to the output. A record may end
+// after any result, but never inside one.
+type result struct {
+	at         store.Progress
+	prediction stream.Prediction // if it has an ID
+	*rarities
+}
+
+// rarities are the parts that most results lack.
+type rarities struct {
+	label     *stream.LabelOutcome
+	rejection *stream.Rejection
+	control   *stream.ControlOutcome
+	event     *stream.Event
+	step      *store.Step
+}
+
+// committer writes results to the output log on a goroutine of its own. Each
+// record takes all that came while the one before was in flight.
+type committer struct {
+	*Service
+	writer *store.Writer
+	wake   chan struct{}
+
+	mu        sync.Mutex
+	queue     []result
+	kept      []store.Checkpoint // for the next record to name
+	submitted uint64
+	stored    tally
+	changed   chan struct{} // closed when stored changes
+
+	feed      stream.Feed
+	body      []byte
+	perRecord int // how many results are likely to fit
+}
+
+// tally is what is in the log.
+type tally struct {
+	results uint64
+	record  uint64
+	at      store.Progress
+	written int64
+}
+
+func newCommitter(s *Service, w *store.Writer, last store.Commit) *committer {
+	var warned time.Time
+	w.Retrying = func(err error) {
+		s.metrics.commitRetries.Inc()
+		if time.Since(warned) > 10*time.Second {
+			warned = time.Now()
+			s.log.Warn("cannot write to the feed; trying again", "error", err)
+		}
+	}
+	return &committer{
+		Service: s, writer: w, wake: make(chan struct{}, 1), changed: make(chan struct{}),
+		kept: last.Checkpoints, stored: tally{record: w.Epoch(), at: last.At, written: last.Written}, perRecord: 4096,
+	}
+}
+
+// submit queues results, and never waits.
+func (c *committer) submit(results []result) {
+	if len(results) > 0 {
+		c.mu.Lock()
+		c.queue = append(c.queue, results...)
+		c.submitted += uint64(len(results))
+		c.mu.Unlock()
+		signal(c.wake)
+	}
+}
+
+// keep names a new list of checkpoints in the log, and waits until it is there.
+func (c *committer) keep(ctx context.Context, kept []store.Checkpoint) error {
+	c.mu.Lock()
+	c.kept = kept
+	c.queue = append(c.queue, result{}) // a place in the queue, and nothing more
+	c.submitted++
+	c.mu.Unlock()
+	signal(c.wake)
+	_, err := c.flush(ctx, 0)
+	return err
+}
+
+// flush waits until no more than slack of the results submitted so far are unwritten.
+func (c *committer) flush(ctx context.Context, slack uint64) (tally, error) {
+	c.mu.Lock()
+	target := c.submitted
+	c.mu.Unlock()
+	return c.await(ctx, func(t tally) bool { return t.results+slack >= target })
+}
+
+func (c *committer) await(ctx context.Context, reached func(tally) bool) (tally, error) {
+	for {
+		c.mu.Lock()
+		stored, changed := c.stored, c.changed
+		c.mu.Unlock()
+		if reached(stored) {
+			return stored, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return stored, context.Cause(ctx)
+		}
+	}
+}
+
+func (c *committer) run(ctx context.Context) error {
+	var taken []result
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-c.wake:
+		}
+		clear(taken)
+		c.mu.Lock()
+		taken, c.queue = c.queue, taken[:0]
+		kept := c.kept
+		c.mu.Unlock()
+		for rest := taken; len(rest) > 0; {
+			n, err := c.commit(ctx, rest, kept)
+			if err != nil {
+				return err
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// commit writes one record, of as many of the results as fit.
+func (c *committer) commit(ctx context.Context, results []result, kept []store.Checkpoint) (int, error) {
+	limit := c.writer.MaxBody()
+	var commit store.Commit
+	var n int
+	for {
+		commit, n = c.encode(results[:min(len(results), c.perRecord)])
+		if len(c.body) > limit/2 || n == c.perRecord {
+			c.perRecord = max(1, n*(limit*7/8)/len(c.body))
+		}
+		if len(c.body) <= limit {
+			break
+		}
+		if n == 1 {
+			return 0, errors.Join(store.ErrUnusable, errors.New("the server's max_payload is too small for one entry of the feed"))
+		}
+	}
+	commit.Checkpoints, commit.Written = kept, c.stored.written+int64(len(c.body))+commitOverhead
+	began := time.Now()
+	record, err := c.writer.Append(ctx, commit, c.body)
+	if err != nil {
+		return 0, err
+	}
+	c.metrics.commitSeconds.Observe(time.Since(began).Seconds())
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stored = tally{results: c.stored.results + uint64(n), record: record, at: commit.At, written: commit.Written}
+	close(c.changed)
+	c.changed = make(chan struct{})
+	return n, nil
+}
+
+// encode puts results into c.body, and returns their commit and how many it took.
+func (c *committer) encode(results []result) (commit store.Commit, n int) {
+	f := &c.feed
+	f.Reset()
+	commit.At = c.stored.at
+	for ; n < len(results) && len(commit.Steps) < store.MaxSteps; n++ {
+		r := &results[n]
+		if r.at != (store.Progress{}) {
+			commit.At = r.at
+		}
+		if r.prediction.ID != "" {
+			f.Predictions = append(f.Predictions, r.prediction)
+		}
+		if r.rarities != nil {
+			f.Labels = appendSet(f.Labels, r.label)
+			f.Rejected = appendSet(f.Rejected, r.rejection)
+			f.Controls = appendSet(f.Controls, r.control)
+			f.Events = appendSet(f.Events, r.event)
+			commit.Steps = appendSet(commit.Steps, r.step)
+		}
+	}
+	f.Seq = commit.At.Seq
+	c.body = stream.AppendFeed(c.body[:0], c.opt.Feed, f)
+	return commit, n
+}
+
+func appendSet[T any](list []T, item *T) []T {
+	if item == nil {
+		return list
+	}
+	return append(list, *item)
+}

@@ -1,0 +1,187 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wickml/wick/internal/bus/marks"
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+)
+
+const (
+	predictQueue = 16 << 10
+	otherQueue   = 256
+	// rebuildWaiters is how many requests one job can answer.
+	rebuildWaiters = 16
+
+	// statusPatience is how long status waits for the feed to catch up with it.
+	statusPatience = time.Second
+)
+
+// answering lists the endpoints that replicas share with the leader.
+func (n *session) answering() []endpoint {
+	return []endpoint{{stream.TopicPredict, runtime.GOMAXPROCS(0), predictQueue, n.model.predict}}
+}
+
+// endpoints lists those that only the leader serves.
+func (l *leader) endpoints() []endpoint {
+	m := l.model
+	return []endpoint{
+		{stream.TopicStatus, 8, otherQueue, l.status},
+		{stream.TopicRebuild, rebuildWaiters, otherQueue, l.rebuild},
+		{stream.TopicSnapshots, 1, otherQueue, m.snapshots},
+		{stream.TopicExplain, 1, otherQueue, m.explain},
+		{stream.TopicLookup, 1, otherQueue, withArguments(m.lookup)},
+		{stream.TopicSuspects, 1, otherQueue, withArguments(m.suspects)},
+		{stream.TopicQueries, 1, otherQueue, withArguments(m.queries)},
+		{stream.TopicExport, 1, otherQueue, withArguments(m.export)},
+		{marks.Topic, 1, otherQueue, withArguments(m.findMarks)},
+		{stream.TopicMap, 1, otherQueue, m.drawMap},
+	}
+}
+
+func withArguments(handle func(request, stream.Request) ([]byte, error)) func(context.Context, request) ([]byte, error) {
+	return func(_ context.Context, q request) ([]byte, error) {
+		args, err := stream.DecodeRequest(q.body)
+		if err != nil {
+			return nil, err
+		}
+		return handle(q, args)
+	}
+}
+
+// fit encodes the reply with as many as fit of the n entries that there are.
+func fit[Reply any](q request, n int, reply func(n int) Reply) ([]byte, error) {
+	for {
+		body, err := stream.Marshal(q.encoding, reply(n))
+		if err != nil || len(body) <= q.maxReply || n <= 1 {
+			return body, err
+		}
+		n = max(1, n*(q.maxReply*7/8)/len(body))
+	}
+}
+
+func (m *model) explain(_ context.Context, q request) ([]byte, error) {
+	points, err := new(stream.Decoder).Points(nil, q.body)
+	if err != nil {
+		return nil, err
+	}
+	if len(points) != 1 {
+		return nil, fmt.Errorf("explain takes one point, not %d", len(points))
+	}
+	p := &points[0]
+	var e online.Explanation
+	m.study(func() {
+		if admit(p, m.Settings.Embedder) {
+			e, p.Err = m.learner.Explain(p.X)
+		}
+	})
+	if p.Err != nil {
+		return nil, p.Err
+	}
+	return stream.Marshal(q.encoding, stream.Explanation{Prediction: prediction(p.ID, &e.Answer), Neighbors: convert(e.Neighbors, neighbor)})
+}
+
+// status replies once the feed has all that the reply counts, so that a client
+// can wait for its points by asking.
+func (l *leader) status(ctx context.Context, q request) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	_, _ = l.store.Input.State(ctx) // for the lag; the last one will do if this fails
+	status := l.describe(view{Leader, l.store, l.model})
+	_, _ = l.commits.await(ctx, func(t tally) bool { return t.at.Seq >= status.Seq })
+	// A thousand classes with long names can overflow a message.
+	all := status.PerClass
+	return fit(q, len(all), func(n int) stream.Status {
+		status.PerClass = all[:n]
+		return status
+	})
+}
+
+func (l *leader) rebuild(ctx context.Context, q request) ([]byte, error) {
+	reply, err := l.jobs.request(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return stream.Marshal(q.encoding, reply)
+}
+
+func (m *model) snapshots(_ context.Context, q request) ([]byte, error) {
+	var reply stream.SnapshotsReply
+	m.read(func() {
+		inUse := m.learner.Status().Snapshot
+		reply.Snapshots = convert(m.Snapshots, func(s storedSnapshot) stream.Snapshot {
+			s.About.InUse = s.About.Version == inUse
+			return s.About
+		})
+	})
+	slices.Reverse(reply.Snapshots)
+	return stream.Marshal(q.encoding, reply)
+}
+
+func (m *model) lookup(q request, args stream.Request) ([]byte, error) {
+	if args.ID == "" {
+		return nil, errors.New("lookup needs an id")
+	}
+	var reply stream.Record
+	m.read(func() {
+		if r, ok := m.learner.Lookup(args.ID); ok {
+			reply = stream.Record{ID: r.ID, Note: r.Note, Label: r.Label, X: make([]float32, r.X.Len()), Then: prediction("", &r.Then), Now: prediction("", &r.Now)}
+			r.X.CopyTo(reply.X)
+		}
+	})
+	if reply.ID == "" {
+		return nil, fmt.Errorf("no recent or labelled point has the id %q", args.ID)
+	}
+	return stream.Marshal(q.encoding, reply)
+}
+
+func (m *model) suspects(q request, args stream.Request) ([]byte, error) {
+	var list []stream.Diagnosis
+	m.study(func() { list = convert(m.learner.Suspects(args.Limit), diagnosis) })
+	return fit(q, len(list), func(n int) stream.SuspectsReply { return stream.SuspectsReply{Suspects: list[:n]} })
+}
+
+func (m *model) queries(q request, args stream.Request) ([]byte, error) {
+	var list []stream.Query
+	m.study(func() { list = convert(m.learner.Queries(args.Limit), query) })
+	return fit(q, len(list), func(n int) stream.QueriesReply { return stream.QueriesReply{Queries: list[:n]} })
+}
+
+func (m *model) export(q request, args stream.Request) ([]byte, error) {
+	var all []online.Diagnosis
+	m.study(func() { all = m.learner.Labels() })
+	all = slices.DeleteFunc(all, func(d online.Diagnosis) bool { return d.ID <= args.After })
+	slices.SortFunc(all, func(a, b online.Diagnosis) int { return strings.Compare(a.ID, b.ID) })
+	page := convert(all[:min(len(all), args.Limit)], diagnosis)
+	return fit(q, len(page), func(n int) stream.ExportReply {
+		reply := stream.ExportReply{Labels: page[:n]}
+		if n < len(all) {
+			reply.Next = page[n-1].ID
+		}
+		return reply
+	})
+}
+
+func (m *model) findMarks(q request, args stream.Request) ([]byte, error) {
+	var found marks.Reply
+	m.read(func() { found = marks.Reply{Seq: m.at.Seq, Marks: m.Marks.Find(args.ID)} })
+	return fit(q, len(found.Marks), func(n int) marks.Reply { return marks.Reply{Seq: found.Seq, Marks: found.Marks[:n]} })
+}
+
+// drawMap leaves out nodes from the end, with their edges, if the map is too large.
+func (m *model) drawMap(_ context.Context, q request) ([]byte, error) {
+	var drawn online.Map
+	m.study(func() { drawn = m.learner.Map() })
+	nodes := convert(drawn.Nodes, mapNode)
+	return fit(q, len(nodes), func(n int) stream.Map {
+		edges := append([][2]int32{}, drawn.Edges...)
+		return stream.Map{Nodes: nodes[:n], Edges: slices.DeleteFunc(edges, func(e [2]int32) bool { return int(max(e[0], e[1])) >= n })}
+	})
+}

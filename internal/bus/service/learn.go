@@ -1,0 +1,172 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/wickml/wick/internal/bus/marks"
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+)
+
+// maxRun is the most entries learned under one lock.
+const maxRun = 4096
+
+// learn applies a run of the entries, and returns how many: at least one. Their
+// results are appended to out, unless that is nil. A rollback is only passed
+// over, because the leader makes it a step.
+func (m *model) learn(out *[]result, entries []entry) int {
+	entries = entries[:min(len(entries), maxRun)]
+	for i := 1; i < len(entries); i++ {
+		before := &entries[i-1]
+		mayPin := m.Settings.Embedder == "" && before.point.Embedder != ""
+		if entries[i].topic != before.topic || before.topic == stream.TopicControl || mayPin {
+			entries = entries[:i]
+			break
+		}
+	}
+	if entries[0].topic == stream.TopicPoints {
+		m.rehearse()
+	}
+	m.change(func() {
+		switch e := &entries[0]; e.topic {
+		case stream.TopicPoints:
+			m.learnPoints(out, entries)
+		case stream.TopicLabels:
+			m.learnLabels(out, entries)
+		case stream.TopicControl:
+			m.pass(out, e, nil, &rarities{control: m.control(e)})
+		default:
+			for i := range entries {
+				m.pass(out, &entries[i], nil, nil)
+			}
+		}
+	})
+	return len(entries)
+}
+
+// admit reports whether a point may go to the learner. If not, its Err says why.
+func admit(p *stream.Point, embedder string) bool {
+	if p.Err == nil && len(p.Embedder) > online.MaxLabelLength {
+		p.Err = fmt.Errorf("the embedder is %d bytes long; the limit is %d", len(p.Embedder), online.MaxLabelLength)
+	}
+	if p.Err == nil {
+		p.Err = p.CheckEmbedder(embedder)
+	}
+	return p.Err == nil
+}
+
+func (m *model) learnPoints(out *[]result, entries []entry) {
+	m.points = m.points[:0]
+	for i := range entries {
+		if p := &entries[i].point; admit(p, m.Settings.Embedder) {
+			m.points = append(m.points, online.Point{ID: p.ID, X: p.X, Label: p.Label, Source: p.Source, Note: p.Note})
+		}
+	}
+	if len(m.points) >= m.learner.BlockLeft() {
+		defer m.understudy.Store(nil)
+	}
+	m.answers = m.learner.Learn(m.answers[:0], m.points)
+	clear(m.points)
+	answers := m.answers
+	for i := range entries {
+		e := &entries[i]
+		if e.point.Err != nil {
+			m.pass(out, e, nil, m.outcome(e, "", e.point.Err))
+			continue
+		}
+		answer := &answers[0]
+		answers = answers[1:]
+		rare := m.outcome(e, answer.Outcome, answer.Err)
+		if answer.Err != nil {
+			answer = nil
+		} else if m.Settings.Embedder == "" {
+			// The first point to name an embedder fixes it, as the first point does the width.
+			m.Settings.Embedder = strings.Clone(e.point.Embedder)
+		}
+		m.pass(out, e, answer, rare)
+	}
+}
+
+func (m *model) learnLabels(out *[]result, entries []entry) {
+	for i := range entries {
+		e := &entries[i]
+		outcome, err := online.Outcome(""), e.point.Err
+		if err == nil {
+			outcome, err = m.learner.Label(online.Label{ID: e.point.ID, Class: e.point.Label, Source: e.point.Source})
+		}
+		m.pass(out, e, nil, m.outcome(e, outcome, err))
+	}
+}
+
+// outcome reports a label's outcome, a rejection, both or neither.
+func (m *model) outcome(e *entry, outcome online.Outcome, err error) *rarities {
+	if outcome == "" && err == nil {
+		return nil
+	}
+	rare := new(rarities)
+	if outcome != "" {
+		rare.label = &stream.LabelOutcome{Seq: e.seq, ID: e.point.ID, Outcome: string(outcome)}
+	}
+	if err != nil {
+		m.Rejected++
+		m.Marks.Refuse(e.point.ID, err, errors.Is(err, online.ErrDuplicate))
+		rare.rejection = &stream.Rejection{Seq: e.seq, Index: e.index, ID: e.point.ID, Error: err.Error()}
+	}
+	return rare
+}
+
+func (m *model) control(e *entry) *stream.ControlOutcome {
+	m.understudy.Store(nil)
+	c := e.control
+	outcome := &stream.ControlOutcome{Seq: e.seq, Op: c.Op}
+	var err error
+	switch {
+	case c.Err != nil:
+		err = c.Err
+	case c.Op == stream.OpWithdraw:
+		outcome.Count = m.learner.Withdraw(c.Source)
+	case c.Op == stream.OpConfirm:
+		err = m.learner.Confirm(c.ID)
+	case c.Op == stream.OpRename:
+		err = m.learner.Rename(c.From, c.To)
+	case c.Op == stream.OpErase:
+		err = m.learner.Erase(c.ID)
+	case c.Op != stream.OpRollback:
+		err = errors.ErrUnsupported
+	}
+	if err != nil {
+		outcome.Error = err.Error()
+	}
+	return outcome
+}
+
+// pass moves the model's position over an entry, and records its result.
+func (m *model) pass(out *[]result, e *entry, answer *online.Answer, rare *rarities) {
+	if m.at.Position = e.after(); e.last() {
+		m.at.Time, m.at.Read = e.time, m.at.Read+int64(e.size)
+		m.Marks.End(e.header.Get(marks.Header))
+	}
+	if answer != nil {
+		m.at.Digest = digest(m.at.Digest, answer)
+	}
+	if out != nil {
+		*out = append(*out, result{at: m.at, rarities: rare})
+		if answer != nil {
+			(*out)[len(*out)-1].prediction = prediction(e.point.ID, answer)
+		}
+	}
+}
+
+// digest folds an answer into a hash.
+func digest(hash uint32, a *online.Answer) uint32 {
+	for i := range len(a.Label) {
+		hash = fold(hash, uint32(a.Label[i]))
+	}
+	return fold(hash, math.Float32bits(a.Confidence))
+}
+
+// fold is one-to-one in the hash, so a difference never fades.
+func fold(hash, word uint32) uint32 { return (hash^word)*16777619 + 1 }

@@ -1,0 +1,156 @@
+package service
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/wickml/wick/internal/bus/marks"
+	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+	"github.com/wickml/wick/summary"
+)
+
+// keptSnapshots is how many snapshots can be listed and rolled back to.
+const keptSnapshots = 16
+
+// model is a learner and the rest of what the logs decide. One goroutine changes
+// it, and may read it without a lock. Others use read or study.
+type model struct {
+	// A writer that waits for mu shuts out new readers. So it takes turn first,
+	// and slow readers hold only that: predict never waits behind them.
+	turn sync.Mutex
+	mu   sync.RWMutex
+
+	learner *online.Learner
+	state
+	at store.Progress
+
+	// unsent are the learner's events that the feed does not have yet. A new
+	// leader sends those that the old one did not.
+	unsent  []online.Event
+	unsaved effort
+
+	understudy atomic.Pointer[answerer]
+	asked      atomic.Int64 // when a predict last came, in Unix nanoseconds
+
+	points  []online.Point
+	answers []online.Answer
+}
+
+// state is what a checkpoint holds besides the learner.
+type state struct {
+	Settings  settings         `json:"settings"`
+	Rejected  uint64           `json:"rejected"`
+	Version   uint64           `json:"version"`   // of the newest snapshot
+	Snapshots []storedSnapshot `json:"snapshots"` // oldest first
+	Marks     marks.Table      `json:"marks,omitzero"`
+}
+
+type storedSnapshot struct {
+	Object store.Object    `json:"object"`
+	About  stream.Snapshot `json:"about"`
+}
+
+func newModel(s settings) (*model, error) {
+	learner, err := online.New(s.config())
+	if err != nil {
+		return nil, err
+	}
+	// With the defaults written out, a release that changes them replays the same.
+	return &model{learner: learner, state: state{Settings: newSettings(learner.Config(), s.Embedder)}}, nil
+}
+
+// checkSettings refuses settings that differ from the model's.
+func (m *model) checkSettings(given settings) error {
+	stored := m.Settings
+	if stored.Width == 0 {
+		stored.Width = m.learner.Status().Width
+	}
+	return stored.admit(given)
+}
+
+// change runs f with the model to itself.
+func (m *model) change(f func()) {
+	m.turn.Lock()
+	defer m.turn.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	began := time.Now()
+	f()
+	m.unsent = append(m.unsent, m.learner.TakeEvents()...)
+	m.unsaved.time += time.Since(began) + 1
+}
+
+// read runs a quick f that changes nothing.
+func (m *model) read(f func()) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	f()
+}
+
+// study runs a slow f that changes nothing.
+func (m *model) study(f func()) {
+	m.turn.Lock()
+	defer m.turn.Unlock()
+	f()
+}
+
+func (m *model) progress() (at store.Progress) {
+	m.read(func() { at = m.at })
+	return at
+}
+
+// step makes a change that the leader chose. Only a settling needs no snapshot.
+func (m *model) step(step store.Step, snapshot *summary.Snapshot) (adoption online.Adoption, err error) {
+	m.rehearse()
+	m.change(func() {
+		defer m.understudy.Store(nil)
+		switch step.Kind {
+		case store.Settle:
+			m.learner.Settle()
+		case store.Rollback:
+			adoption, err = m.learner.Adopt(snapshot, true)
+		case store.Adopt:
+			if adoption, err = m.learner.Adopt(snapshot, false); err == nil {
+				m.list(step, snapshot, adoption)
+			}
+		default:
+			err = fmt.Errorf("unknown step %q", step.Kind)
+		}
+		if adoption.Adopted {
+			m.at.Digest = fold(m.at.Digest, uint32(snapshot.Version))
+		}
+	})
+	return adoption, err
+}
+
+func (m *model) list(step store.Step, snapshot *summary.Snapshot, adoption online.Adoption) {
+	m.Version = snapshot.Version
+	m.Snapshots = append(m.Snapshots, storedSnapshot{step.Snapshot, describeSnapshot(step, snapshot, adoption)})
+	m.Snapshots = slices.Delete(m.Snapshots, 0, max(0, len(m.Snapshots)-keptSnapshots))
+	m.unsaved.snapshots++
+}
+
+// findSnapshot returns where a listed snapshot is stored.
+func (m *model) findSnapshot(version uint64) (store.Object, error) {
+	for _, s := range m.Snapshots {
+		if s.About.Version == version {
+			return s.Object, nil
+		}
+	}
+	return store.Object{}, fmt.Errorf("there is no snapshot %d; the newest %d are kept", version, keptSnapshots)
+}
+
+// published drops the events that the feed has, given how many it has had in all.
+func (m *model) published(total uint64) {
+	if total != m.at.Events {
+		m.unsent = m.unsent[min(total-m.at.Events, uint64(len(m.unsent))):]
+		m.mu.Lock()
+		m.at.Events = total
+		m.mu.Unlock()
+	}
+}

@@ -1,0 +1,111 @@
+package service
+
+import (
+	"fmt"
+
+	"github.com/wickml/wick/internal/bus/marks"
+	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+	"github.com/wickml/wick/summary"
+)
+
+// This file turns the learner's types into the wire's.
+
+// convert maps a list. The result is never nil, which would be null on the wire.
+func convert[From, To any](list []From, f func(From) To) []To {
+	out := make([]To, len(list))
+	for i, item := range list {
+		out[i] = f(item)
+	}
+	return out
+}
+
+func prediction(id string, a *online.Answer) stream.Prediction {
+	p := stream.Prediction{ID: id, Label: a.Label, Confidence: a.Confidence, Reason: a.Reason}
+	for i, score := range a.Top {
+		p.Scores[i] = stream.Score(score)
+	}
+	if a.Err != nil {
+		p.Error = a.Err.Error()
+	}
+	return p
+}
+
+func neighbor(n online.Neighbor) stream.Neighbor { return stream.Neighbor(n) }
+func query(q online.Query) stream.Query          { return stream.Query(q) }
+func mapNode(n online.MapNode) stream.MapNode    { return stream.MapNode(n) }
+
+func diagnosis(d online.Diagnosis) stream.Diagnosis {
+	return stream.Diagnosis{
+		ID: d.ID, Label: d.Label, Source: d.Source, Note: d.Note,
+		Suggested: d.Suggested, Score: d.Score, Flagged: d.Flagged, Verdict: d.Verdict, Neighbors: convert(d.Neighbors, neighbor),
+	}
+}
+
+func describeSnapshot(step store.Step, s *summary.Snapshot, adoption online.Adoption) stream.Snapshot {
+	f := s.Figures
+	return stream.Snapshot{
+		Version: s.Version, Created: step.Time, Bytes: uint64(step.Snapshot.Size), Declined: adoption.Reason,
+		Points: uint64(f.Points), Sampled: f.Sampled, Labels: f.Labels, Classes: f.Classes, Anchors: f.Anchors,
+		Flagged: f.Flagged, Error: f.Error, Metric: string(f.Metric), Dims: f.Dims,
+	}
+}
+
+// share returns part/whole, or nil if that is undefined.
+func share(part, whole int) *float64 {
+	if whole == 0 {
+		return nil
+	}
+	return new(float64(part) / float64(whole))
+}
+
+func accuracy(t online.Tally, coverage *float64) stream.Accuracy {
+	return stream.Accuracy{
+		Scored: uint64(t.Scored), Error: share(t.Scored-t.Right, t.Scored), BaselineError: share(t.Scored-t.BaselineRight, t.Scored), Coverage: coverage,
+	}
+}
+
+// describe returns the status of a view that has a model.
+func (s *Service) describe(v view) stream.Status {
+	var l online.Status
+	var at store.Progress
+	var own state
+	v.model.read(func() {
+		l, at, own = v.model.learner.Status(), v.model.at, v.model.state
+		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: v.model.Marks.Dropped})
+	})
+	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.Answered, l.Points)
+	limits := convert(l.Limits, func(l online.Limit) stream.Limit {
+		return stream.Limit{Name: l.Name, Used: l.Used, Cap: l.Cap, Dropped: uint64(l.Dropped)}
+	})
+	return stream.Status{
+		Model:    string(s.name),
+		Points:   uint64(l.Points),
+		Labels:   l.Labels,
+		Classes:  convert(l.Classes, func(c online.ClassStatus) string { return c.Name }),
+		Seq:      at.Seq,
+		Snapshot: l.Snapshot,
+		Lag:      max(in.LastSeq, at.Seq) - at.Seq,
+		Waiting:  l.Waiting,
+		Flagged:  l.Flagged,
+		Drifts:   l.Drifts,
+		Rejected: own.Rejected,
+		Nodes:    l.Nodes,
+		Width:    l.Width,
+		Embedder: own.Settings.Embedder,
+		Role:     string(v.role),
+		Digest:   fmt.Sprintf("%08x", at.Digest),
+		Live:     accuracy(l.Live, coverage),
+		Audit:    accuracy(l.Audit, coverage),
+		PerClass: convert(l.Classes, func(c online.ClassStatus) stream.ClassStatus {
+			return stream.ClassStatus{
+				Name: c.Name, Labels: c.Labels, Scored: uint64(c.Scored), Recall: share(c.Right, c.Scored), BaselineRecall: share(c.BaselineRight, c.Scored),
+			}
+		}),
+		Chosen: convert(l.Chosen, func(s online.Setting) stream.Setting { return stream.Setting(s) }),
+		Limits: append(limits,
+			stream.Limit{Name: "input_bytes", Used: int(in.Bytes), Cap: int(v.store.Input.Cap())},
+			stream.Limit{Name: "output_bytes", Used: int(out.Bytes), Cap: int(v.store.Output.Cap()), Dropped: max(out.FirstSeq, 1) - 1}),
+	}
+}

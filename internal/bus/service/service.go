@@ -1,0 +1,230 @@
+// Package service runs a model on NATS.
+//
+// A model's state is decided by two logs: the input, and the commits of the
+// output, which say how far the input has been answered and where the leader
+// settled labels or adopted a snapshot. Every process begins as a follower: it
+// loads a checkpoint and replays both logs. A replica never does more. A learner
+// that wins the lease appends a commit of its own, which fences out the leader
+// before it, and from then on writes the commits that it used to read.
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/wickml/wick/internal/bus/sleep"
+	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/stream"
+)
+
+// Defaults of [Options].
+const (
+	defaultRebuildEvery    = 10 * time.Minute
+	defaultCheckpointEvery = time.Hour
+)
+
+// Options configure a Service. The zero value leads the default model.
+type Options struct {
+	Model string
+
+	// Learner and Embedder set up a new model. A stored model keeps its own
+	// settings, and one given here that differs from them is an error.
+	Learner  online.Config
+	Embedder string
+
+	Feed  stream.Encoding
+	Store store.Options
+
+	// Replica follows the model and answers predict, but never leads.
+	Replica bool
+	// Seize takes the lease at once. It suits a learner that holds the server's
+	// data folder, which shows that its predecessor is dead.
+	Seize bool
+
+	// NoRebuilds runs batch jobs only on request.
+	NoRebuilds bool
+	// RebuildEvery is the longest that new input waits for a batch job, and
+	// CheckpointEvery for a checkpoint.
+	RebuildEvery, CheckpointEvery time.Duration
+	// QuickStop leaves out the checkpoint that shortens the next start.
+	QuickStop bool
+
+	// Bulk, if set, carries the logs and the stored objects, so that requests
+	// do not wait behind them.
+	Bulk   *nats.Conn
+	Logger *slog.Logger
+
+	maxHold time.Duration // the longest that a backlog waits for a job
+}
+
+// Role is what a process is doing for its model.
+type Role string
+
+// The roles.
+const (
+	Starting Role = "starting" // loading, catching up, or waiting for a dead leader's lease
+	Standby  Role = "standby"
+	Leader   Role = "leader"
+	Replica  Role = "replica"
+	Stopped  Role = "stopped"
+)
+
+// Service is a running learner, standby or replica.
+type Service struct {
+	opt     Options
+	name    stream.Model
+	id      string
+	conn    *nats.Conn
+	log     *slog.Logger
+	metrics *metrics
+
+	view atomic.Pointer[view]
+
+	stop      context.CancelCauseFunc
+	ready     chan struct{}
+	readyOnce sync.Once
+	done      chan struct{}
+	err       error
+}
+
+// view is what the service shows to requests and metrics.
+type view struct {
+	role  Role
+	store *store.Store
+	model *model // nil until it has caught up
+}
+
+// Start runs the service in the background until ctx ends or Close is called.
+// The connections stay the caller's to close, afterwards.
+func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
+	name, log, err := opt.identify()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := online.New(opt.Learner); err != nil {
+		return nil, err
+	}
+	opt.Bulk = cmp.Or(opt.Bulk, nc)
+	opt.RebuildEvery = cmp.Or(opt.RebuildEvery, defaultRebuildEvery)
+	opt.CheckpointEvery = cmp.Or(opt.CheckpointEvery, defaultCheckpointEvery)
+	opt.maxHold = cmp.Or(opt.maxHold, 3*time.Second)
+	s := &Service{opt: opt, name: name, id: rand.Text(), conn: nc, log: log, ready: make(chan struct{}), done: make(chan struct{})}
+	s.metrics = newMetrics(s)
+	s.show(view{role: Starting})
+
+	ctx, s.stop = context.WithCancelCause(ctx)
+	go func() {
+		defer close(s.done)
+		s.err = persist(ctx, log, []*nats.Conn{nc, opt.Bulk}, s.runSession)
+		s.show(view{role: Stopped})
+	}()
+	return s, nil
+}
+
+func (o *Options) settings() settings { return newSettings(o.Learner, o.Embedder) }
+
+func (o *Options) identify() (stream.Model, *slog.Logger, error) {
+	name := cmp.Or(stream.Model(o.Model), stream.DefaultModel)
+	return name, cmp.Or(o.Logger, slog.New(slog.DiscardHandler)).With("model", string(name)), name.Validate()
+}
+
+// persist calls run again and again until ctx ends, which is no error, or until
+// it fails in a way that waiting cannot mend.
+func persist(ctx context.Context, log *slog.Logger, conns []*nats.Conn, run func(context.Context) error) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	for _, nc := range conns {
+		go func() {
+			for sleep.For(ctx, time.Second) == nil {
+				if nc.IsClosed() {
+					fail(nats.ErrConnectionClosed)
+				}
+			}
+		}()
+	}
+	// A follower that the leader's trimming overtakes sees damage too, but never
+	// the same again.
+	const damageTries = 3
+	var said string
+	var repeats int
+	for pause := time.Duration(0); sleep.For(ctx, pause) == nil; pause = min(2*pause+20*time.Millisecond, time.Second) {
+		began := time.Now()
+		err := run(ctx)
+		if time.Since(began) > time.Minute || err.Error() != said {
+			pause, repeats, said = 0, 0, err.Error()
+		}
+		switch repeats++; {
+		case ctx.Err() != nil:
+		case errors.Is(err, store.ErrUnusable), errors.Is(err, errSettings), errors.Is(err, store.ErrDamaged) && repeats == damageTries:
+			return err
+		case repeats > 1:
+		case errors.Is(err, jetstream.ErrStreamNotFound):
+			log.Info("waiting for a learner to create the model")
+		default:
+			log.Warn("starting over", "cause", err)
+		}
+	}
+	if err := context.Cause(ctx); errors.Is(err, nats.ErrConnectionClosed) {
+		return err
+	}
+	return nil
+}
+
+func (s *Service) show(v view) {
+	was := s.view.Swap(&v)
+	if was == nil || was.role == v.role {
+		return
+	}
+	if v.model == nil {
+		s.log.Info(string(v.role))
+		return
+	}
+	s.log.Info(string(v.role), "seq", v.model.progress().Seq)
+	s.readyOnce.Do(func() { close(s.ready) })
+}
+
+// Role returns what the process is doing now.
+func (s *Service) Role() Role { return s.view.Load().role }
+
+// Serving reports whether the process has caught up, and can reach the server.
+func (s *Service) Serving() bool {
+	role := s.Role()
+	return role != Starting && role != Stopped && s.conn.IsConnected() && s.opt.Bulk.IsConnected()
+}
+
+// WaitReady waits until the service first leads, stands by or replicates, or
+// returns the reason why it never will.
+func (s *Service) WaitReady() error {
+	select {
+	case <-s.ready:
+		return nil
+	case <-s.done:
+		return cmp.Or(s.err, context.Canceled)
+	}
+}
+
+// Wait waits for the service to end, and returns nil if it was asked to.
+func (s *Service) Wait() error {
+	<-s.done
+	return s.err
+}
+
+// Close stops the service and waits for it.
+func (s *Service) Close() error {
+	s.stop(nil)
+	return s.Wait()
+}
+
+// Collector returns the service's metrics.
+func (s *Service) Collector() prometheus.Collector { return s.metrics }

@@ -1,0 +1,44 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/summary"
+)
+
+// Work runs a model's batch jobs until ctx ends, which is no error. Of the
+// options it uses Model and Logger.
+func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
+	name, log, err := opt.identify()
+	if err != nil {
+		return err
+	}
+	return persist(ctx, log, []*nats.Conn{nc}, func(ctx context.Context) error {
+		st, err := store.Open(ctx, nc, name)
+		if err != nil {
+			return err
+		}
+		log.Info("worker")
+		return st.Work(ctx, func(ctx context.Context, j store.Job, try uint64) (store.Object, error) {
+			log.Debug("took a job", "version", j.Version, "try", try)
+			began := time.Now()
+			sample := new(summary.Sample)
+			m := made{err: getBinary(ctx, st, j.Sample, sample)}
+			if m.err == nil {
+				name := j.Sample.Name
+				name.Kind, name.Try = store.KindSnapshot, try
+				m = makeSnapshot(ctx, st, sample, j.Version, name)
+			}
+			if m.err == nil {
+				log.Info("made a snapshot", "version", j.Version, "try", try, "took", time.Since(began).Round(time.Millisecond))
+			} else if ctx.Err() == nil {
+				log.Warn("a batch job failed", "version", j.Version, "error", m.err)
+			}
+			return m.object, m.err
+		})
+	})
+}

@@ -1,0 +1,71 @@
+package dataset
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/wickml/wick/internal/math/vec"
+)
+
+// FuzzRead checks that no file makes a reader panic, hang, or give a row that breaks its promises.
+func FuzzRead(f *testing.F) {
+	paths, _ := filepath.Glob("testdata/written/*")
+	for _, path := range paths {
+		contents, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(contents, false)
+	}
+	for _, seed := range []string{
+		"id,label\na,cat\n", "cat\n\ndog\n", ",label\n1,a\n", "Title\n\n1;2,5;\"a\nb\"\n", "0,1\n1,2\n", "1 1:2\n", "[1,2]\n",
+		idx([]byte{1, 2, 3, 4}, 1, 2, 2), idx([]byte{1}, 1), npy("<f4", "1, 2, 2", true, []float32{1, 2, 3, 4}), npy("<U1", "1,", false, []rune{'a'}),
+	} {
+		f.Add([]byte(seed), false)
+		f.Add([]byte(seed), true)
+	}
+	f.Fuzz(func(t *testing.T, file []byte, labelsOnly bool) {
+		opt := Options{Input: bytes.NewReader(file), OnBadRow: func(*RowError) {}}
+		r, err := open(Stdin, &Reader{opt: opt, labelsOnly: labelsOnly})
+		if err != nil {
+			return
+		}
+		defer r.Close() //nolint:errcheck // only read from
+		for rows, err := r.Read(); err == nil && r.info.Rows*r.info.Width < 1<<22; rows, err = r.Read() {
+			for _, row := range rows {
+				sound := row.X.Len() == r.info.Width && (labelsOnly || row.X.Len() > 0) && vec.Finite(row.X.Floats)
+				if !sound || row.ID == "" || !utf8.ValidString(row.ID+row.Label+row.Source+row.Note) {
+					t.Fatalf("row %+v of %v", row, r.Info())
+				}
+			}
+		}
+	})
+}
+
+// FuzzQuotes checks that joining quoted lines neither loses nor invents text.
+func FuzzQuotes(f *testing.F) {
+	f.Add("a,\"b\nc\"\"\",d\n\"e\nf\" g\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.TrimLeft(strings.ToValidUTF8(strings.ReplaceAll(text, "\r", ""), ""), "\ufeff") + "\n"
+		var held resources
+		defer held.release() //nolint:errcheck // nothing to fail
+		rows := records{lines: held.readLines(newInput(strings.NewReader(text), false)), separators: ","}
+		var got []string
+		for block, err := rows.take(3); err == nil; block, err = rows.take(3) {
+			for _, record := range block {
+				if record.number != len(got)+1 {
+					t.Fatalf("line %d is numbered %d", len(got)+1, record.number)
+				}
+				got = append(got, strings.Split(record.text, "\n")...)
+			}
+		}
+		if want := strings.Split(text[:len(text)-1], "\n"); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}

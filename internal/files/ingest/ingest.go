@@ -1,0 +1,219 @@
+// Package ingest publishes files of points and labels to a model, each row once.
+//
+// Every message carries a mark: the number of rows sent so far, and a digest of them. Before sending
+// anything, ingest fetches the marks of inputs that began with the same row. If one's digest is that of
+// this input's start, those rows are stored already, and it goes on from there under the same ids.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wickml/wick/internal/cli"
+	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/stream"
+)
+
+// Options are ingest's flags.
+type Options struct {
+	Files     dataset.Options `embed:"" group:"Reading files"`
+	IDPrefix  *string         `name:"id-prefix" placeholder:"TEXT" help:"Put this before the row numbers of a file without ids, in place of a name made up for it."`
+	Source    string          `placeholder:"NAME" help:"Who gave the labels, where the file does not say."`
+	Embedder  string          `placeholder:"NAME" help:"What made the vectors, for the model to check."`
+	Again     bool            `help:"Send every row, without asking whether an earlier ingest did."`
+	BatchSize int             `placeholder:"N" help:"The most rows in a message (default: what fits in 1 MiB)."`
+	Patience  time.Duration   `default:"30s" help:"How long to wait for a learner that does not answer."`
+}
+
+// Ingester sends files to one model.
+type Ingester struct {
+	Options
+	Client *stream.Client
+	Out    io.Writer // what was understood and sent
+	Err    io.Writer // bad rows and warnings
+
+	bad      dataset.BadRows
+	width    int
+	features []string
+	unjoined []dataset.Row // labels whose ids no file has had
+	rejected int
+}
+
+// Run sends the points at paths with their labels or, if there are no paths, Files.Labels alone.
+// It returns nil only if every row could be read, was stored, and was not rejected.
+func (in *Ingester) Run(ctx context.Context, paths []string) error {
+	if status, err := in.status(ctx); err == nil {
+		in.width = status.Width
+	}
+	in.bad.Log, in.Files.OnBadRow, in.Files.ExpectedWidth = in.Err, in.bad.Report, in.width
+	for i, path := range paths {
+		if err := in.sendFile(ctx, path, i == 0, len(paths) > 1); err != nil {
+			return err
+		}
+	}
+	if len(paths) == 0 || len(in.unjoined) > 0 {
+		if err := in.sendLabels(ctx, len(paths) == 0); err != nil {
+			return err
+		}
+	}
+	if status, err := in.status(ctx); err == nil {
+		fmt.Fprintf(in.Out, "model %s has %s and %s", in.Client.Model(), dataset.Count(int(status.Points), "point"), dataset.Count(status.Labels, "label"))
+		if status.Waiting > 0 {
+			fmt.Fprintf(in.Out, ", and %s waiting for points with those ids", dataset.Count(status.Waiting, "label"))
+		}
+		fmt.Fprintln(in.Out)
+	}
+	if in.rejected > 0 {
+		return errors.Join(in.bad.Err(), fmt.Errorf("the model rejected %s", dataset.Count(in.rejected, "row")))
+	}
+	return in.bad.Err()
+}
+
+// status does not wait long: what it tells is a convenience.
+func (in *Ingester) status(ctx context.Context) (stream.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	return in.Client.Status(ctx)
+}
+
+// readRows calls take on each row that is left of src, and waits for the acknowledgements.
+func (in *Ingester) readRows(ctx context.Context, src *input, out *sender, take func(*dataset.Row) error) error {
+	for {
+		rows, err := src.read(ctx, func() error { return out.Send(ctx) })
+		for i := 0; err == nil && i < len(rows); i++ {
+			err = take(&rows[i])
+		}
+		if errors.Is(err, io.EOF) {
+			return out.Flush(ctx)
+		}
+		if err != nil {
+			if out.Flush(ctx) == nil || out.Acked() > 0 {
+				err = fmt.Errorf("%w\n%s stored so far; the same command, run again, will not learn them twice", err, dataset.Count(out.Acked(), "row"))
+			}
+			return err
+		}
+	}
+}
+
+// newInput fills in what the flags say of every row.
+func (in *Ingester) newInput(open func() (*dataset.Reader, error), path string) *input {
+	return &input{open: open, pipe: isPipe(path) || isPipe(in.Files.Labels), complete: func(row *dataset.Row) {
+		if row.Embedder = cmp.Or(row.Embedder, in.Embedder); row.Label != "" {
+			row.Source = cmp.Or(row.Source, in.Source)
+		}
+	}}
+}
+
+func (in *Ingester) sendFile(ctx context.Context, path string, first, several bool) error {
+	src := in.newInput(func() (*dataset.Reader, error) { return dataset.Open(path, in.Files) }, path)
+	defer src.close()
+	r, info, err := in.prepare(ctx, src, several)
+	if err != nil {
+		return err
+	}
+	prefix := ""
+	if info.IDs == "" {
+		if prefix = r.name + ":"; in.IDPrefix != nil {
+			prefix = *in.IDPrefix
+		}
+	}
+	out := in.newSender(r)
+	var d digester
+	err = in.readRows(ctx, src, out, func(row *dataset.Row) error {
+		switch d.add(row); {
+		case d.rows > r.stored.rows:
+			return out.point(ctx, prefix+row.ID, row, d.progress)
+		case r.relabel:
+			return out.label(ctx, prefix+row.ID, row)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if info = src.reader.Info(); info.IDs == "" {
+		info.IDs = fmt.Sprintf("none in the file, so %s0, %[1]s1, ... by row", prefix)
+	} else {
+		in.noteUnjoined(src.reader.Unjoined(), first)
+	}
+	fmt.Fprintln(in.Out, info)
+	if r.stored.rows > 0 {
+		fmt.Fprintf(in.Out, "  an earlier ingest stored the first %s; --again would send them anew\n", dataset.Count(r.stored.rows, "point"))
+	}
+	return in.conclude(ctx, r, out)
+}
+
+// prepare does all that can be done before anything is sent, and leaves src at its start.
+func (in *Ingester) prepare(ctx context.Context, src *input, several bool) (*run, dataset.Info, error) {
+	rows, err := src.read(ctx, nil)
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%s: no row can be read", src.reader.Info().Name)
+	}
+	if err != nil {
+		return nil, dataset.Info{}, err
+	}
+	info := src.reader.Info()
+	if err := in.check(info, several); err != nil {
+		return nil, info, err
+	}
+	r, err := in.findRun(ctx, src, rows)
+	// Labels that go row by row are all wrong if one is missing, and only the count can show that.
+	for err == nil && src.reader.MayMispair() {
+		_, err = src.read(ctx, nil)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, info, err
+	}
+	return r, info, src.rewind()
+}
+
+// check refuses a file that cannot go with the model, the flags or the files before it.
+func (in *Ingester) check(info dataset.Info, several bool) error {
+	switch {
+	case in.width != 0 && info.Width != in.width:
+		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was sent%s",
+			info.Name, dataset.Count(info.Width, "value"), in.width, strings.Join(append([]string{""}, info.Notes...), "\n  "))
+	case several && info.IDs == "" && (in.Files.Labels != "" || in.IDPrefix != nil):
+		return fmt.Errorf("%s has no ids, so with --labels or --id-prefix it must be the only file", info.Name)
+	case info.Features != nil && !slices.Equal(info.Features, in.features) &&
+		slices.Equal(slices.Sorted(slices.Values(info.Features)), slices.Sorted(slices.Values(in.features))):
+		return fmt.Errorf("%s has the columns of the file before it in another order, and a model knows features only by their order", info.Name)
+	}
+	in.width, in.features, in.Files.ExpectedWidth = info.Width, info.Features, info.Width
+	return nil
+}
+
+// conclude waits for the model to read what was sent, and says what it made of it.
+func (in *Ingester) conclude(ctx context.Context, r *run, out *sender) error {
+	fmt.Fprintf(in.Out, "  sent %s and %s, all acknowledged\n", dataset.Count(out.points, "point"), dataset.Count(out.labels, "label"))
+	refused := r.refused
+	if out.total > 0 {
+		found, err := in.marks(ctx, r.key(), out.Seq())
+		if errors.Is(err, errNoAnswer) {
+			fmt.Fprintln(in.Err, "the learner is not answering, so whatever it rejects later will show only in its feed")
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if len(found) > 0 {
+			refused = found[0].Refusals
+		}
+	}
+	if r.relabel { // the new labels may have mended what was rejected before
+		refused.Rejected -= r.refused.Rejected
+	}
+	if n := refused.Duplicates - r.refused.Duplicates; n > 0 {
+		fmt.Fprintf(in.Err, "the model already had the ids of %s, and took only their labels\n", dataset.Count(n, "point"))
+	}
+	if in.rejected += refused.Rejected; refused.Rejected > 0 {
+		fmt.Fprintf(in.Err, "rejected: %d, such as %s\n", refused.Rejected, cli.Printable(refused.Example))
+	}
+	return nil
+}

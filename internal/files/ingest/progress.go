@@ -1,0 +1,67 @@
+package ingest
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/wickml/wick/internal/files/dataset"
+)
+
+// progress says which rows have been sent: how many, and digests of them. It is the value of a mark.
+type progress struct {
+	rows           int
+	points, labels uint64 // labels is 0 once other labels have been sent for the same points
+	// ladder has the points' digest after 8, 64, 512, ... rows, so that two inputs
+	// that merely begin alike are told apart without reading all of one.
+	ladder string
+}
+
+func (p progress) String() string {
+	return fmt.Sprintf("1:%d:%x:%x:%s", p.rows, p.points, p.labels, p.ladder)
+}
+
+func parseProgress(value string) (p progress, ok bool) {
+	fields := strings.Split(value, ":")
+	if len(fields) != 5 || fields[0] != "1" {
+		return p, false
+	}
+	var errs [3]error
+	p.rows, errs[0] = strconv.Atoi(fields[1])
+	p.points, errs[1] = strconv.ParseUint(fields[2], 16, 64)
+	p.labels, errs[2] = strconv.ParseUint(fields[3], 16, 64)
+	p.ladder = fields[4]
+	return p, errs == [3]error{}
+}
+
+// digester follows the rows of an input. It sees what was read, so a file and its gzipped copy are the same.
+type digester struct {
+	progress
+	scratch []byte
+}
+
+func (d *digester) add(row *dataset.Row) {
+	le := binary.LittleEndian
+	begin := func(digest uint64, texts ...string) []byte {
+		b := le.AppendUint64(d.scratch[:0], digest)
+		for _, text := range texts {
+			b = append(le.AppendUint32(b, uint32(len(text))), text...)
+		}
+		return b
+	}
+	d.scratch = le.AppendUint64(begin(d.points, row.ID, row.Embedder), xxhash.Sum64(row.X.Bytes))
+	for _, v := range row.X.Floats {
+		d.scratch = le.AppendUint32(d.scratch, math.Float32bits(v))
+	}
+	d.points = xxhash.Sum64(d.scratch)
+	d.labels = xxhash.Sum64(begin(d.labels, row.Label, row.Source))
+
+	const rungDigits = 8
+	if d.rows++; d.rows == 8<<(3*len(d.ladder)/rungDigits) {
+		d.ladder += fmt.Sprintf("%0*x", rungDigits, uint32(d.points))
+	}
+}

@@ -1,0 +1,55 @@
+package model
+
+import (
+	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/math/vec"
+)
+
+// Doubt is a reason to give no class.
+type Doubt uint8
+
+// The doubts.
+const (
+	Sure Doubt = iota
+	NoLabels
+	Far
+	Unreached
+)
+
+// Result is the model's answer for one point.
+type Result struct {
+	Class   [3]int32 // the likeliest columns, best first; -1 where there are no more
+	Chance  [3]float32
+	Doubt   Doubt
+	Oddness float32 // see [space.Space.Embed]
+}
+
+// Batch holds what answering finds out about some points, a row each.
+type Batch struct {
+	Points  vec.Matrix // embedded
+	Links   []diffuse.Link
+	Results []Result
+}
+
+// Extend adds room for n points of the given dimensions, and returns that part.
+func (b *Batch) Extend(n, dims int) Batch {
+	from := len(b.Links)
+	b.Points = vec.Matrix{Rows: from + n, Cols: dims, Data: extended(b.Points.Data[:from*dims], n*dims)}
+	b.Links, b.Results = extended(b.Links, n), extended(b.Results, n)
+	return b.slice(from, from+n)
+}
+
+func extended[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s[:len(s)+n]
+	}
+	return append(s, make([]T, n)...)
+}
+
+// Clear empties b and keeps its memory.
+func (b *Batch) Clear() { *b = b.slice(0, 0) }
+
+func (b *Batch) slice(from, to int) Batch {
+	points := vec.Matrix{Rows: to - from, Cols: b.Points.Cols, Data: b.Points.Data[from*b.Points.Cols : to*b.Points.Cols]}
+	return Batch{points, b.Links[from:to], b.Results[from:to]}
+}
