@@ -5,9 +5,9 @@ import (
 	"io"
 	"testing"
 
-	"github.com/wickml/wick/internal/offline"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/online/runner"
 )
 
 // shape describes a made-up stream.
@@ -26,7 +26,7 @@ func (s shape) stream() []online.Point {
 }
 
 func run(b *testing.B, points []online.Point) *online.Learner {
-	r, err := offline.New(online.Config{}, true)
+	r, err := runner.New(online.Config{})
 	check(b, err)
 	defer r.Close()
 	_, err = r.Learn(nil, points)

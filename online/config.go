@@ -36,25 +36,33 @@ const (
 )
 
 // Config holds a learner's settings. The zero value of each is its default.
+//
+// The tags give each setting's stored name and its flag, so a setting is listed
+// nowhere else. A stored name never changes.
 type Config struct {
-	Summary Summary
-	Update  Update
-	Metric  summary.Metric
-	Width   int // of the vectors; by default, that of the first good one
-	Seed    uint64
+	Summary Summary        `json:"summary" enum:",rptree,buffer" default:"" placeholder:"rptree|buffer" help:"The graph that stands for the stream (default: rptree)."`
+	Update  Update         `json:"update" enum:",solve,gradient" default:"" placeholder:"solve|gradient" help:"How scores follow the labels (default: solve)."`
+	Metric  summary.Metric `json:"metric" enum:",auto,raw,unit,root,scaled,weighted" default:"" placeholder:"NAME" help:"Pin the distance to raw, unit, root, scaled or weighted (default: auto)."`
+	Width   int            `json:"width" placeholder:"N" help:"The number of values in a point (default: that of the first good point)."`
+	Seed    uint64         `json:"seed" kong:"-"` // each command has a --seed of its own
 
 	// Precision, if above 0, is the share of answers that must be right. The
 	// learner abstains as often as that takes.
-	Precision float64
+	Precision float64 `json:"precision" placeholder:"0.95" help:"Answer only where this precision is met (default: wherever a label reaches)."`
 
 	// NoGraphTerm leaves the graph term out of the gradient step, to measure its worth.
-	NoGraphTerm bool
+	NoGraphTerm bool `json:"no_graph_term,omitempty" kong:"-"`
 
-	Window     int // recent points that a label can join, and whose ids cannot recur
-	MaxNodes   int // of the summary graph; at this many, nodes merge or are evicted
-	MaxLabels  int // at this many, the oldest of the large classes are dropped
-	MaxClasses int // at this many, labels of a new class are refused
-	MaxWaiting int // labels ahead of their points; at this many, the oldest expires
+	// Window counts the recent points that a label can join, and whose ids cannot recur.
+	Window int `json:"window" placeholder:"N" help:"How many recent points a late label can still join (default: 262144)."`
+	// At MaxNodes, nodes merge or are evicted.
+	MaxNodes int `json:"max_nodes" placeholder:"N" help:"The most nodes in the summary graph (default: 4096, or 512 with --update gradient)."`
+	// At MaxLabels, the oldest labels of the large classes are dropped.
+	MaxLabels int `json:"max_labels" placeholder:"N" help:"The most labels kept (default: 131072)."`
+	// At MaxClasses, labels of a new class are refused.
+	MaxClasses int `json:"max_classes" placeholder:"N" help:"The most classes (default: 2048)."`
+	// At MaxWaiting, the oldest label that waits for its point expires.
+	MaxWaiting int `json:"max_waiting" placeholder:"N" help:"The most labels kept waiting for their points (default: 262144)."`
 }
 
 func (c Config) withDefaults() Config {

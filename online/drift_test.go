@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/wickml/wick/internal/offline"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/online/runner"
 )
 
 // stream runs points through a learner with its jobs, and counts the drift events.
@@ -16,7 +16,7 @@ func stream(t *testing.T, config online.Config, points []online.Point) (answers 
 	if testing.Short() {
 		t.Skip("it needs a long stream")
 	}
-	r, err := offline.New(config, true)
+	r, err := runner.New(config)
 	check(t, err)
 	defer r.Close()
 	answers, err = r.Learn(nil, points)

@@ -12,6 +12,7 @@ import (
 	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/internal/cli"
+	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
 
@@ -20,9 +21,9 @@ type runCommand struct {
 	Data   string `group:"Embedded server" placeholder:"DIR" help:"Where it keeps the models (default: wick-data)."`
 	NoSync bool   `group:"Embedded server" help:"Acknowledge before the disk has a message: quicker, but not safe against a loss of power."`
 
-	Learner  cli.Learner `embed:""`
-	Embedder string      `group:"Learner" placeholder:"NAME" help:"Refuse points that name another embedder."`
-	Seed     uint64      `group:"Learner" placeholder:"N" help:"Seed of the learner's random choices."`
+	Learner  online.Config `embed:"" group:"Learner"`
+	Embedder string        `group:"Learner" placeholder:"NAME" help:"Refuse points that name another embedder."`
+	Seed     uint64        `group:"Learner" placeholder:"N" help:"Seed of the learner's random choices."`
 
 	Feed            stream.Encoding `group:"Service" enum:"json,msgpack" default:"json" placeholder:"json|msgpack" help:"The feed's encoding (default: json)."`
 	NoRebuild       bool            `group:"Service" help:"Run batch jobs only on request."`
@@ -51,7 +52,7 @@ func (c *runCommand) Run(ctx context.Context, root *commands, std cli.IO) (err e
 	}
 	opt := service.Options{
 		Model:           string(root.Bus.Model),
-		Learner:         c.Learner.Config(),
+		Learner:         c.Learner,
 		Embedder:        c.Embedder,
 		Feed:            c.Feed,
 		NoRebuilds:      c.NoRebuild,

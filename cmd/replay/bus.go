@@ -16,6 +16,7 @@ import (
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/replay/eval"
 	"github.com/wickml/wick/internal/web"
+	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
 
@@ -89,7 +90,7 @@ func (c *streamCommand) startLearner(ctx context.Context, log io.Writer, connect
 
 // checkRunning guards a model that is in use, and refuses flags that it would ignore.
 func (c *streamCommand) checkRunning(ctx context.Context, client *stream.Client) error {
-	if c.Learner != (cli.Learner{}) || c.NoRebuild {
+	if c.Learner != (online.Config{}) || c.NoRebuild {
 		return cli.Usagef("model %q has its own settings; leave out the learner's flags, or name a new model with --model", client.Model())
 	}
 	status, err := client.Status(ctx)

@@ -14,10 +14,10 @@ import (
 
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/files/dataset"
-	"github.com/wickml/wick/internal/offline"
 	"github.com/wickml/wick/internal/replay/eval"
 	"github.com/wickml/wick/internal/web"
 	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/online/runner"
 )
 
 type streamCommand struct {
@@ -41,7 +41,7 @@ type streamCommand struct {
 	NoSync    bool `group:"Through NATS" help:"Let the private server acknowledge before the disk has a message."`
 	Force     bool `group:"Through NATS" help:"With --nats, stream into a model that has points already."`
 
-	Learner   cli.Learner     `embed:""`
+	Learner   online.Config   `embed:"" group:"Learner"`
 	NoRebuild bool            `group:"Learner" help:"Run no batch jobs."`
 	Reading   dataset.Options `embed:"" group:"Reading files"`
 
@@ -80,12 +80,13 @@ func (c *streamCommand) Run(ctx context.Context, std cli.IO) (err error) {
 	if !c.Offline {
 		return c.throughNATS(ctx, std.Err, play)
 	}
-	runner, err := offline.New(c.config(), !c.NoRebuild)
+	r, err := runner.New(c.config())
 	if err != nil {
 		return err
 	}
-	defer runner.Close()
-	return play(ctx, eval.Offline(runner))
+	defer r.Close()
+	r.Manual = c.NoRebuild
+	return play(ctx, eval.Offline(r))
 }
 
 func (c *streamCommand) check() error {
@@ -103,7 +104,7 @@ func (c *streamCommand) check() error {
 }
 
 func (c *streamCommand) config() online.Config {
-	config := c.Learner.Config()
+	config := c.Learner
 	config.Seed = c.Scenario.Seed
 	return config
 }

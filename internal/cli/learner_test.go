@@ -11,7 +11,7 @@ import (
 
 func TestHelpGivesTheLearnersDefaults(t *testing.T) {
 	var out bytes.Buffer
-	if err := (App{Name: "tool", Grammar: new(Learner)}).Run(t.Context(), []string{"--help"}, IO{Out: &out}); err != nil {
+	if err := (App{Name: "tool", Grammar: new(online.Config)}).Run(t.Context(), []string{"--help"}, IO{Out: &out}); err != nil {
 		t.Fatal(err)
 	}
 	help := strings.Join(strings.Fields(out.String()), " ")

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/wickml/wick/internal/bus/store"
-	"github.com/wickml/wick/internal/offline"
 	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/online/runner"
 	"github.com/wickml/wick/stream"
 )
 
@@ -189,9 +189,9 @@ func TestABacklogIsAnsweredAsOffline(t *testing.T) {
 	r.await(seq)
 	got := r.wantAnswered(points)
 
-	runner := must(offline.New(online.Config{}, true))
-	defer runner.Close()
-	answers := must(runner.Learn(nil, convert(points, func(p stream.Point) online.Point { return online.Point{ID: p.ID, X: p.X, Label: p.Label} })))
+	offline := must(runner.New(online.Config{}))
+	defer offline.Close()
+	answers := must(offline.Learn(nil, convert(points, func(p stream.Point) online.Point { return online.Point{ID: p.ID, X: p.X, Label: p.Label} })))
 	wrong := 0
 	for i := range answers {
 		if want := prediction(points[i].ID, &answers[i]); got[i] != want {

@@ -30,7 +30,11 @@ func TestGoldenCheckpoint(t *testing.T) {
 	head, learner := golden()
 	whole := slices.Concat(head, learner)
 	want := state{
-		Settings: settings{"e5", online.Buffer, online.Gradient, "unit", 2, 3, 0.9, 10, 16, 11, 12, 13}, Rejected: 4, Version: 5,
+		Settings: settings{"e5", online.Config{
+			Summary: online.Buffer, Update: online.Gradient, Metric: "unit", Width: 2, Seed: 3, Precision: 0.9,
+			Window: 10, MaxNodes: 16, MaxLabels: 11, MaxClasses: 12, MaxWaiting: 13,
+		}},
+		Rejected: 4, Version: 5,
 		Snapshots: []storedSnapshot{{store.Object{Name: store.Name{Kind: store.KindSnapshot, Epoch: 1, Serial: 6}, Size: 2048}, stream.Snapshot{
 			Version: 5, Created: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC), Bytes: 2048, Declined: "worse",
 			Points: 900, Sampled: 800, Labels: 6, Classes: 2, Anchors: 100, Flagged: 1, Error: 0.25, Metric: "unit", Dims: 2,

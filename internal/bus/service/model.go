@@ -56,12 +56,12 @@ type storedSnapshot struct {
 }
 
 func newModel(s settings) (*model, error) {
-	learner, err := online.New(s.config())
+	learner, err := online.New(s.Config)
 	if err != nil {
 		return nil, err
 	}
 	// With the defaults written out, a release that changes them replays the same.
-	return &model{learner: learner, state: state{Settings: newSettings(learner.Config(), s.Embedder)}}, nil
+	return &model{learner: learner, state: state{Settings: settings{s.Embedder, learner.Config()}}}, nil
 }
 
 // checkSettings refuses settings that differ from the model's.
@@ -70,7 +70,7 @@ func (m *model) checkSettings(given settings) error {
 	if stored.Width == 0 {
 		stored.Width = m.learner.Status().Width
 	}
-	return stored.admit(given)
+	return stored.check(given)
 }
 
 // change runs f with the model to itself.

@@ -132,7 +132,7 @@ func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
 	return s, nil
 }
 
-func (o *Options) settings() settings { return newSettings(o.Learner, o.Embedder) }
+func (o *Options) settings() settings { return settings{o.Embedder, o.Learner} }
 
 func (o *Options) identify() (stream.Model, *slog.Logger, error) {
 	name := cmp.Or(stream.Model(o.Model), stream.DefaultModel)

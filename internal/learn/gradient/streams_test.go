@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/internal/files/dataset"
-	"github.com/wickml/wick/internal/offline"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/online/runner"
 )
 
 var summaries = []online.Summary{online.Tree, online.Buffer}
@@ -74,16 +74,17 @@ func grade(answers []online.Answer, truth []string) (s score) {
 	return s
 }
 
-func start(t testing.TB, config online.Config, rebuilds bool) *offline.Runner {
+func start(t testing.TB, config online.Config, rebuilds bool) *runner.Runner {
 	t.Helper()
-	runner, err := offline.New(config, rebuilds)
+	r, err := runner.New(config)
 	must(t, err)
-	t.Cleanup(runner.Close)
-	return runner
+	t.Cleanup(r.Close)
+	r.Manual = !rebuilds
+	return r
 }
 
 // learn feeds s to the runner, and grades the answers to its second half.
-func (s stream) learn(t testing.TB, runner *offline.Runner) score {
+func (s stream) learn(t testing.TB, runner *runner.Runner) score {
 	t.Helper()
 	answers, err := runner.Learn(nil, s.points)
 	must(t, err)

@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"github.com/wickml/wick/internal/math/vec"
-	"github.com/wickml/wick/internal/offline"
 	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/online/runner"
 )
 
 // Offline returns a Learner that calls the runner directly.
-func Offline(runner *offline.Runner) Learner { return &inProcess{runner: runner} }
+func Offline(r *runner.Runner) Learner { return &inProcess{runner: r} }
 
 type inProcess struct {
-	runner *offline.Runner
+	runner *runner.Runner
 	// One batch is scored while the next is learned.
 	unscored, spare answered
 }
