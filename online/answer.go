@@ -54,7 +54,7 @@ func (l *Learner) word(a *Answer, r *model.Result) given {
 	default:
 		for k, column := range r.Class {
 			if column >= 0 {
-				a.Top[k] = Score{l.classes.inColumn(column).name, r.Chance[k]}
+				a.Top[k] = Score{Class: l.classes.inColumn(column).name, Value: r.Chance[k]}
 			}
 		}
 		g := given{class: l.classes.columns[r.Class[0]], confidence: r.Chance[0]}

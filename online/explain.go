@@ -1,16 +1,11 @@
 package online
 
 import (
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
 )
-
-// Neighbor is a labelled point near another point.
-type Neighbor struct {
-	ID, Label, Note string
-	Distance        float32 // in the learner's own space
-}
 
 // Explanation is an answer, and the labelled points nearest to its point.
 type Explanation struct {
@@ -46,13 +41,13 @@ func (l *Learner) neighbors(src packed.Source, own []*label) [][]Neighbor {
 		return all
 	}
 	const fan = neighborsShown + 1
-	near := make([]vec.Neighbor, src.Len*fan)
-	vec.NewIndex(points).Nearest(near, l.model.Space.EmbedAll(src), fan)
+	near := make([]knn.Neighbor, src.Len*fan)
+	knn.New(points).Nearest(near, l.model.Space.EmbedAll(src), fan)
 	for i := range all {
 		for _, n := range near[i*fan:][:fan] {
 			if n.Index >= 0 && len(all[i]) < neighborsShown && (own == nil || own[i] != labels[n.Index]) {
 				k := labels[n.Index]
-				all[i] = append(all[i], Neighbor{k.id, l.classes.name(k.class), k.note, num.Sqrt(n.Dist)})
+				all[i] = append(all[i], Neighbor{ID: k.id, Label: l.classes.name(k.class), Note: k.note, Distance: num.Sqrt(n.Dist)})
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func (l *Learner) Lookup(id string) (Record, bool) {
 	case name == "":
 		r.Then.Reason = "no class was given"
 	default:
-		r.Then = Answer{Label: name, Confidence: then.confidence, Top: [3]Score{{name, then.confidence}}}
+		r.Then = Answer{Label: name, Confidence: then.confidence, Top: [3]Score{{Class: name, Value: then.confidence}}}
 	}
 	r.Now = l.Predict(nil, []Vector{r.X})[0]
 	return r, true

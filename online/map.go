@@ -5,21 +5,6 @@ import (
 	"github.com/wickml/wick/internal/math/num"
 )
 
-// Map is the summary graph, laid out in the unit square.
-type Map struct {
-	Nodes []MapNode
-	Edges [][2]int32 // each node's strongest few, as places in Nodes
-}
-
-// MapNode is a node of a [Map].
-type MapNode struct {
-	X, Y       float32
-	Class      string  // "" where no label reaches
-	Confidence float32 // its class's share of the labels' spread
-	Size       float32 // about how many points it stands for
-	Labelled   bool    // it is the nearest node to a labelled point
-}
-
 // Map draws the summary graph. Nodes that are joined lie close together.
 func (l *Learner) Map() Map {
 	if l.model == nil {

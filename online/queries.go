@@ -12,14 +12,6 @@ import (
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-// Query is a point worth labelling.
-type Query struct {
-	ID, Note   string
-	Guess      string // the learner's answer now, if it has one
-	Confidence float32
-	Why        string
-}
-
 // Why a point is worth labelling.
 const (
 	WhyUnknown  = "in a group that no label reaches"

@@ -44,16 +44,6 @@ type ClassStatus struct {
 	Tally  // its part of [Status.Live]
 }
 
-// Setting is something that the learner was given or has chosen, for people to read.
-type Setting struct{ Name, Value string }
-
-// Limit is the cap on something that grows.
-type Limit struct {
-	Name      string
-	Used, Cap int
-	Dropped   int // to make room, or through age
-}
-
 // Status describes the learner as it is now.
 func (l *Learner) Status() Status {
 	s := Status{
@@ -84,13 +74,13 @@ func (l *Learner) Status() Status {
 	}
 	c, held := l.config, min(l.window.next-l.window.first, l.config.Window)
 	s.Limits = []Limit{
-		{"nodes", s.Nodes, c.MaxNodes, 0},
-		{"labels", s.Labels, c.MaxLabels, l.labels.evicted},
-		{"classes", len(l.classes.byName), c.MaxClasses, 0},
-		{"waiting", s.Waiting, c.MaxWaiting, l.waiting.expired},
-		{"ids", held, c.Window, l.window.first},
-		{"sample", len(l.reservoir.rows), l.sampleSize(), l.reservoir.offered - len(l.reservoir.rows)},
-		{"width", l.width, MaxWidth, 0},
+		{Name: "nodes", Used: s.Nodes, Cap: c.MaxNodes},
+		{Name: "labels", Used: s.Labels, Cap: c.MaxLabels, Dropped: uint64(l.labels.evicted)},
+		{Name: "classes", Used: len(l.classes.byName), Cap: c.MaxClasses},
+		{Name: "waiting", Used: s.Waiting, Cap: c.MaxWaiting, Dropped: uint64(l.waiting.expired)},
+		{Name: "ids", Used: held, Cap: c.Window, Dropped: uint64(l.window.first)},
+		{Name: "sample", Used: len(l.reservoir.rows), Cap: l.sampleSize(), Dropped: uint64(l.reservoir.offered - len(l.reservoir.rows))},
+		{Name: "width", Used: l.width, Cap: MaxWidth},
 	}
 	return s
 }
@@ -106,25 +96,25 @@ func (l *Learner) count(t *Tally, k *label) {
 }
 
 func (l *Learner) chosen() []Setting {
-	settings := []Setting{{"summary", string(l.config.Summary)}, {"update", string(l.config.Update)}}
+	settings := []Setting{{Name: "summary", Value: string(l.config.Summary)}, {Name: "update", Value: string(l.config.Update)}}
 	m := l.model
 	if m == nil {
 		return settings
 	}
-	settings = append(settings, Setting{"metric", string(m.Space.Metric)}, Setting{"dimensions", strconv.Itoa(m.Space.Dims)})
+	settings = append(settings, Setting{Name: "metric", Value: string(m.Space.Metric)}, Setting{Name: "dimensions", Value: strconv.Itoa(m.Space.Dims)})
 	if l.config.Precision > 0 {
-		settings = append(settings, Setting{"least confidence", fmt.Sprintf("%.2f", l.precision.threshold)})
+		settings = append(settings, Setting{Name: "least confidence", Value: fmt.Sprintf("%.2f", l.precision.threshold)})
 	}
 	if l.config.Update != Solve {
 		return settings
 	}
 	w := m.Full
 	return append(settings,
-		Setting{"smoothing", fmt.Sprintf("%.3g", m.Tau)},
-		Setting{"class prior", fmt.Sprintf("size to the power %.1f on the graph, %.1f in the blend", m.Balance, w[model.Prior])},
-		Setting{"blend", fmt.Sprintf("graph %.1f, kernel %.1f, forest %.1f, network %.1f", w[model.Graph], w[model.Kernel], w[model.Trees], w[model.Network])},
-		Setting{"wrong labels", fmt.Sprintf("about %.0f%%", 100*m.Noise)},
-		Setting{"unlabelled data", helping(m)},
+		Setting{Name: "smoothing", Value: fmt.Sprintf("%.3g", m.Tau)},
+		Setting{Name: "class prior", Value: fmt.Sprintf("size to the power %.1f on the graph, %.1f in the blend", m.Balance, w[model.Prior])},
+		Setting{Name: "blend", Value: fmt.Sprintf("graph %.1f, kernel %.1f, forest %.1f, network %.1f", w[model.Graph], w[model.Kernel], w[model.Trees], w[model.Network])},
+		Setting{Name: "wrong labels", Value: fmt.Sprintf("about %.0f%%", 100*m.Noise)},
+		Setting{Name: "unlabelled data", Value: helping(m)},
 	)
 }
 

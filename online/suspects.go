@@ -6,17 +6,6 @@ import (
 	"strings"
 )
 
-// Diagnosis is a label, and what the other labels say of it.
-type Diagnosis struct {
-	ID, Label, Source, Note string
-
-	Suggested string  // the class that the others point to
-	Score     float32 // the chance that the label is wrong
-	Flagged   bool    // it is judged wrong, and counts for little
-	Verdict   string
-	Neighbors []Neighbor // only from [Learner.Suspects]
-}
-
 // The verdicts on a label.
 const (
 	VerdictWrong     = "likely wrong"

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/report"
 )
 
 // Vector is a point's values: either Floats or Bytes. The same values give the
@@ -34,12 +35,6 @@ type Answer struct {
 	Top        [3]Score
 	Err        error   // why the point was rejected
 	Outcome    Outcome // of a label on the point, or of one that waited for it
-}
-
-// Score is the chance of one class. An unused one has no Class.
-type Score struct {
-	Class string
-	Value float32
 }
 
 // The reasons for an abstention.
@@ -82,4 +77,16 @@ type Event struct {
 var (
 	ErrDuplicate = errors.New("duplicate: a point with this id has been learned already")
 	ErrNotFound  = errors.New("not found")
+)
+
+// These are described in package report.
+type (
+	Score     = report.Score
+	Neighbor  = report.Neighbor
+	Diagnosis = report.Diagnosis
+	Query     = report.Query
+	Map       = report.Map
+	MapNode   = report.MapNode
+	Setting   = report.Setting
+	Limit     = report.Limit
 )

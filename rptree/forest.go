@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -58,11 +59,11 @@ func (f *Forest) grow(rows []int32, leafSize int, rng *rand.Rand) *forestCell {
 		return &forestCell{rows: rows}
 	}
 	c := &forestCell{direction: f.direction(rows, rng)}
-	along := make([]vec.Neighbor, len(rows))
+	along := make([]knn.Neighbor, len(rows))
 	for i, row := range rows {
-		along[i] = vec.Neighbor{Index: row, Dist: vec.Dot(c.direction, f.rows.Row(int(row)))}
+		along[i] = knn.Neighbor{Index: row, Dist: vec.Dot(c.direction, f.rows.Row(int(row)))}
 	}
-	slices.SortFunc(along, func(a, b vec.Neighbor) int { return cmp.Compare(a.Dist, b.Dist) })
+	slices.SortFunc(along, func(a, b knn.Neighbor) int { return cmp.Compare(a.Dist, b.Dist) })
 	for i, a := range along {
 		rows[i] = a.Index
 	}
@@ -89,19 +90,19 @@ func (f *Forest) direction(rows []int32, rng *rand.Rand) []float32 {
 
 // Nearest writes the k nearest rows found for query q to dst[q*k:(q+1)*k], nearest first. Places left over
 // have Index -1. It uses all cores, and is quickest with many queries in a call.
-func (f *Forest) Nearest(dst []vec.Neighbor, queries vec.Matrix, k int) {
+func (f *Forest) Nearest(dst []knn.Neighbor, queries vec.Matrix, k int) {
 	for i := range dst {
-		dst[i] = vec.Neighbor{Index: -1, Dist: float32(math.Inf(1))}
+		dst[i] = knn.Neighbor{Index: -1, Dist: float32(math.Inf(1))}
 	}
 	for _, root := range f.roots {
 		visits := root.route(nil, queries, firstIndexes(queries.Rows))
 		vec.Parallel(len(visits), 1, func(v, _ int) {
 			asked, rows := visits[v].queries, visits[v].leaf.rows
-			found := make([]vec.Neighbor, len(asked)*k)
-			vec.NewIndex(vec.Select(f.rows, rows)).Nearest(found, vec.Select(queries, asked), k)
+			found := make([]knn.Neighbor, len(asked)*k)
+			knn.New(vec.Select(f.rows, rows)).Nearest(found, vec.Select(queries, asked), k)
 			for i, q := range asked {
 				for _, n := range found[i*k : i*k+min(k, len(rows))] {
-					keepNearest(dst[int(q)*k:][:k], vec.Neighbor{Index: rows[n.Index], Dist: n.Dist})
+					keepNearest(dst[int(q)*k:][:k], knn.Neighbor{Index: rows[n.Index], Dist: n.Dist})
 				}
 			}
 		})
@@ -132,9 +133,9 @@ func (c *forestCell) route(visits []forestVisit, x vec.Matrix, queries []int32) 
 }
 
 // keepNearest inserts n into the sorted list best, unless it is there already or too far.
-func keepNearest(best []vec.Neighbor, n vec.Neighbor) {
+func keepNearest(best []knn.Neighbor, n knn.Neighbor) {
 	last := len(best) - 1
-	if n.Dist >= best[last].Dist || slices.ContainsFunc(best, func(b vec.Neighbor) bool { return b.Index == n.Index }) {
+	if n.Dist >= best[last].Dist || slices.ContainsFunc(best, func(b knn.Neighbor) bool { return b.Index == n.Index }) {
 		return
 	}
 	for ; last > 0 && best[last-1].Dist > n.Dist; last-- {

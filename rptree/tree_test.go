@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/internal/testkit/synth"
 )
@@ -20,8 +21,8 @@ func feed(t *Tree, points Matrix, limit int) {
 }
 
 func distortion(t *Tree, points Matrix) (mean float32) {
-	near := make([]vec.Neighbor, points.Rows)
-	vec.NewIndex(t.Means()).Nearest(near, points, 1)
+	near := make([]knn.Neighbor, points.Rows)
+	knn.New(t.Means()).Nearest(near, points, 1)
 	for _, n := range near {
 		mean += n.Dist / float32(points.Rows)
 	}
@@ -58,8 +59,8 @@ func TestNearestAgainstBruteForce(t *testing.T) {
 	grown := New(6, 1)
 	feed(grown, points, 400)
 	built := Build(grown.Means(), make([]float32, 400), make([]float32, 400), 1)
-	exact := make([]vec.Neighbor, 1000)
-	vec.NewIndex(grown.Means()).Nearest(exact, points.Slice(0, 1000), 1)
+	exact := make([]knn.Neighbor, 1000)
+	knn.New(grown.Means()).Nearest(exact, points.Slice(0, 1000), 1)
 	for name, tree := range map[string]*Tree{"grown": grown, "built": built} {
 		for visits, least := range map[int]int{32: 930, 400: 1000} {
 			found := 0

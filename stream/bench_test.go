@@ -78,7 +78,7 @@ func BenchmarkFeed(b *testing.B) {
 	var feed, decoded Feed
 	for i := range benchBatch {
 		rest := random.Float32() / 10
-		scores := [3]Score{{"7", 1 - rest}, {"9", rest * 0.9}, {"4", rest * 0.01}}
+		scores := [3]Score{{Class: "7", Value: 1 - rest}, {Class: "9", Value: rest * 0.9}, {Class: "4", Value: rest * 0.01}}
 		feed.Predictions = append(feed.Predictions, Prediction{ID: strconv.Itoa(100000 + i), Label: "7", Confidence: 1 - rest, Scores: scores})
 	}
 	for _, enc := range encodings {

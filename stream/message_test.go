@@ -79,7 +79,7 @@ func TestRequest(t *testing.T) {
 var sampleFeed = Feed{
 	Seq: 41,
 	Predictions: []Prediction{
-		{ID: "a1", Label: "cat", Confidence: 0.97, Scores: [3]Score{{"cat", 0.97}, {"dog", 0.03}}},
+		{ID: "a1", Label: "cat", Confidence: 0.97, Scores: [3]Score{{Class: "cat", Value: 0.97}, {Class: "dog", Value: 0.03}}},
 		{ID: "a2", Reason: "no labels yet"},
 	},
 	Labels:   []LabelOutcome{{Seq: 40, ID: "a0", Outcome: "applied"}},

@@ -6,12 +6,6 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// Score is one class's share of an answer.
-type Score struct {
-	Class string
-	Value float32
-}
-
 // Prediction is the answer for one point.
 type Prediction struct {
 	ID         string

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"time"
+
+	"github.com/wickml/wick/report"
 )
 
 // Failure is the reply to a request that could not be served.
@@ -62,27 +64,6 @@ func (q Request) encode() []byte {
 	return w.finish()
 }
 
-// Neighbor is a labelled point near another point.
-type Neighbor struct {
-	ID       string  `json:"id"`
-	Label    string  `json:"label"`
-	Note     string  `json:"note,omitempty"`
-	Distance float32 `json:"distance"`
-}
-
-// Diagnosis is a label and what the model thinks of it.
-type Diagnosis struct {
-	ID        string     `json:"id"`
-	Label     string     `json:"label"`
-	Source    string     `json:"source,omitempty"`
-	Note      string     `json:"note,omitempty"`
-	Suggested string     `json:"suggested"` // the class that the other labels point to
-	Score     float32    `json:"score"`     // higher is more suspect
-	Flagged   bool       `json:"flagged"`   // the model judges the label wrong
-	Verdict   string     `json:"verdict,omitempty"`
-	Neighbors []Neighbor `json:"neighbors,omitempty"`
-}
-
 // SuspectsReply answers suspects, the most suspect first.
 type SuspectsReply struct {
 	Suspects []Diagnosis `json:"suspects"`
@@ -92,15 +73,6 @@ type SuspectsReply struct {
 type ExportReply struct {
 	Labels []Diagnosis `json:"labels"`
 	Next   string      `json:"next,omitempty"` // the After that gets the next page; empty on the last
-}
-
-// Query is a point worth labelling.
-type Query struct {
-	ID         string  `json:"id"`
-	Note       string  `json:"note,omitempty"`
-	Guess      string  `json:"guess,omitempty"` // the model's answer now
-	Confidence float32 `json:"confidence"`
-	Why        string  `json:"why"`
 }
 
 // QueriesReply answers queries, the most useful first.
@@ -155,18 +127,14 @@ type RebuildReply struct {
 	Reason   string `json:"reason,omitempty"` // why it was declined
 }
 
-// Map is the summary graph, laid out in two dimensions.
-type Map struct {
-	Nodes []MapNode  `json:"nodes"`
-	Edges [][2]int32 `json:"edges"` // pairs of indexes into Nodes
-}
-
-// MapNode is a node of a [Map].
-type MapNode struct {
-	X          float32 `json:"x"`
-	Y          float32 `json:"y"`
-	Class      string  `json:"class,omitempty"` // empty where no label reaches
-	Confidence float32 `json:"confidence"`
-	Size       float32 `json:"size"`               // about how many points it stands for
-	Labelled   bool    `json:"labelled,omitempty"` // a labelled point lies in it
-}
+// These are described in package report.
+type (
+	Score     = report.Score
+	Neighbor  = report.Neighbor
+	Diagnosis = report.Diagnosis
+	Query     = report.Query
+	Map       = report.Map
+	MapNode   = report.MapNode
+	Setting   = report.Setting
+	Limit     = report.Limit
+)

@@ -46,17 +46,3 @@ type ClassStatus struct {
 	Recall         *float64 `json:"recall"`
 	BaselineRecall *float64 `json:"baseline_recall"`
 }
-
-// Setting is a choice and its value, for people to read.
-type Setting struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
-// Limit is the cap on something that grows.
-type Limit struct {
-	Name    string `json:"name"`
-	Used    int    `json:"used"`
-	Cap     int    `json:"cap"`
-	Dropped uint64 `json:"dropped"` // evicted or refused because it was full
-}

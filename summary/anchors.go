@@ -3,7 +3,7 @@ package summary
 import (
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
-	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/internal/math/knn"
 )
 
 // Anchors is a summary graph made in one go, from a sample and nodes that suit it.
@@ -17,7 +17,7 @@ type Anchors struct {
 
 // Wire returns the graph over the rows of an index that the rows of
 // points make. It also returns their links.
-func Wire(index *vec.Index, points Matrix) (*Anchors, []Link) {
+func Wire(index *knn.Index, points Matrix) (*Anchors, []Link) {
 	nodes := index.Rows().Clone()
 	links := diffuse.LocateAll(points, index)
 	a := &Anchors{Nodes: nodes, counts: make([]float32, nodes.Rows), variances: make([]float32, nodes.Rows)}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
-	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/internal/math/knn"
 )
 
 // NewBuffer returns an empty graph whose nodes are the last limit points, of the
@@ -64,7 +64,7 @@ func (s *buffer) absorb(g *Graph, b Block, rows []int) []Change {
 		}
 	}
 	if len(bare) > 0 {
-		g.edges.Tie(bare, s.points, vec.NewIndex(s.points), g.scale.stray())
+		g.edges.Tie(bare, s.points, knn.New(s.points), g.scale.stray())
 	}
 	return changes
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
 	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -77,7 +78,7 @@ func (g *Graph) Far() float32 { return g.scale.Far(g.seen) }
 
 // Locate returns the links of the rows of points. The graph must have a node.
 func (g *Graph) Locate(points Matrix) []Link {
-	return diffuse.LocateAll(points, vec.NewIndex(g.Nodes()))
+	return diffuse.LocateAll(points, knn.New(g.Nodes()))
 }
 
 // Redundant reports whether a point is one more near-copy of a node that has

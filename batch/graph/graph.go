@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/sparse"
 	"github.com/wickml/wick/internal/math/vec"
 )
@@ -11,7 +12,7 @@ type (
 	// Sparse is a sparse float32 matrix.
 	Sparse = sparse.Matrix
 	// Neighbor is the index of a nearby point and its squared distance. An Index of -1 is no point.
-	Neighbor = vec.Neighbor
+	Neighbor = knn.Neighbor
 )
 
 // Graph is an undirected graph with the weight matrix W. It is immutable and safe for concurrent use.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/rptree"
 )
@@ -25,7 +26,7 @@ func (opt Options) searcher(x Matrix) searcher {
 	if opt.Approximate {
 		return rptree.NewForest(x, rptree.ForestOptions{Seed: opt.Seed}).Nearest
 	}
-	index := vec.NewIndex(x)
+	index := knn.New(x)
 	return func(dst []Neighbor, queries Matrix, k int) {
 		vec.Parallel(queries.Rows, 512, func(from, to int) {
 			index.Nearest(dst[from*k:to*k], queries.Slice(from, to), k)

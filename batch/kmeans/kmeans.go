@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -46,7 +47,7 @@ func Fit(x Matrix, k int, opt Options) Result {
 	}
 	c := clustering{
 		x: x, k: min(k, x.Rows), rng: rand.New(rand.NewPCG(opt.Seed, 0)),
-		near: make([]vec.Neighbor, x.Rows),
+		near: make([]knn.Neighbor, x.Rows),
 	}
 	c.centers = opt.Start.Slice(0, min(c.k, opt.Start.Rows)).Clone()
 	c.seed()
@@ -68,8 +69,8 @@ type clustering struct {
 	k       int
 	rng     *rand.Rand
 	centers Matrix
-	near    []vec.Neighbor // the centre of each row
-	index   vec.Index
+	near    []knn.Neighbor // the centre of each row
+	index   knn.Index
 	gap     float32 // the mean squared distance from a row to the centres when they were last drawn
 }
 
@@ -100,7 +101,7 @@ func (c *clustering) refine(rounds int) {
 }
 
 // nearest finds the nearest of centers to each of rows.
-func (c *clustering) nearest(dst []vec.Neighbor, rows, centers Matrix) {
+func (c *clustering) nearest(dst []knn.Neighbor, rows, centers Matrix) {
 	const grain = 256
 	c.index.Reset(centers)
 	vec.Parallel(rows.Rows, grain, func(from, to int) { c.index.Nearest(dst[from:to], rows.Slice(from, to), 1) })
@@ -114,11 +115,11 @@ func (c *clustering) assign() {
 	for refills := 0; c.dropEmpty() && refills < maxRefills; refills++ {
 		kept := c.centers.Rows
 		c.seed()
-		fresh := make([]vec.Neighbor, c.x.Rows)
+		fresh := make([]knn.Neighbor, c.x.Rows)
 		c.nearest(fresh, c.x, c.centers.Slice(kept, c.centers.Rows))
 		for i, n := range fresh {
 			if n.Dist < c.near[i].Dist {
-				c.near[i] = vec.Neighbor{Index: int32(kept) + n.Index, Dist: n.Dist}
+				c.near[i] = knn.Neighbor{Index: int32(kept) + n.Index, Dist: n.Dist}
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -44,7 +45,7 @@ func (c *clustering) seed() {
 // draw adds up to batch rows of pool to the centres. It adds at least one, unless
 // all are centres already, and reports whether it did.
 func (c *clustering) draw(pool Matrix, batch int) bool {
-	near := make([]vec.Neighbor, pool.Rows)
+	near := make([]knn.Neighbor, pool.Rows)
 	c.nearest(near, pool, c.centers)
 	var total float64
 	cumulative := make([]float64, pool.Rows)

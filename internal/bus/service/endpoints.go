@@ -85,7 +85,7 @@ func (m *model) explain(_ context.Context, q request) ([]byte, error) {
 	if p.Err != nil {
 		return nil, p.Err
 	}
-	return stream.Marshal(q.encoding, stream.Explanation{Prediction: prediction(p.ID, &e.Answer), Neighbors: convert(e.Neighbors, neighbor)})
+	return stream.Marshal(q.encoding, stream.Explanation{Prediction: prediction(p.ID, &e.Answer), Neighbors: orEmpty(e.Neighbors)})
 }
 
 // status replies once the feed has all that the reply counts, so that a client
@@ -144,13 +144,13 @@ func (m *model) lookup(q request, args stream.Request) ([]byte, error) {
 
 func (m *model) suspects(q request, args stream.Request) ([]byte, error) {
 	var list []stream.Diagnosis
-	m.study(func() { list = convert(m.learner.Suspects(args.Limit), diagnosis) })
+	m.study(func() { list = orEmpty(m.learner.Suspects(args.Limit)) })
 	return fit(q, len(list), func(n int) stream.SuspectsReply { return stream.SuspectsReply{Suspects: list[:n]} })
 }
 
 func (m *model) queries(q request, args stream.Request) ([]byte, error) {
 	var list []stream.Query
-	m.study(func() { list = convert(m.learner.Queries(args.Limit), query) })
+	m.study(func() { list = orEmpty(m.learner.Queries(args.Limit)) })
 	return fit(q, len(list), func(n int) stream.QueriesReply { return stream.QueriesReply{Queries: list[:n]} })
 }
 
@@ -159,7 +159,7 @@ func (m *model) export(q request, args stream.Request) ([]byte, error) {
 	m.study(func() { all = m.learner.Labels() })
 	all = slices.DeleteFunc(all, func(d online.Diagnosis) bool { return d.ID <= args.After })
 	slices.SortFunc(all, func(a, b online.Diagnosis) int { return strings.Compare(a.ID, b.ID) })
-	page := convert(all[:min(len(all), args.Limit)], diagnosis)
+	page := orEmpty(all[:min(len(all), args.Limit)])
 	return fit(q, len(page), func(n int) stream.ExportReply {
 		reply := stream.ExportReply{Labels: page[:n]}
 		if n < len(all) {
@@ -179,7 +179,7 @@ func (m *model) findMarks(q request, args stream.Request) ([]byte, error) {
 func (m *model) drawMap(_ context.Context, q request) ([]byte, error) {
 	var drawn online.Map
 	m.study(func() { drawn = m.learner.Map() })
-	nodes := convert(drawn.Nodes, mapNode)
+	nodes := orEmpty(drawn.Nodes)
 	return fit(q, len(nodes), func(n int) stream.Map {
 		edges := append([][2]int32{}, drawn.Edges...)
 		return stream.Map{Nodes: nodes[:n], Edges: slices.DeleteFunc(edges, func(e [2]int32) bool { return int(max(e[0], e[1])) >= n })}

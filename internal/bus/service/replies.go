@@ -21,26 +21,15 @@ func convert[From, To any](list []From, f func(From) To) []To {
 	return out
 }
 
+// orEmpty keeps a list from being null on the wire.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
+
 func prediction(id string, a *online.Answer) stream.Prediction {
-	p := stream.Prediction{ID: id, Label: a.Label, Confidence: a.Confidence, Reason: a.Reason}
-	for i, score := range a.Top {
-		p.Scores[i] = stream.Score(score)
-	}
+	p := stream.Prediction{ID: id, Label: a.Label, Confidence: a.Confidence, Scores: a.Top, Reason: a.Reason}
 	if a.Err != nil {
 		p.Error = a.Err.Error()
 	}
 	return p
-}
-
-func neighbor(n online.Neighbor) stream.Neighbor { return stream.Neighbor(n) }
-func query(q online.Query) stream.Query          { return stream.Query(q) }
-func mapNode(n online.MapNode) stream.MapNode    { return stream.MapNode(n) }
-
-func diagnosis(d online.Diagnosis) stream.Diagnosis {
-	return stream.Diagnosis{
-		ID: d.ID, Label: d.Label, Source: d.Source, Note: d.Note,
-		Suggested: d.Suggested, Score: d.Score, Flagged: d.Flagged, Verdict: d.Verdict, Neighbors: convert(d.Neighbors, neighbor),
-	}
 }
 
 func describeSnapshot(step store.Step, s *summary.Snapshot, adoption online.Adoption) stream.Snapshot {
@@ -73,12 +62,9 @@ func (s *Service) describe(v view) stream.Status {
 	var own state
 	v.model.read(func() {
 		l, at, own = v.model.learner.Status(), v.model.at, v.model.state
-		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: v.model.Marks.Dropped})
+		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: uint64(v.model.Marks.Dropped)})
 	})
 	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.Answered, l.Points)
-	limits := convert(l.Limits, func(l online.Limit) stream.Limit {
-		return stream.Limit{Name: l.Name, Used: l.Used, Cap: l.Cap, Dropped: uint64(l.Dropped)}
-	})
 	return stream.Status{
 		Model:    string(s.name),
 		Points:   uint64(l.Points),
@@ -103,8 +89,8 @@ func (s *Service) describe(v view) stream.Status {
 				Name: c.Name, Labels: c.Labels, Scored: uint64(c.Scored), Recall: share(c.Right, c.Scored), BaselineRecall: share(c.BaselineRight, c.Scored),
 			}
 		}),
-		Chosen: convert(l.Chosen, func(s online.Setting) stream.Setting { return stream.Setting(s) }),
-		Limits: append(limits,
+		Chosen: l.Chosen,
+		Limits: append(l.Limits,
 			stream.Limit{Name: "input_bytes", Used: int(in.Bytes), Cap: int(v.store.Input.Cap())},
 			stream.Limit{Name: "output_bytes", Used: int(out.Bytes), Cap: int(v.store.Output.Cap()), Dropped: max(out.FirstSeq, 1) - 1}),
 	}

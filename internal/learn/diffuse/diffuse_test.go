@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -70,7 +71,7 @@ func TestHopsCountEdgesAndStopAtGaps(t *testing.T) {
 
 func TestLinksOfAwkwardPoints(t *testing.T) {
 	nodes := vec.Matrix{Rows: 2, Cols: 1, Data: []float32{0, 2}}
-	links := LocateAll(vec.Matrix{Rows: 2, Cols: 1, Data: []float32{2, 1}}, vec.NewIndex(nodes))
+	links := LocateAll(vec.Matrix{Rows: 2, Cols: 1, Data: []float32{2, 1}}, knn.New(nodes))
 	if on := links[0]; on.Nodes[0] != 1 || on.Weights != [Fan]float32{1} {
 		t.Errorf("on a node: %+v", on)
 	}

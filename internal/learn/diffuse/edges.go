@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -51,9 +52,9 @@ func (e *Edges) Observe(l *Link) {
 // Tie joins each of the given nodes to the few nodes nearest to it, if they lie
 // within the squared distance reach. A node that stands for one or two points has
 // them almost on top of it, so they give it no edges.
-func (e *Edges) Tie(which []int32, nodes vec.Matrix, index *vec.Index, reach float32) {
+func (e *Edges) Tie(which []int32, nodes vec.Matrix, index *knn.Index, reach float32) {
 	const fan = Fan + 1
-	near := make([]vec.Neighbor, len(which)*fan)
+	near := make([]knn.Neighbor, len(which)*fan)
 	index.Nearest(near, vec.Select(nodes, which), fan)
 	for i, node := range which {
 		others := near[i*fan+1:][:Fan]

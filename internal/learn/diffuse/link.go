@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -24,9 +25,9 @@ type Link struct {
 }
 
 // Locate sets the link of each row of points. The index must have a row.
-func Locate(links []Link, points vec.Matrix, index *vec.Index) {
+func Locate(links []Link, points vec.Matrix, index *knn.Index) {
 	const tile = 64
-	var near [tile * Fan]vec.Neighbor
+	var near [tile * Fan]knn.Neighbor
 	var weights [tile * Fan]float32
 	for from := 0; from < points.Rows; from += tile {
 		n := min(tile, points.Rows-from)
@@ -55,7 +56,7 @@ func Locate(links []Link, points vec.Matrix, index *vec.Index) {
 }
 
 // LocateAll returns the links of the rows of points, using every core.
-func LocateAll(points vec.Matrix, index *vec.Index) []Link {
+func LocateAll(points vec.Matrix, index *knn.Index) []Link {
 	links := make([]Link, points.Rows)
 	vec.Parallel(points.Rows, 512, func(from, to int) { Locate(links[from:to], points.Slice(from, to), index) })
 	return links

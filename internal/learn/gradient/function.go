@@ -2,6 +2,7 @@ package gradient
 
 import (
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
@@ -85,9 +86,9 @@ func (f *Function) makeRoom(rows, cols int) {
 }
 
 // spacing returns the median squared distance from a node to its last neighbour.
-func spacing(nodes vec.Matrix, index *vec.Index) float32 {
+func spacing(nodes vec.Matrix, index *knn.Index) float32 {
 	probes, k := num.Spread(nodes.Rows, 48), min(fan+1, nodes.Rows)
-	near := make([]vec.Neighbor, k*len(probes))
+	near := make([]knn.Neighbor, k*len(probes))
 	index.Nearest(near, vec.Select(nodes, probes), k)
 	var distances []float32
 	for i := range probes {

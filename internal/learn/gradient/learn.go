@@ -2,6 +2,7 @@ package gradient
 
 import (
 	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/summary"
@@ -10,7 +11,7 @@ import (
 // Lesson is what has come since the function last learned.
 type Lesson struct {
 	Graph *summary.Graph // which has taken in Points
-	Index *vec.Index     // of the graph's nodes
+	Index *knn.Index     // of the graph's nodes
 
 	Points  vec.Matrix
 	Labels  []*model.Label // all that count, oldest first

@@ -2,6 +2,7 @@ package gradient
 
 import (
 	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/summary"
@@ -40,7 +41,7 @@ func (f *Function) labelStep(p *plan, label *model.Label) {
 
 // graphSteps descends the graph term of each point in turn, for at most a round.
 func (f *Function) graphSteps(p *plan, points vec.Matrix) {
-	var found [roundSize * (fan + 1)]vec.Neighbor
+	var found [roundSize * (fan + 1)]knn.Neighbor
 	k := min(fan+1, f.centers.Rows)
 	p.Index.Nearest(found[:k*points.Rows], points, k)
 	for i := range points.Rows {
@@ -61,7 +62,7 @@ func (f *Function) graphSteps(p *plan, points vec.Matrix) {
 
 // graphStep pulls together the values at a point and at its neighbours. The scratch
 // kernels must hold the point's alone.
-func (f *Function) graphStep(p *plan, near []vec.Neighbor) {
+func (f *Function) graphStep(p *plan, near []knn.Neighbor) {
 	s := &f.scratch
 	for _, n := range near {
 		s.kernels.Append(f.gram.Row(int(n.Index)))
@@ -88,7 +89,7 @@ func (f *Function) graphStep(p *plan, near []vec.Neighbor) {
 //	n (1 + v/s)^(-d/2) exp(-|x-c|² / 2(s+v))
 //
 // In the buffer v is 0.
-func edgeWeights(g *summary.Graph, near []vec.Neighbor) [fan]float32 {
+func edgeWeights(g *summary.Graph, near []knn.Neighbor) [fan]float32 {
 	dims, w := float32(g.Nodes().Cols), make([]float32, num.Padded(fan))
 	s := edgeWidth(near)
 	for k, n := range near {
@@ -100,6 +101,6 @@ func edgeWeights(g *summary.Graph, near []vec.Neighbor) [fan]float32 {
 }
 
 // edgeWidth returns s from the point's own distances, so that it suits any density.
-func edgeWidth(near []vec.Neighbor) float32 {
+func edgeWidth(near []knn.Neighbor) float32 {
 	return max(near[0].Dist, near[len(near)-1].Dist/3, 1e-12) / 2
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/summary"
@@ -29,7 +30,7 @@ func TestEvictionKeepsWhatWasLearned(t *testing.T) {
 	var f Function
 	absorb(g, d.X.Slice(0, 64), func(vec.Matrix) {})
 	labels := []*model.Label{{Class: 0, Point: []float32{0, 0}, Weight: 1}, {Class: 1, Point: []float32{8, 0}, Weight: 1}}
-	lesson := Lesson{Graph: g, Index: vec.NewIndex(g.Nodes()), Labels: labels, Classes: 2}
+	lesson := Lesson{Graph: g, Index: knn.New(g.Nodes()), Labels: labels, Classes: 2}
 	f.Learn(lesson)
 	before := vec.Sum(f.coefficients.Data)
 
@@ -60,7 +61,7 @@ func TestLabelsCountByTheirMass(t *testing.T) {
 		labels := []*model.Label{{Class: 0, Point: []float32{0, 0}, Weight: 1}, {Class: 1, Point: []float32{0, 0}, Weight: 1}}
 		labels[doubted].Doubt = 0.95
 		var f Function
-		f.Learn(Lesson{Graph: g, Index: vec.NewIndex(g.Nodes()), Labels: labels, Classes: 2})
+		f.Learn(Lesson{Graph: g, Index: knn.New(g.Nodes()), Labels: labels, Classes: 2})
 		f.scores(&f.scratch, vec.NewMatrix(1, 2))
 		if score := f.scratch.values.Data[doubted]; score > 0.1 {
 			t.Errorf("the doubted class %d has a score of %v", doubted, score)
@@ -72,8 +73,8 @@ func TestEdgeWeightsMatchSampling(t *testing.T) {
 	const dims, draws = 3, 40_000
 	g, random := summary.NewTree(dims, 16, 1), rand.New(rand.NewPCG(1, 1))
 	absorb(g, synth.Blobs(512, [][]float32{make([]float32, dims)}, 1, 1).X, func(vec.Matrix) {})
-	x, near := vec.Matrix{Rows: 1, Cols: dims, Data: []float32{1, 0.5, -1}}, make([]vec.Neighbor, fan)
-	vec.NewIndex(g.Nodes()).Nearest(near, x, fan)
+	x, near := vec.Matrix{Rows: 1, Cols: dims, Data: []float32{1, 0.5, -1}}, make([]knn.Neighbor, fan)
+	knn.New(g.Nodes()).Nearest(near, x, fan)
 
 	want, y := make([]float32, fan), make([]float32, dims)
 	for k, n := range near {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"github.com/wickml/wick/internal/learn/ridge"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
@@ -48,8 +49,8 @@ func usualGap(points vec.Matrix) float32 {
 		return 0
 	}
 	rows := num.Spread(points.Rows, 64)
-	near, gaps := make([]vec.Neighbor, 2), make([]float32, len(rows))
-	index := vec.NewIndex(points)
+	near, gaps := make([]knn.Neighbor, 2), make([]float32, len(rows))
+	index := knn.New(points)
 	for i, row := range rows {
 		index.Nearest(near, points.Slice(row, row+1), 2)
 		gaps[i] = num.Sqrt(near[1].Dist)

@@ -17,6 +17,7 @@ import (
 	"github.com/wickml/wick/internal/learn/mlp"
 	"github.com/wickml/wick/internal/learn/ridge"
 	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
@@ -60,7 +61,7 @@ type Model struct {
 	Far     float32 // the squared distance from every node that makes a point unknown
 	Tuning
 
-	index vec.Index
+	index knn.Index
 	nodes int
 
 	field  vec.Matrix // the diffusion's solution, a row a node
@@ -97,7 +98,7 @@ func New(s *space.Space) *Model {
 const usualTau = 0.01
 
 // Index returns the index of the nodes.
-func (m *Model) Index() *vec.Index { return &m.index }
+func (m *Model) Index() *knn.Index { return &m.index }
 
 // SetNodes gives the nodes' places. Nodes may be added, but not removed.
 func (m *Model) SetNodes(nodes vec.Matrix) {

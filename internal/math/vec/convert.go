@@ -14,7 +14,7 @@ func wholeVectors(n int) int { return n &^ (lanes - 1) }
 // widenAll sets dst[i] = x[i].
 func widenAll(dst []float32, x []uint8) {
 	n := wholeVectors(len(x))
-	for i := 0; i < n; i += pieceLen {
+	for i := 0; i < n; i += PieceLen {
 		widen(piece(dst[:n], i), x[i:])
 	}
 	widenGo(dst[n:len(x)], x[n:])
@@ -31,7 +31,7 @@ func widenGo(dst []float32, x []uint8) {
 func Narrow(dst []uint8, x []float32) bool {
 	dst = dst[:len(x)]
 	n := wholeVectors(len(x))
-	for i := 0; i < n; i += pieceLen {
+	for i := 0; i < n; i += PieceLen {
 		if narrow(dst[i:], piece(x[:n], i)) != 0 {
 			return false
 		}
@@ -55,7 +55,7 @@ func narrowGo(dst []uint8, x []float32) uint32 {
 func EncodeBF16(dst []byte, x []float32) {
 	dst = dst[:2*len(x)]
 	n := wholeVectors(len(x))
-	for i := 0; i < n; i += pieceLen {
+	for i := 0; i < n; i += PieceLen {
 		encodeBF16(dst[2*i:], piece(x[:n], i))
 	}
 	encodeBF16Go(dst[2*n:], x[n:])
@@ -73,7 +73,7 @@ func encodeBF16Go(dst []byte, x []float32) {
 func DecodeBF16(dst []float32, src []byte) {
 	src = src[:2*len(dst)]
 	n := wholeVectors(len(dst))
-	for i := 0; i < n; i += pieceLen {
+	for i := 0; i < n; i += PieceLen {
 		decodeBF16(piece(dst[:n], i), src[2*i:])
 	}
 	decodeBF16Go(dst[n:], src[2*n:])
@@ -89,7 +89,7 @@ func decodeBF16Go(dst []float32, src []byte) {
 func AddWide(dst []float64, x []float32) {
 	mustMatch(len(dst), len(x))
 	n := wholeVectors(len(x))
-	for i := 0; i < n; i += pieceLen {
+	for i := 0; i < n; i += PieceLen {
 		addWide(dst[i:], piece(x[:n], i))
 	}
 	addWideGo(dst[n:], x[n:])

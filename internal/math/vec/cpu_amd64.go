@@ -12,7 +12,7 @@ const (
 
 // codeOffset is added to the codes of an index's rows. The 8-bit dot products of
 // amd64 multiply unsigned bytes by signed ones.
-const codeOffset = maxCode
+const codeOffset = MaxCode
 
 func detect() level {
 	switch x := &cpu.X86; {

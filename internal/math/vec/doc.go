@@ -1,5 +1,4 @@
-// Package vec holds the float32 matrix type, the vector kernels and the
-// nearest-row index.
+// Package vec holds the float32 matrix type and the vector kernels.
 //
 // The kernels are generated assembly for AVX2, AVX-512 and NEON, chosen when the
 // program starts. Each has a plain Go twin, which other processors use, as does
@@ -21,8 +20,7 @@
 // The promise ends at the package's edge: the compiler fuses the arithmetic of
 // ordinary Go code on arm64, and does not on amd64.
 //
-// Functions panic if shapes do not match. Only Parallel, Together and the first pruned
-// search of an Index use more than one core.
+// Functions panic if shapes do not match. Only Parallel and Together use more than one core.
 package vec
 
 //go:generate go run -C gen .

@@ -5,7 +5,7 @@ import "math"
 // Axpy sets dst += alpha x.
 func Axpy(dst []float32, alpha float32, x []float32) {
 	mustMatch(len(dst), len(x))
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		axpy(piece(dst, i), alpha, piece(x, i))
 	}
 }
@@ -18,7 +18,7 @@ func axpyGo(dst []float32, alpha float32, x []float32) {
 
 // Scale sets dst *= alpha.
 func Scale(dst []float32, alpha float32) {
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		scaleBy(piece(dst, i), alpha)
 	}
 }
@@ -32,7 +32,7 @@ func scaleByGo(dst []float32, alpha float32) {
 // MulElems sets dst[i] *= x[i].
 func MulElems(dst, x []float32) {
 	mustMatch(len(dst), len(x))
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		mulElems(piece(dst, i), piece(x, i))
 	}
 }
@@ -46,7 +46,7 @@ func mulElemsGo(dst, x []float32) {
 // AddSqDiff sets dst[i] += (x[i]-c)².
 func AddSqDiff(dst, x []float32, c float32) {
 	mustMatch(len(dst), len(x))
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		addSqDiff(piece(dst, i), piece(x, i), c)
 	}
 }
@@ -62,7 +62,7 @@ func addSqDiffGo(dst, x []float32, c float32) {
 func Standardize(dst, center, scale []float32, limit float32) {
 	mustMatch(len(dst), len(center))
 	mustMatch(len(dst), len(scale))
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		standardize(piece(dst, i), piece(center, i), piece(scale, i), limit)
 	}
 }
@@ -90,7 +90,7 @@ func Relu(dst []float32) { ReluGrad(dst, dst) }
 // ReluGrad zeroes grad wherever activation is not positive.
 func ReluGrad(grad, activation []float32) {
 	mustMatch(len(grad), len(activation))
-	for i := 0; i < len(grad); i += pieceLen {
+	for i := 0; i < len(grad); i += PieceLen {
 		keepPositive(piece(grad, i), piece(activation, i))
 	}
 }
@@ -108,7 +108,7 @@ func keepPositiveGo(dst, x []float32) {
 // NaN and anything up to -43 give 0, so that not even the product of two results
 // is denormal, which is very slow on some processors. Anything above 88 counts as 88.
 func Exp(dst []float32) {
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		exp(piece(dst, i))
 	}
 }
@@ -148,7 +148,7 @@ func expGo(dst []float32) {
 
 // Root replaces each value by the square root of its magnitude, keeping its sign.
 func Root(dst []float32) {
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		root(piece(dst, i))
 	}
 }
@@ -164,7 +164,7 @@ func Flush(dst []float32) { FlushTo(dst, 0x1p-63) }
 
 // FlushTo zeroes NaNs, and values whose magnitude is at most limit.
 func FlushTo(dst []float32, limit float32) {
-	for i := 0; i < len(dst); i += pieceLen {
+	for i := 0; i < len(dst); i += PieceLen {
 		flush(piece(dst, i), limit)
 	}
 }

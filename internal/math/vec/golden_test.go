@@ -1,30 +1,33 @@
-package vec
+package vec_test
 
 import (
 	"encoding/binary"
 	"hash/crc32"
 	"testing"
+
+	"github.com/wickml/wick/internal/math/knn"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // The other tests compare instruction sets on one processor. This one compares
 // architectures, and releases: a log must replay to the same bits on all of them.
 func TestBitsArePinned(t *testing.T) {
 	const want = 0x388272d8
-	eachLevel(func() {
-		rng, x := seeded(1), NewMatrix(300, 83)
+	vec.EachLevel(func() {
+		rng, x := vec.Seeded(1), vec.NewMatrix(300, 83)
 		for i := range x.Data {
 			x.Data[i] = float32(rng.IntN(1<<20)-1<<19) / (1 << 19)
 		}
-		product := NewMatrix(7, 83)
-		Mul(product, x.T().Slice(0, 7), x)
-		Scale(product.Data, 0.01)
-		Root(product.Data)
-		Exp(product.Data)
+		product := vec.NewMatrix(7, 83)
+		vec.Mul(product, x.T().Slice(0, 7), x)
+		vec.Scale(product.Data, 0.01)
+		vec.Root(product.Data)
+		vec.Exp(product.Data)
 		a, b, c := product.Row(0), product.Row(1), product.Row(2)
-		Axpy(a, Dot(b, c), c)
-		AddSqDiff(b, c, SqDist(b, c))
-		Scale(c, WeightedSqDist(a, b, c)/Sum(a))
-		found, foundUncoded := nearest(NewIndex(x), x.Slice(0, 20), 5), nearest(NewIndex(x.T()), x.T().Slice(0, 9), 2)
+		vec.Axpy(a, vec.Dot(b, c), c)
+		vec.AddSqDiff(b, c, vec.SqDist(b, c))
+		vec.Scale(c, vec.WeightedSqDist(a, b, c)/vec.Sum(a))
+		found, foundUncoded := nearest(knn.New(x), x.Slice(0, 20), 5), nearest(knn.New(x.T()), x.T().Slice(0, 9), 2)
 
 		sum := crc32.NewIEEE()
 		for _, err := range []error{
@@ -35,8 +38,8 @@ func TestBitsArePinned(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := sum.Sum32(); got != want || !Finite(product.Data) {
-			t.Errorf("level %d: checksum %#x, want %#x", active, got, want)
+		if got := sum.Sum32(); got != want || !vec.Finite(product.Data) {
+			t.Errorf("checksum %#x, want %#x", got, want)
 		}
 	})
 }

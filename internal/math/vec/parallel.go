@@ -1,7 +1,9 @@
 package vec
 
 import (
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -26,6 +28,9 @@ func Together(tasks ...func()) { Parallel(len(tasks), 1, func(i, _ int) { tasks[
 // Parallel calls work on the pieces [0, grain), [grain, 2*grain), ... of [0, n),
 // on all cores, and returns when all are done. The pieces are the same whatever
 // the number of cores, so from/grain can index a piece's result.
+//
+// If work panics, Parallel skips the pieces not yet begun, waits for the rest,
+// and panics in its caller's goroutine with the first value and its stack.
 func Parallel(n, grain int, work func(from, to int)) {
 	grain = max(grain, 1)
 	if n <= grain {
@@ -39,14 +44,25 @@ func Parallel(n, grain int, work func(from, to int)) {
 	// Waiting for pieces, not goroutines, keeps a busy core from holding up the caller.
 	var unfinished sync.WaitGroup
 	unfinished.Add(pieces)
+	var failure atomic.Pointer[error]
+	do := func(from int) {
+		defer unfinished.Done()
+		defer func() {
+			if r := recover(); r != nil {
+				failure.CompareAndSwap(nil, new(fmt.Errorf("%v\n\n%s", r, debug.Stack())))
+			}
+		}()
+		if failure.Load() == nil {
+			work(from, min(from+grain, n))
+		}
+	}
 	run := func() {
 		for {
 			from := int(taken.Add(1)-1) * grain
 			if from >= n {
 				return
 			}
-			work(from, min(from+grain, n))
-			unfinished.Done()
+			do(from)
 		}
 	}
 	for range min(pieces, runtime.GOMAXPROCS(0)-int(spare.Load())) - 1 {
@@ -54,4 +70,7 @@ func Parallel(n, grain int, work func(from, to int)) {
 	}
 	run()
 	unfinished.Wait()
+	if err := failure.Load(); err != nil {
+		panic(*err)
+	}
 }

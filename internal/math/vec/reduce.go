@@ -8,7 +8,7 @@ var inf = math.Float32frombits(infBits)
 
 // Sum returns the sum of a.
 func Sum(a []float32) (s float32) {
-	for i := 0; i < len(a); i += pieceLen {
+	for i := 0; i < len(a); i += PieceLen {
 		s += sum(piece(a, i))
 	}
 	return s
@@ -17,7 +17,7 @@ func Sum(a []float32) (s float32) {
 // Dot returns the sum of a[i]*b[i].
 func Dot(a, b []float32) (s float32) {
 	mustMatch(len(a), len(b))
-	for i := 0; i < len(a); i += pieceLen {
+	for i := 0; i < len(a); i += PieceLen {
 		s += dot(piece(a, i), piece(b, i))
 	}
 	return s
@@ -26,7 +26,7 @@ func Dot(a, b []float32) (s float32) {
 // SqDist returns the sum of (a[i]-b[i])².
 func SqDist(a, b []float32) (s float32) {
 	mustMatch(len(a), len(b))
-	for i := 0; i < len(a); i += pieceLen {
+	for i := 0; i < len(a); i += PieceLen {
 		s += sqDist(piece(a, i), piece(b, i))
 	}
 	return s
@@ -36,7 +36,7 @@ func SqDist(a, b []float32) (s float32) {
 func WeightedSqDist(a, b, w []float32) (s float32) {
 	mustMatch(len(a), len(b))
 	mustMatch(len(a), len(w))
-	for i := 0; i < len(a); i += pieceLen {
+	for i := 0; i < len(a); i += PieceLen {
 		s += weightedSqDist(piece(a, i), piece(b, i), piece(w, i))
 	}
 	return s
@@ -45,7 +45,7 @@ func WeightedSqDist(a, b, w []float32) (s float32) {
 // Max returns the largest value in a, or -Inf if there is none. It ignores NaNs.
 func Max(a []float32) float32 {
 	m := -inf
-	for i := 0; i < len(a); i += pieceLen {
+	for i := 0; i < len(a); i += PieceLen {
 		m = max(m, largest(piece(a, i)))
 	}
 	return m
@@ -54,7 +54,7 @@ func Max(a []float32) float32 {
 // MaxAbs returns the largest magnitude in a: 0 if a is empty, NaN if it holds one.
 func MaxAbs(a []float32) float32 {
 	var bits uint32
-	for i := 0; i < len(a); i += pieceLen {
+	for i := 0; i < len(a); i += PieceLen {
 		bits = max(bits, largestAbsBits(piece(a, i)))
 	}
 	return math.Float32frombits(bits)

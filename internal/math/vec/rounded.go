@@ -7,7 +7,7 @@ const (
 	RoundedRows = 6
 	// RoundingError is the variance that [Rounded.Mul] adds to a value, over the
 	// square of the largest magnitude in its row.
-	RoundingError = 1. / (12 * maxCode * maxCode)
+	RoundingError = 1. / (12 * MaxCode * MaxCode)
 )
 
 // Rounded is the right factor of a matrix product in 8-bit integers, which is about
@@ -16,23 +16,23 @@ const (
 type Rounded struct {
 	rows, cols int
 	origin     []float32    // zeros
-	columns    tiled[int32] // a tag takes the offset of the left factor's codes out of a sum
+	columns    Tiles[int32] // a tag takes the offset of the left factor's codes out of a sum
 	scales     []float32    // of each column's codes
 }
 
 // Round returns b, which must be finite, with each column rounded to a grid of its own.
 func Round(b Matrix) *Rounded {
 	r := &Rounded{rows: b.Rows, cols: b.Cols, origin: make([]float32, b.Rows)}
-	r.columns.reset(b.Cols, (b.Rows+3)/4)
-	r.scales = make([]float32, len(r.columns.tags))
-	columns, words := b.T(), make([]int32, codeRoom(b.Rows))
+	r.columns.Reset(b.Cols, (b.Rows+3)/4)
+	r.scales = make([]float32, len(r.columns.Tags))
+	columns, words := b.T(), make([]int32, CodeRoom(b.Rows))
 	for j := range b.Cols {
 		// With the cross term, and without, the two norms differ by the offset times the sum.
 		x := columns.Row(j)
 		scale, step := scaleToCodes(x)
-		base := quantize(words, x, r.origin, scale, maxCode, 0, 0) - quantize(words, x, r.origin, scale, maxCode, 0, codeOffset)
-		r.columns.set(j, words, 0)
-		r.columns.tags[j], r.scales[j] = base, step
+		base := quantize(words, x, r.origin, scale, MaxCode, 0, 0) - quantize(words, x, r.origin, scale, MaxCode, 0, codeOffset)
+		r.columns.Set(j, words, 0)
+		r.columns.Tags[j], r.scales[j] = base, step
 	}
 	return r
 }
@@ -40,7 +40,7 @@ func Round(b Matrix) *Rounded {
 // scaleToCodes returns the factor that takes x to the range of codes, and its inverse.
 func scaleToCodes(x []float32) (scale, step float32) {
 	top := max(MaxAbs(x), 1e-30)
-	return maxCode / top, top / maxCode
+	return MaxCode / top, top / MaxCode
 }
 
 type roundedScratch struct {
@@ -57,7 +57,7 @@ func (r *Rounded) Mul(dst, a Matrix) {
 	mustMatch(dst.Cols, r.cols)
 	s := roundedPool.Get().(*roundedScratch)
 	defer roundedPool.Put(s)
-	words := r.columns.words
+	words := r.columns.Words
 	s.codes = resize(s.codes, RoundedRows*words+lanes)
 	s.product.Resize(RoundedRows, len(r.scales))
 	for from := 0; from < a.Rows; from += RoundedRows {
@@ -66,13 +66,13 @@ func (r *Rounded) Mul(dst, a Matrix) {
 		for i := range out.Rows {
 			var scale float32
 			scale, steps[i] = scaleToCodes(a.Row(from + i))
-			quantize(s.codes[i*words:][:codeRoom(a.Cols)], a.Row(from+i), r.origin, scale, maxCode, codeOffset, 0)
+			quantize(s.codes[i*words:][:CodeRoom(a.Cols)], a.Row(from+i), r.origin, scale, MaxCode, codeOffset, 0)
 		}
 		if len(out.Data) == len(s.product.Data) {
-			mulCodes(out.Data, words, s.codes, r.columns.data, r.columns.tags, steps[:], r.scales)
+			mulCodes(out.Data, words, s.codes, r.columns.data, r.columns.Tags, steps[:], r.scales)
 			continue
 		}
-		mulCodes(s.product.Data, words, s.codes, r.columns.data, r.columns.tags, steps[:], r.scales)
+		mulCodes(s.product.Data, words, s.codes, r.columns.data, r.columns.Tags, steps[:], r.scales)
 		out.View().Copy(s.product.Slice(0, out.Rows).View().ColRange(0, r.cols))
 	}
 }

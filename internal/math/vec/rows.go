@@ -6,7 +6,7 @@ package vec
 // inPieces calls f with the rows of m, a few at a time.
 func inPieces(m Matrix, f func(first int, rows []float32)) {
 	mustMatch(m.Cols%lanes, 0)
-	for i, step := 0, pieceLen/max(m.Cols, 1)+1; i < m.Rows; i += step {
+	for i, step := 0, PieceLen/max(m.Cols, 1)+1; i < m.Rows; i += step {
 		f(i, m.Slice(i, min(i+step, m.Rows)).Data)
 	}
 }

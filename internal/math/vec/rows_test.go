@@ -37,7 +37,9 @@ func TestSoftmaxAndShares(t *testing.T) {
 // steps returns values of which many are equal.
 func steps(seed, rows, cols int) Matrix {
 	m := normal(seeded(seed), rows, cols)
-	each(m.Data, func(_ int, v float32) float32 { return float32(math.Round(float64(2 * v))) })
+	for i, v := range m.Data {
+		m.Data[i] = float32(math.Round(float64(2 * v)))
+	}
 	return m
 }
 

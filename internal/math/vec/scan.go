@@ -13,55 +13,65 @@ import (
 // up to 32 tiles. The rows that share a lane in that run are a cell, and the scan
 // keeps only the two smallest keys of each cell.
 const (
-	tagBits   = 5
-	tagMask   = 1<<tagBits - 1
-	noKey     = math.MaxInt32 // the key and tag of a row that only pads a tile
-	minRun    = 4             // tiles; every run is a multiple of it
-	maxRun    = 1 << tagBits
+	TagBits   = 5
+	TagMask   = 1<<TagBits - 1
+	NoKey     = math.MaxInt32 // the key and tag of a row that only pads a tile
+	MinRun    = 4             // tiles; every run is a multiple of it
+	MaxRun    = 1 << TagBits
 	scanWidth = 4 // queries that one call can take
 )
 
-// tiled is a set of rows laid out for a scan.
-type tiled[T int32 | float32] struct {
-	words int // in a row
+// Tiles is a set of rows laid out for a scan.
+type Tiles[T int32 | float32] struct {
+	Words int // in a row
 	data  []T
-	tags  []int32 // of each row, with padding
+	Tags  []int32 // of each row, with padding
 }
 
-// reset makes room for rows, and pads them to a whole run.
-func (t *tiled[T]) reset(rows, words int) {
-	padded := roundUp(rows, minRun*lanes)
-	t.words, t.data, t.tags = words, resize(t.data, padded*words), resize(t.tags, padded)
+// Reset makes room for rows, and pads them to a whole run.
+func (t *Tiles[T]) Reset(rows, words int) {
+	padded := roundUp(rows, MinRun*lanes)
+	t.Words, t.data, t.Tags = words, resize(t.data, padded*words), resize(t.Tags, padded)
 	clear(t.data[wholeVectors(rows)*words:])
 	for i := rows; i < padded; i++ {
-		t.tags[i] = noKey
+		t.Tags[i] = NoKey
 	}
 }
 
-// set stores row i. A scan of codes adds base to its distances.
-func (t *tiled[T]) set(i int, row []T, base int32) {
-	tile := t.data[wholeVectors(i)*t.words+i&(lanes-1):]
-	for w, v := range row[:t.words] {
+// Set stores row i. A scan of codes adds base to its distances.
+func (t *Tiles[T]) Set(i int, row []T, base int32) {
+	tile := t.data[wholeVectors(i)*t.Words+i&(lanes-1):]
+	for w, v := range row[:t.Words] {
 		tile[w*lanes] = v
 	}
-	t.tags[i] = base<<tagBits | int32(i/lanes&tagMask)
+	t.Tags[i] = base<<TagBits | int32(i/lanes&TagMask)
 }
 
 type scanKernel[T int32 | float32] func(keys []int32, cells int, queries, tiles []T, tags []int32)
 
-// scan fills 2*cells keys for each query: every cell's smallest, and then every
-// cell's second smallest. Each run of tiles meets all queries while it is in cache.
-func (t *tiled[T]) scan(keys []int32, cells, run int, queries []T, one, four scanKernel[T]) {
-	count := len(queries) / t.words
+// ScanCodes fills 2*cells keys for each query: every cell's smallest, and then every
+// cell's second smallest. A run is the given number of tiles.
+func ScanCodes(keys []int32, cells, run int, queries []int32, t *Tiles[int32]) {
+	t.scan(keys, cells, run, queries, scanCodes1, scanCodes4)
+}
+
+// ScanFloats is ScanCodes for rows of floats.
+func ScanFloats(keys []int32, cells, run int, queries []float32, t *Tiles[float32]) {
+	t.scan(keys, cells, run, queries, scanFloats1, scanFloats4)
+}
+
+// scan takes each run of tiles past all queries while it is in cache.
+func (t *Tiles[T]) scan(keys []int32, cells, run int, queries []T, one, four scanKernel[T]) {
+	count := len(queries) / t.Words
 	for cell := 0; cell < cells; cell += lanes {
-		from, to := cell*run, min((cell+lanes)*run, len(t.tags))
-		tiles, tags := t.data[from*t.words:to*t.words], t.tags[from:to]
+		from, to := cell*run, min((cell+lanes)*run, len(t.Tags))
+		tiles, tags := t.data[from*t.Words:to*t.Words], t.Tags[from:to]
 		q := 0
 		for ; q+scanWidth <= count; q += scanWidth {
-			four(keys[2*q*cells+cell:], cells, queries[q*t.words:(q+scanWidth)*t.words], tiles, tags)
+			four(keys[2*q*cells+cell:], cells, queries[q*t.Words:(q+scanWidth)*t.Words], tiles, tags)
 		}
 		for ; q < count; q++ {
-			one(keys[2*q*cells+cell:], cells, queries[q*t.words:(q+1)*t.words], tiles, tags)
+			one(keys[2*q*cells+cell:], cells, queries[q*t.Words:(q+1)*t.Words], tiles, tags)
 		}
 	}
 }
@@ -72,7 +82,7 @@ func scanGo[T int32 | float32](keys []int32, cells, count int, queries, tiles []
 	words := len(queries) / count
 	for q := range count {
 		for lane := range lanes {
-			var first, second int32 = noKey, noKey
+			var first, second int32 = NoKey, NoKey
 			for i := lane; i < len(tags); i += lanes {
 				k := key(queries[q*words:][:words], tiles[(i-lane)*words+lane:], tags[i])
 				first, second = min(first, k), min(second, max(first, k))
@@ -88,7 +98,7 @@ func codeKey(query, row []int32, tag int32) int32 {
 	for w, q := range query {
 		dot += byteDot(row[w*lanes], q)
 	}
-	return tag - 2*dot<<tagBits
+	return tag - 2*dot<<TagBits
 }
 
 // byteDot returns the dot product of two words of codes, of which the first has codeOffset added.
@@ -106,7 +116,7 @@ func floatKey(query, row []float32, tag int32) int32 {
 		d := row[w*lanes] - q
 		sum = fma(d, d, sum)
 	}
-	return int32(math.Float32bits(sum))&(math.MaxInt32&^tagMask) | tag
+	return int32(math.Float32bits(sum))&(math.MaxInt32&^TagMask) | tag
 }
 
 func scanCodes1Go(keys []int32, cells int, queries, tiles, tags []int32) {
@@ -125,7 +135,11 @@ func scanFloats4Go(keys []int32, cells int, queries, tiles []float32, tags []int
 	scanGo(keys, cells, scanWidth, queries, tiles, tags, floatKey)
 }
 
-// scanPickedGo writes the keys of all rows in the picked tiles, of which there must be a multiple of minRun.
+// ScanPicked writes the keys of all rows in the picked tiles, of which there must be a multiple of MinRun.
+func ScanPicked(keys, picks, query []int32, t *Tiles[int32]) {
+	scanPicked(keys, picks, query, t.data, t.Tags)
+}
+
 func scanPickedGo(keys, picks, query, tiles, tags []int32) {
 	for i, pick := range picks {
 		for lane := range lanes {
@@ -135,8 +149,10 @@ func scanPickedGo(keys, picks, query, tiles, tags []int32) {
 	}
 }
 
-// laneBoundGo returns the kth smallest of the 16 lanes' smallest keys, so that at
+// LaneBound returns the kth smallest of the 16 lanes' smallest keys, so that at
 // least k keys are no larger. keys is whole vectors, and k is in 1..16.
+func LaneBound(keys []int32, k int) int32 { return laneBound(keys, k) }
+
 func laneBoundGo(keys []int32, k int) int32 {
 	least := [lanes]int32(keys)
 	for i, key := range keys {
@@ -146,8 +162,10 @@ func laneBoundGo(keys []int32, k int) int32 {
 	return least[k-1]
 }
 
-// collectGo writes the positions of the keys up to limit to dst, and returns their
+// Collect writes the positions of the keys up to limit to dst, and returns their
 // number. keys is whole vectors. dst is as long, and the rest of it is undefined.
+func Collect(dst, keys []int32, limit int32) int { return collect(dst, keys, limit) }
+
 func collectGo(dst, keys []int32, limit int32) (n int) {
 	for i, key := range keys {
 		if key <= limit {
@@ -158,8 +176,6 @@ func collectGo(dst, keys []int32, limit int32) (n int) {
 	return n
 }
 
-// measureGo takes candidates with a row number in their low half, and puts the bits
-// of that row's squared distance in the high half, so that they sort by distance.
 func measureGo(candidates []uint64, query, rows []float32) {
 	for i, c := range candidates {
 		row := rows[int(uint32(c))*len(query):][:len(query)]
@@ -167,15 +183,13 @@ func measureGo(candidates []uint64, query, rows []float32) {
 	}
 }
 
-// measureAll is measure for any number of candidates.
-func measureAll(candidates []uint64, query []float32, rows Matrix) {
-	for len(candidates)*len(query) > pieceLen && len(candidates) > 1 {
-		n := max(pieceLen/len(query), 1)
+// Measure takes candidates with a row number in their low half, and puts the bits
+// of that row's squared distance in the high half, so that they sort by distance.
+func Measure(candidates []uint64, query []float32, rows Matrix) {
+	for len(candidates)*len(query) > PieceLen && len(candidates) > 1 {
+		n := max(PieceLen/len(query), 1)
 		measure(candidates[:n], query, rows.Data)
 		candidates = candidates[n:]
 	}
 	measure(candidates, query, rows.Data)
 }
-
-// distanceOf returns the squared distance that measure gave to a candidate.
-func distanceOf(candidate uint64) float32 { return math.Float32frombits(uint32(candidate >> 32)) }

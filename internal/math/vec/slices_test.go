@@ -13,7 +13,7 @@ var nan = float32(math.NaN())
 
 // lengths covers every remainder of every loop, and a slice of several pieces.
 func lengths() []int {
-	ns := []int{784, 2*pieceLen + 21}
+	ns := []int{784, 2*PieceLen + 21}
 	for n := range 150 {
 		ns = append(ns, n)
 	}

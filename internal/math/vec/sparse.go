@@ -9,7 +9,7 @@ func Combine(dst []float32, m Matrix, rows []int32, weights []float32) {
 			panic("vec: row out of range")
 		}
 	}
-	if len(rows)*len(dst) <= pieceLen {
+	if len(rows)*len(dst) <= PieceLen {
 		combine(dst, data, rows, weights)
 		return
 	}
@@ -53,7 +53,7 @@ func sweepInto(dst, source, h Matrix, starts, cols []int32, weights []float32) {
 	}
 	cols = cols[:starts[dst.Rows]]
 	weights = weights[:len(cols)]
-	step := 4*pieceLen/(h.Cols*((len(cols)-int(starts[0]))/dst.Rows+1)) + 1
+	step := 4*PieceLen/(h.Cols*((len(cols)-int(starts[0]))/dst.Rows+1)) + 1
 	for from := 0; from < dst.Rows; from += step {
 		to := min(from+step, dst.Rows)
 		if !sweep(dst.Slice(from, to).Data, source.Slice(from, to).Data, h.Slice(0, h.Rows).Data, h.Cols, starts[from:to+1], cols, weights) {

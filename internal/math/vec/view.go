@@ -40,7 +40,7 @@ func (v View) Copy(src View) {
 		return
 	}
 	if src.colStride == 1 {
-		for i, step := 0, pieceLen/roundUp(v.Cols, lanes)+1; i < v.Rows; i += step {
+		for i, step := 0, PieceLen/roundUp(v.Cols, lanes)+1; i < v.Rows; i += step {
 			copyRows(v.data[i*v.rowStride:], v.rowStride, src.data[i*src.rowStride:], src.rowStride, min(step, v.Rows-i), v.Cols)
 		}
 		return

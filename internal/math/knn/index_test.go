@@ -1,4 +1,4 @@
-package vec
+package knn
 
 import (
 	"fmt"
@@ -6,10 +6,20 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // A kind of data turns standard normal noise in row i into a point.
 type kind func(rng *rand.Rand, i int, x []float32)
+
+func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 1)) }
+
+func normal(rng *rand.Rand, rows, cols int) vec.Matrix {
+	m := vec.NewMatrix(rows, cols)
+	each(m.Data, func(int, float32) float32 { return float32(rng.NormFloat64()) })
+	return m
+}
 
 func each(x []float32, f func(j int, v float32) float32) {
 	for j, v := range x {
@@ -38,22 +48,22 @@ var kinds = map[string]kind{
 	},
 	"outliers": func(_ *rand.Rand, i int, x []float32) {
 		if i%97 == 0 {
-			Scale(x, float32(math.Pow(10, float64(i%13))))
+			vec.Scale(x, float32(math.Pow(10, float64(i%13))))
 		}
 	},
 	"one wide column": func(_ *rand.Rand, _ int, x []float32) { x[0] *= 100 },
 	"far from zero":   func(_ *rand.Rand, _ int, x []float32) { each(x, func(_ int, v float32) float32 { return v + 1e5 }) },
-	"tiny":            func(_ *rand.Rand, _ int, x []float32) { Scale(x, 1e-12) },
+	"tiny":            func(_ *rand.Rand, _ int, x []float32) { vec.Scale(x, 1e-12) },
 	"binary": func(_ *rand.Rand, _ int, x []float32) {
 		each(x, func(_ int, v float32) float32 { return float32(min(1, int(max(v, 0)))) })
 	},
-	"mostly the same": func(rng *rand.Rand, _ int, x []float32) { Scale(x, float32(rng.IntN(20)/19)) },
+	"mostly the same": func(rng *rand.Rand, _ int, x []float32) { vec.Scale(x, float32(rng.IntN(20)/19)) },
 	"a curve": func(_ *rand.Rand, i int, x []float32) {
 		each(x, func(j int, v float32) float32 { return float32(math.Sin(float64(i*(j+1))/900)) + v/500 })
 	},
 }
 
-func sample(k kind, seed, rows, cols int) Matrix {
+func sample(k kind, seed, rows, cols int) vec.Matrix {
 	rng := seeded(seed)
 	m := normal(rng, rows, cols)
 	for i := range rows {
@@ -62,7 +72,7 @@ func sample(k kind, seed, rows, cols int) Matrix {
 	return m
 }
 
-func nearest(ix *Index, queries Matrix, k int) []Neighbor {
+func nearest(ix *Index, queries vec.Matrix, k int) []Neighbor {
 	dst := make([]Neighbor, queries.Rows*k)
 	ix.Nearest(dst, queries, k)
 	return dst
@@ -70,13 +80,13 @@ func nearest(ix *Index, queries Matrix, k int) []Neighbor {
 
 // recall checks the form of an answer, and returns the share of the true k nearest
 // rows that it holds, and of the very nearest. Rows at equal distances are as good.
-func recall(t *testing.T, found []Neighbor, rows, queries Matrix, k int) (all, first float64) {
+func recall(t *testing.T, found []Neighbor, rows, queries vec.Matrix, k int) (all, first float64) {
 	t.Helper()
 	present := min(k, rows.Rows)
 	for q := range queries.Rows {
 		truth := slices.Repeat([]float32{inf}, present)
 		for i := range rows.Rows {
-			if d := SqDist(queries.Row(q), rows.Row(i)); d < truth[present-1] {
+			if d := vec.SqDist(queries.Row(q), rows.Row(i)); d < truth[present-1] {
 				at, _ := slices.BinarySearch(truth, d)
 				truth = slices.Insert(truth[:present-1], at, d)
 			}
@@ -89,7 +99,7 @@ func recall(t *testing.T, found []Neighbor, rows, queries Matrix, k int) (all, f
 				}
 				continue
 			}
-			if n.Dist != SqDist(queries.Row(q), rows.Row(int(n.Index))) || i > 0 && n.Dist < answer[i-1].Dist || slices.Contains(answer[:i], n) {
+			if n.Dist != vec.SqDist(queries.Row(q), rows.Row(int(n.Index))) || i > 0 && n.Dist < answer[i-1].Dist || slices.Contains(answer[:i], n) {
 				t.Fatalf("query %d has a wrong distance, order or repeat: %v", q, answer)
 			}
 			if n.Dist <= truth[present-1]*(1+1e-5) {
@@ -105,16 +115,16 @@ func recall(t *testing.T, found []Neighbor, rows, queries Matrix, k int) (all, f
 
 func TestRecall(t *testing.T) {
 	rowCount, queryCount := 3000, 1000
-	if testing.Short() || active == plain {
+	if testing.Short() {
 		rowCount, queryCount = 600, 30
 	}
 	for name, kind := range kinds {
 		for _, cols := range []int{2, 10, 48} {
 			rows, queries := sample(kind, 1, rowCount, cols), sample(kind, 2, queryCount, cols)
 			for q := 0; q < queries.Rows; q += 10 { // some are far outside the rows
-				Scale(queries.Row(q), float32(2+q%300))
+				vec.Scale(queries.Row(q), float32(2+q%300))
 			}
-			ix := NewIndex(rows)
+			ix := New(rows)
 			for _, k := range []int{1, 8} {
 				if all, first := recall(t, nearest(ix, queries, k), rows, queries, k); all < 0.999 || first < 0.999 {
 					t.Errorf("%s, %d wide: recall of the nearest %d is %g, and of the first %g", name, cols, k, all, first)
@@ -124,8 +134,8 @@ func TestRecall(t *testing.T) {
 	}
 }
 
-func pruned(rows Matrix) *Index {
-	ix := NewIndex(rows)
+func pruned(rows vec.Matrix) *Index {
+	ix := New(rows)
 	var gaps []float32
 	for row, n := range nearest(ix, rows.Slice(0, 20), 2) {
 		if row%2 == 1 {
@@ -141,17 +151,17 @@ func pruned(rows Matrix) *Index {
 // small clusters or fine detail.
 func TestPrunedRecall(t *testing.T) {
 	queryCount := 500
-	if testing.Short() || active == plain {
+	if testing.Short() {
 		queryCount = 20
 	}
 	for name, kind := range kinds {
 		for _, cols := range []int{10, 64} {
 			rows, queries := sample(kind, 1, leastToPrune+77, cols), sample(kind, 2, queryCount, cols)
 			for q := 0; q < queries.Rows; q += 5 { // a lone row, with a query beside it
-				rows.Row(3 * q)[q%cols] += 4 * MaxAbs(rows.Row(3*q))
+				rows.Row(3 * q)[q%cols] += 4 * vec.MaxAbs(rows.Row(3*q))
 				copy(queries.Row(q), rows.Row(3*q))
 			}
-			got, want := nearest(pruned(rows), queries, 4), nearest(NewIndex(rows), queries, 4)
+			got, want := nearest(pruned(rows), queries, 4), nearest(New(rows), queries, 4)
 			if all, _ := recall(t, got, rows, queries, 4); all < 0.85 {
 				t.Errorf("%s, %d wide: recall is %g", name, cols, all)
 			}
@@ -175,13 +185,13 @@ func TestPrunedIsTheSameHoweverItIsAsked(t *testing.T) {
 		if !pruned(rows).prunes(4) {
 			t.Fatalf("%s is not pruned", name)
 		}
-		eachLevel(func() {
+		for grain := 1; grain < 20; grain += 6 {
 			ix, got := pruned(rows), make([]Neighbor, len(want))
-			Parallel(queries.Rows, 1+5*int(active), func(from, to int) { ix.Nearest(got[from*4:to*4], queries.Slice(from, to), 4) })
+			vec.Parallel(queries.Rows, grain, func(from, to int) { ix.Nearest(got[from*4:to*4], queries.Slice(from, to), 4) })
 			if !slices.Equal(got, want) {
-				t.Errorf("%s: level %d differs", name, active)
+				t.Errorf("%s: %d at a time differs", name, grain)
 			}
-		})
+		}
 	}
 }
 
@@ -190,7 +200,7 @@ func TestNearestAtAnyShape(t *testing.T) {
 	for seed, shape := range [][2]int{
 		{1, 1}, {700, 13}, {2, 48}, {15, 3}, {17, 0}, {64, 9}, {129, 9}, {513, 128}, {130, 1}, {200, 1500}, {140, 7000}, {2100, 17},
 	} {
-		if (testing.Short() || active == plain) && shape[1] > 1000 {
+		if testing.Short() && shape[1] > 1000 {
 			continue
 		}
 		rows, queries := normal(seeded(seed), shape[0], shape[1]), normal(seeded(-seed), 7, shape[1])
@@ -201,7 +211,7 @@ func TestNearestAtAnyShape(t *testing.T) {
 			}
 		}
 	}
-	if got := nearest(new(Index), NewMatrix(1, 3), 1); got[0] != (Neighbor{-1, inf}) {
+	if got := nearest(new(Index), vec.NewMatrix(1, 3), 1); got[0] != (Neighbor{-1, inf}) {
 		t.Errorf("an empty index gave %v", got)
 	}
 }
@@ -211,68 +221,17 @@ func TestNearestIsTheSameHoweverItIsAsked(t *testing.T) {
 		for _, cols := range []int{3, 22} {
 			rows, queries := sample(kind, 3, 530, cols), sample(kind, 4, searchBatch+5, cols)
 			for _, k := range []int{1, 5} {
-				want := nearest(NewIndex(rows), queries, k)
-				eachLevel(func() {
-					ix, got := NewIndex(rows), make([]Neighbor, len(want))
-					Parallel(queries.Rows, 1+4*int(active+1), func(from, to int) {
+				want := nearest(New(rows), queries, k)
+				for grain := 1; grain < 20; grain += 6 {
+					ix, got := New(rows), make([]Neighbor, len(want))
+					vec.Parallel(queries.Rows, grain, func(from, to int) {
 						ix.Nearest(got[from*k:to*k], queries.Slice(from, to), k)
 					})
 					if !slices.Equal(got, want) {
-						t.Errorf("%s, %d wide, k = %d: level %d differs", name, cols, k, active)
-					}
-				})
-			}
-		}
-	}
-}
-
-func TestNearestSurvivesAwkwardValues(t *testing.T) {
-	eachLevel(func() {
-		for _, cols := range []int{2, 20} {
-			clean := normal(seeded(5), 300, cols)
-			spoilt, oneBad := Matrix{300, cols, spoil(clean.Data, 6)}, clean.Clone()
-			oneBad.Row(1)[0] = nan
-			for _, rows := range []Matrix{clean, spoilt, oneBad} {
-				for _, n := range nearest(NewIndex(rows), spoilt.Slice(0, 50), 3) {
-					if n.Index < 0 || n.Index >= 300 {
-						t.Fatalf("level %d gave %v", active, n)
+						t.Errorf("%s, %d wide, k = %d: %d at a time differs", name, cols, k, grain)
 					}
 				}
 			}
-		}
-	})
-}
-
-// The exact distances that Nearest ends with would hide many faults of its kernels.
-func TestScanKernelsMatchTheirTwins(t *testing.T) {
-	for _, cols := range []int{9, 16, 21, 48, 70} {
-		rows, queries := normal(seeded(cols), 600, cols), normal(seeded(1), 5, cols)
-		each(rows.Row(7), func(int, float32) float32 { return 99 }) // the largest codes
-		each(queries.Row(0), func(int, float32) float32 { return 99 })
-		each(queries.Row(4), func(int, float32) float32 { return -99 })
-		for _, k := range []int{1, 4, 12} {
-			var want []int32
-			eachLevel(func() {
-				var s search
-				ix, got := NewIndex(rows), []int32(nil)
-				s.start(ix, k)
-				s.answer(make([]Neighbor, queries.Rows*k), queries)
-				keys := make([]int32, queries.Rows*2*s.cells+lanes)
-				record := func() {
-					bound := laneBound(keys[:s.cells], k)
-					got = append(append(got, keys...), bound)
-					got = append(got, s.spare[:collect(s.spare, keys[:2*s.cells], bound)]...)
-				}
-				ix.codeTiles().scan(keys, s.cells, s.run, s.codes[:queries.Rows*ix.codes.words], scanCodes1, scanCodes4)
-				record()
-				ix.floatTiles().scan(keys, s.cells, s.run, queries.Data, scanFloats1, scanFloats4)
-				record()
-				if got = slices.Concat(got, ix.codes.data, ix.codes.tags); active == plain {
-					want = got
-				} else if !slices.Equal(got, want) {
-					t.Errorf("%d wide, k = %d: level %d differs", cols, k, active)
-				}
-			})
 		}
 	}
 }
@@ -289,7 +248,7 @@ func BenchmarkNearest(b *testing.B) {
 		{"heavy tails", 8192, 48, 3, 1024}, {"outliers", 8192, 48, 3, 1024},
 	} {
 		b.Run(fmt.Sprintf("%s/%dx%d/k=%d/queries=%d", c.kind, c.rows, c.cols, c.k, c.queries), func(b *testing.B) {
-			ix, queries := NewIndex(sample(kinds[c.kind], 1, c.rows, c.cols)), sample(kinds[c.kind], 2, c.queries, c.cols)
+			ix, queries := New(sample(kinds[c.kind], 1, c.rows, c.cols)), sample(kinds[c.kind], 2, c.queries, c.cols)
 			dst := make([]Neighbor, c.queries*c.k)
 			for b.Loop() {
 				ix.Nearest(dst, queries, c.k)

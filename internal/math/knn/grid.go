@@ -1,14 +1,13 @@
-package vec
+package knn
 
 import (
 	"cmp"
 	"math"
 	"slices"
-)
 
-// maxCode is the largest magnitude of a code. AVX2 adds pairs of products in 16
-// bits, and 2 × (90+90) × 90 just fits.
-const maxCode = 90
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
+)
 
 // A grid rounds each value of a point to a small integer, its code. Values off
 // the grid are moved to its edge. That only ever shortens distances, so outliers
@@ -21,7 +20,7 @@ type grid struct {
 }
 
 // fit centres g on most of the rows, and reports whether they have any extent.
-func (g *grid) fit(rows Matrix) bool {
+func (g *grid) fit(rows vec.Matrix) bool {
 	const (
 		sampled  = 64
 		kept     = 58  // the rest may be outliers
@@ -36,17 +35,17 @@ func (g *grid) fit(rows Matrix) bool {
 		// Multiples of the golden ratio cover the rows evenly and share no period with them.
 		sample[i].row = rows.Row(int(uint64(uint32(i)*0x9e3779b9) * uint64(rows.Rows) >> 32))
 	}
-	g.center = resize(g.center, 2*rows.Cols)
+	g.center = num.Resized(g.center, 2*rows.Cols)
 	center, offset := g.center[:rows.Cols], g.center[rows.Cols:]
 	for _, count := range []int{sampled, kept, kept} {
 		clear(center)
 		for _, m := range sample[:count] {
-			Axpy(center, 1/float32(count), m.row)
+			vec.Axpy(center, 1/float32(count), m.row)
 		}
 		for i, m := range sample {
 			copy(offset, m.row)
-			Axpy(offset, -1, center)
-			sample[i].radius = MaxAbs(offset)
+			vec.Axpy(offset, -1, center)
+			sample[i].radius = vec.MaxAbs(offset)
 		}
 		slices.SortFunc(sample[:], func(a, b member) int { return cmp.Compare(a.radius, b.radius) })
 	}
@@ -55,25 +54,19 @@ func (g *grid) fit(rows Matrix) bool {
 	// A key must fit in 31 bits. Above its tag it is at most 3 limit² + 2 limit maxCode
 	// a column, which is within 8 limit² for a limit of 36 or more.
 	cols := float64(rows.Cols)
-	g.limit = float32(min(maxCode, math.Floor(math.Sqrt((noKey>>tagBits)/(8*cols)))))
+	g.limit = float32(min(vec.MaxCode, math.Floor(math.Sqrt((vec.NoKey>>vec.TagBits)/(8*cols)))))
 	g.scale = g.limit / (headroom * sample[kept-1].radius)
 	g.noise = cols/6 + math.Sqrt(cols)
 	return g.limit >= 36 && g.scale > 0 && g.scale < inf
 }
 
-// encodeRow writes the codes of an indexed row, and returns its share of a squared distance.
 func (g *grid) encodeRow(dst []int32, x []float32) int32 {
-	return quantize(dst[:codeRoom(len(x))], x, g.center, g.scale, g.limit, codeOffset, 0)
+	return vec.EncodeRow(dst, x, g.center, g.scale, g.limit)
 }
 
-// encodeQuery is encodeRow for a query. The two shares, less twice the dot product
-// of the codes, make the squared distance on the grid.
 func (g *grid) encodeQuery(dst []int32, x []float32) int32 {
-	return quantize(dst[:codeRoom(len(x))], x, g.center, g.scale, g.limit, 0, 2*codeOffset)
+	return vec.EncodeQuery(dst, x, g.center, g.scale, g.limit)
 }
-
-// codeRoom returns the number of words that encoding a point overwrites.
-func codeRoom(cols int) int { return roundUp(cols, lanes) / 4 }
 
 // reach returns the squared distance on the grid within which a row almost surely
 // falls, if it is truly no more than the given number of steps away.
@@ -83,20 +76,4 @@ func codeRoom(cols int) int { return roundUp(cols, lanes) / 4 }
 func (g *grid) reach(steps float64) float64 {
 	const margin = 1.3
 	return float64((steps+margin)*(steps+margin)) + g.noise
-}
-
-// quantizeGo rounds (x-center)*scale, clamped to ±limit, to integers v, and returns
-// the sum of v(v+cross). It writes the bytes v+offset to dst, four to a word and low
-// byte first, and pads them to whole vectors as if v were 0.
-func quantizeGo(dst []int32, x, center []float32, scale, limit float32, offset, cross int32) (norm int32) {
-	clear(dst)
-	for i := range 4 * len(dst) {
-		var v int32
-		if i < len(x) {
-			v = int32(math.RoundToEven(float64(clamp((x[i]-center[i])*scale, limit))))
-		}
-		norm += v * (v + cross)
-		dst[i/4] |= (v + offset) & 0xff << (i % 4 * 8)
-	}
-	return norm
 }

@@ -1,6 +1,18 @@
-package vec
+// Package knn finds the nearest rows of a matrix, with the same answers on every processor.
+package knn
 
-import "sync"
+import (
+	"math"
+	"sync"
+
+	"github.com/wickml/wick/internal/math/vec"
+)
+
+const lanes = vec.Lanes
+
+var inf = float32(math.Inf(1))
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 // Neighbor is a row of an Index and its squared Euclidean distance from a query.
 type Neighbor struct {
@@ -22,7 +34,7 @@ type Index struct {
 	// about one neighbour in thirty, in favour of the next nearest.
 	PruneWithin float32
 
-	rows Matrix
+	rows vec.Matrix
 
 	coded bool // whether grid is in use
 	grid  grid
@@ -30,12 +42,12 @@ type Index struct {
 	// These are made when a search first needs them.
 	divide, tileCodes, tileFloats sync.Once
 	partition                     partition
-	codes                         tiled[int32]
-	floats                        tiled[float32]
+	codes                         vec.Tiles[int32]
+	floats                        vec.Tiles[float32]
 }
 
-// NewIndex returns an index of a copy of rows.
-func NewIndex(rows Matrix) *Index {
+// New returns an index of a copy of rows.
+func New(rows vec.Matrix) *Index {
 	ix := new(Index)
 	ix.Reset(rows)
 	return ix
@@ -43,7 +55,7 @@ func NewIndex(rows Matrix) *Index {
 
 // Reset makes ix an index of a copy of rows, reusing its memory.
 // It must not run at the same time as Nearest.
-func (ix *Index) Reset(rows Matrix) {
+func (ix *Index) Reset(rows vec.Matrix) {
 	// With few columns or rows, scanning floats costs little more than scanning codes.
 	const minCols, minRows = 9, 129
 
@@ -54,7 +66,7 @@ func (ix *Index) Reset(rows Matrix) {
 }
 
 // Rows returns the index's own copy of its rows.
-func (ix *Index) Rows() Matrix { return ix.rows }
+func (ix *Index) Rows() vec.Matrix { return ix.rows }
 
 // prunes reports whether a search for k rows is pruned.
 func (ix *Index) prunes(k int) bool {
@@ -66,22 +78,22 @@ func (ix *Index) partitioned() *partition {
 	return &ix.partition
 }
 
-func (ix *Index) codeTiles() *tiled[int32] {
+func (ix *Index) codeTiles() *vec.Tiles[int32] {
 	ix.tileCodes.Do(func() {
-		ix.codes.reset(ix.rows.Rows, (ix.rows.Cols+3)/4)
-		words := make([]int32, codeRoom(ix.rows.Cols))
+		ix.codes.Reset(ix.rows.Rows, (ix.rows.Cols+3)/4)
+		words := make([]int32, vec.CodeRoom(ix.rows.Cols))
 		for i := range ix.rows.Rows {
-			ix.codes.set(i, words, ix.grid.encodeRow(words, ix.rows.Row(i)))
+			ix.codes.Set(i, words, ix.grid.encodeRow(words, ix.rows.Row(i)))
 		}
 	})
 	return &ix.codes
 }
 
-func (ix *Index) floatTiles() *tiled[float32] {
+func (ix *Index) floatTiles() *vec.Tiles[float32] {
 	ix.tileFloats.Do(func() {
-		ix.floats.reset(ix.rows.Rows, ix.rows.Cols)
+		ix.floats.Reset(ix.rows.Rows, ix.rows.Cols)
 		for i := range ix.rows.Rows {
-			ix.floats.set(i, ix.rows.Row(i), 0)
+			ix.floats.Set(i, ix.rows.Row(i), 0)
 		}
 	})
 	return &ix.floats
@@ -91,13 +103,13 @@ func (ix *Index) floatTiles() *tiled[float32] {
 // with the distances that SqDist gives. Places beyond the number of rows get Index
 // -1 and Dist +Inf. The answer to a query depends only on it, k and the rows.
 // Nearest is safe for concurrent use.
-func (ix *Index) Nearest(dst []Neighbor, queries Matrix, k int) {
+func (ix *Index) Nearest(dst []Neighbor, queries vec.Matrix, k int) {
 	dst = dst[:queries.Rows*k]
 	if len(dst) == 0 {
 		return
 	}
-	if ix.rows.Rows > 0 {
-		mustMatch(queries.Cols, ix.rows.Cols)
+	if ix.rows.Rows > 0 && queries.Cols != ix.rows.Cols {
+		panic("knn: shapes do not match")
 	}
 	if len(ix.rows.Data) == 0 { // no rows, or no columns to tell them apart
 		for i := range dst {

@@ -1,9 +1,12 @@
-package vec
+package knn
 
 import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // searchBatch is the number of queries that share a pass over the rows.
@@ -16,12 +19,12 @@ type search struct {
 	run   int // tiles in a run, and so rows in a cell
 	cells int
 
-	keys       []int32  // 2*cells for each query of a batch
-	codes      []int32  // of the batch's queries
-	unanswered Matrix   // the batch's queries that need a scan of floats
-	hits       []int32  // the cells that may hold one query's neighbours
-	spare      []int32  // for collect, when only its count is wanted
-	candidates []uint64 // distance bits above a row number
+	keys       []int32    // 2*cells for each query of a batch
+	codes      []int32    // of the batch's queries
+	unanswered vec.Matrix // the batch's queries that need a scan of floats
+	hits       []int32    // the cells that may hold one query's neighbours
+	spare      []int32    // for collect, when only its count is wanted
+	candidates []uint64   // distance bits above a row number
 
 	probes [probeBatch]probing
 	places []int32 // of a probe's candidates among its keys
@@ -34,22 +37,22 @@ func (s *search) start(ix *Index, k int) {
 	s.ix, s.k = ix, min(k, rows)
 	// Two neighbours in one cell mean measuring all of it, so cells should far
 	// outnumber neighbours. Short runs also keep calls on wide rows short.
-	s.run = maxRun
-	for s.run > minRun && (s.run*s.k*lanes > rows || s.run*ix.rows.Cols > pieceLen) {
+	s.run = vec.MaxRun
+	for s.run > vec.MinRun && (s.run*s.k*lanes > rows || s.run*ix.rows.Cols > vec.PieceLen) {
 		s.run /= 2
 	}
 	s.cells = roundUp(rows, s.run*lanes) / s.run
-	s.hits, s.spare = resize(s.hits, s.cells), resize(s.spare, 2*s.cells)
+	s.hits, s.spare = num.Resized(s.hits, s.cells), num.Resized(s.spare, 2*s.cells)
 }
 
 // answer finds the neighbours of a batch of queries. Each way to search is slower
 // and surer than the one before, and takes the queries that it leaves.
-func (s *search) answer(dst []Neighbor, queries Matrix) {
+func (s *search) answer(dst []Neighbor, queries vec.Matrix) {
 	ix, k := s.ix, len(dst)/queries.Rows
 	words := (queries.Cols + 3) / 4
 	var shares [searchBatch]int32
 	if ix.coded {
-		s.codes = resize(s.codes, queries.Rows*words+lanes)
+		s.codes = num.Resized(s.codes, queries.Rows*words+lanes)
 		for q := range queries.Rows {
 			shares[q] = ix.grid.encodeQuery(s.codes[q*words:], queries.Row(q))
 		}
@@ -66,9 +69,9 @@ func (s *search) answer(dst []Neighbor, queries Matrix) {
 		}
 	}
 
-	s.keys = resize(s.keys, len(pending)*2*s.cells)
+	s.keys = num.Resized(s.keys, len(pending)*2*s.cells)
 	if ix.coded && len(pending) > 0 {
-		ix.codeTiles().scan(s.keys, s.cells, s.run, s.codes[:len(pending)*words], scanCodes1, scanCodes4)
+		vec.ScanCodes(s.keys, s.cells, s.run, s.codes[:len(pending)*words], ix.codeTiles())
 		scanned := pending
 		pending = pending[:0]
 		for i, q := range scanned {
@@ -87,7 +90,7 @@ func (s *search) answer(dst []Neighbor, queries Matrix) {
 	for _, q := range pending {
 		s.unanswered.Append(queries.Row(q))
 	}
-	ix.floatTiles().scan(s.keys, s.cells, s.run, s.unanswered.Data, scanFloats1, scanFloats4)
+	vec.ScanFloats(s.keys, s.cells, s.run, s.unanswered.Data, ix.floatTiles())
 	for i, q := range pending {
 		keys := s.keysOf(i)
 		s.gather(keys, s.shortlist(keys, func(kth int32) int32 { return kth }))
@@ -103,15 +106,15 @@ func (s *search) keysOf(q int) []int32 { return s.keys[2*q*s.cells:][:2*s.cells]
 func (s *search) settle(keys []int32, query []float32, share int32) bool {
 	g := &s.ix.grid
 	limitFor := func(steps float64) int32 {
-		if reach := g.reach(steps); reach < noKey>>tagBits/2 {
-			return (int32(reach)-share)<<tagBits | tagMask
+		if reach := g.reach(steps); reach < vec.NoKey>>vec.TagBits/2 {
+			return (int32(reach)-share)<<vec.TagBits | vec.TagMask
 		}
-		return noKey
+		return vec.NoKey
 	}
 	// Guess the kth distance from its key, and try again if it proves longer.
 	const allowance = 0.4
 	limit := s.shortlist(keys, func(kth int32) int32 {
-		return limitFor(math.Sqrt(float64(kth>>tagBits+share)) + allowance)
+		return limitFor(math.Sqrt(float64(kth>>vec.TagBits+share)) + allowance)
 	})
 	for s.affordable(keys, limit) {
 		s.gather(keys, limit)
@@ -131,7 +134,7 @@ func (s *search) settle(keys []int32, query []float32, share int32) bool {
 // kth is a key that at least k rows, and seldom many more, do not exceed.
 func (s *search) shortlist(keys []int32, widen func(kth int32) int32) int32 {
 	// The lanes' smallest keys give a good bound, unless the neighbours share few lanes.
-	kth := laneBound(keys[:s.cells], min(s.k, lanes))
+	kth := vec.LaneBound(keys[:s.cells], min(s.k, lanes))
 	if s.k <= lanes {
 		limit := widen(kth)
 		if s.findHits(keys, limit); len(s.hits) <= 2*s.k+lanes || s.k == 1 {
@@ -145,10 +148,10 @@ func (s *search) shortlist(keys []int32, widen func(kth int32) int32) int32 {
 
 // bisect searches, from a guess, for a key that k keys or a few more do not exceed.
 func (s *search) bisect(keys []int32, guess int32) int32 {
-	least := int64(laneBound(keys[:s.cells], 1))
-	low, high, probe := least, int64(noKey), int64(guess)
+	least := int64(vec.LaneBound(keys[:s.cells], 1))
+	low, high, probe := least, int64(vec.NoKey), int64(guess)
 	for low < high {
-		switch n := collect(s.spare, keys, int32(probe)); {
+		switch n := vec.Collect(s.spare, keys, int32(probe)); {
 		case n < s.k:
 			low = probe + 1
 		case n <= s.k+s.k/4+2:
@@ -156,7 +159,7 @@ func (s *search) bisect(keys []int32, guess int32) int32 {
 		default:
 			high = probe
 		}
-		if probe = (low + high) >> 1; high == noKey {
+		if probe = (low + high) >> 1; high == vec.NoKey {
 			probe = min(probe, low+(low-least)/2)
 		}
 	}
@@ -164,13 +167,13 @@ func (s *search) bisect(keys []int32, guess int32) int32 {
 }
 
 func (s *search) findHits(keys []int32, limit int32) {
-	s.hits = s.hits[:collect(s.hits[:s.cells], keys[:s.cells], limit)]
+	s.hits = s.hits[:vec.Collect(s.hits[:s.cells], keys[:s.cells], limit)]
 }
 
 // affordable reports whether measuring the hits costs less than a scan of floats.
 func (s *search) affordable(keys []int32, limit int32) bool {
 	budget := s.ix.rows.Rows/8 + 4*s.k + 2*s.run
-	return len(s.hits)*s.run <= budget || len(s.hits)+collect(s.spare, keys[s.cells:], limit)*(s.run-1) <= budget
+	return len(s.hits)*s.run <= budget || len(s.hits)+vec.Collect(s.spare, keys[s.cells:], limit)*(s.run-1) <= budget
 }
 
 // gather makes candidates of all rows in the hits whose keys may be up to limit.
@@ -181,7 +184,7 @@ func (s *search) gather(keys []int32, limit int32) {
 		cell := uint(hit)
 		lane, tile := int(cell%lanes), int(cell/lanes)*s.run
 		if second[cell] > limit {
-			tile = tile&^tagMask | int(first[cell]&tagMask)
+			tile = tile&^vec.TagMask | int(first[cell]&vec.TagMask)
 			found = append(found, uint64(tile*lanes+lane))
 			continue
 		}
@@ -195,7 +198,7 @@ func (s *search) gather(keys []int32, limit int32) {
 
 // rank measures the candidates, and moves the nearest k to the front, in order.
 func (s *search) rank(query []float32) {
-	measureAll(s.candidates, query, s.ix.rows)
+	vec.Measure(s.candidates, query, s.ix.rows)
 	s.best(s.candidates)
 }
 
@@ -227,3 +230,6 @@ func report(dst []Neighbor, found []uint64) {
 		dst[i] = Neighbor{-1, inf}
 	}
 }
+
+// distanceOf returns the squared distance that vec.Measure gave to a candidate.
+func distanceOf(candidate uint64) float32 { return math.Float32frombits(uint32(candidate >> 32)) }

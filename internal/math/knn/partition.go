@@ -1,8 +1,11 @@
-package vec
+package knn
 
 import (
 	"math"
 	"slices"
+
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // leastToPrune is the number of rows from which pruning saves more than it costs.
@@ -12,8 +15,8 @@ const leastToPrune = 1536
 // of median cuts. A query then scans the tiles' centres, and only the nearest tiles.
 type partition struct {
 	order   []uint64 // the row at each place, in the low half
-	tiles   tiled[int32]
-	centers tiled[int32]
+	tiles   vec.Tiles[int32]
+	centers vec.Tiles[int32]
 	every   []int32 // tile of centres
 	spreads []float32
 	// rank is the number of lanes whose nearest centre a query takes, with all as near.
@@ -21,23 +24,23 @@ type partition struct {
 	rank int
 }
 
-func (p *partition) reset(rows Matrix, g *grid) {
+func (p *partition) reset(rows vec.Matrix, g *grid) {
 	tiles, words := (rows.Rows+lanes-1)/lanes, (rows.Cols+3)/4
-	p.order, p.spreads = resize(p.order, rows.Rows), resize(p.spreads, tiles)
+	p.order, p.spreads = num.Resized(p.order, rows.Rows), num.Resized(p.spreads, tiles)
 	for i := range p.order {
 		p.order[i] = uint64(i)
 	}
-	p.tiles.reset(rows.Rows, words)
-	p.centers.reset(tiles, words)
+	p.tiles.Reset(rows.Rows, words)
+	p.centers.Reset(tiles, words)
 	p.every = p.every[:0]
-	for tile := range len(p.centers.tags) / lanes {
+	for tile := range len(p.centers.Tags) / lanes {
 		p.every = append(p.every, int32(tile))
 	}
 
 	root := newCutter(rows)
 	spread := root.findCenter(p.order)
 	first := root.cut(p.order)
-	Together(func() { p.divide(root, g, 0, first) }, func() { p.divide(newCutter(rows), g, first, rows.Rows) })
+	vec.Together(func() { p.divide(root, g, 0, first) }, func() { p.divide(newCutter(rows), g, first, rows.Rows) })
 	slices.Sort(p.spreads)
 	// The less the tiles are apart, and the more there are, the more must be scanned.
 	switch overlap := p.spreads[tiles/2] / spread; {
@@ -60,10 +63,10 @@ func (p *partition) divide(c *cutter, g *grid, from, to int) {
 		return
 	}
 	for i, member := range members {
-		p.tiles.set(from+i, c.codes, g.encodeRow(c.codes, c.rows.Row(int(uint32(member)))))
+		p.tiles.Set(from+i, c.codes, g.encodeRow(c.codes, c.rows.Row(int(uint32(member)))))
 	}
 	p.spreads[from/lanes] = c.findCenter(members)
-	p.centers.set(from/lanes, c.codes, g.encodeRow(c.codes, c.center))
+	p.centers.Set(from/lanes, c.codes, g.encodeRow(c.codes, c.center))
 }
 
 // cutSample is the most rows that the direction of a cut is found from.
@@ -71,7 +74,7 @@ const cutSample = 64
 
 // cutter splits sets of rows in two.
 type cutter struct {
-	rows         Matrix
+	rows         vec.Matrix
 	center, pole []float32
 	codes        []int32 // of one row
 
@@ -80,26 +83,26 @@ type cutter struct {
 	weights []float32
 }
 
-func newCutter(rows Matrix) *cutter {
-	return &cutter{rows: rows, center: make([]float32, rows.Cols), pole: make([]float32, rows.Cols), codes: make([]int32, codeRoom(rows.Cols))}
+func newCutter(rows vec.Matrix) *cutter {
+	return &cutter{rows: rows, center: make([]float32, rows.Cols), pole: make([]float32, rows.Cols), codes: make([]int32, vec.CodeRoom(rows.Cols))}
 }
 
 // findCenter takes a sample of members, less any outliers, and returns its mean squared
 // distance from its mean.
 func (c *cutter) findCenter(members []uint64) (spread float32) {
-	c.sample = resize(c.sample, min(len(members), cutSample))
+	c.sample = num.Resized(c.sample, min(len(members), cutSample))
 	for i := range c.sample {
 		c.sample[i] = members[i*len(members)/len(c.sample)]
 	}
 	for n := 0; n != len(c.sample); {
 		n, spread = len(c.sample), 0
-		c.numbers, c.weights = resize(c.numbers, n), resize(c.weights, n)
+		c.numbers, c.weights = num.Resized(c.numbers, n), num.Resized(c.weights, n)
 		for i, member := range c.sample {
 			c.numbers[i], c.weights[i] = int32(member), 1/float32(n)
 		}
 		clear(c.center)
-		Combine(c.center, c.rows, c.numbers, c.weights)
-		measure(c.sample, c.center, c.rows.Data)
+		vec.Combine(c.center, c.rows, c.numbers, c.weights)
+		vec.Measure(c.sample, c.center, c.rows)
 		for _, member := range c.sample {
 			spread += distanceOf(member) / float32(n)
 		}
@@ -120,12 +123,12 @@ func (c *cutter) cut(members []uint64) int {
 	c.weights[slices.Index(c.sample, slices.Max(c.sample))] = remote
 	for round := 0; ; round++ {
 		copy(c.pole, c.center)
-		Scale(c.pole, 1-Sum(c.weights))
-		Combine(c.pole, c.rows, c.numbers, c.weights)
+		vec.Scale(c.pole, 1-vec.Sum(c.weights))
+		vec.Combine(c.pole, c.rows, c.numbers, c.weights)
 		if round == rounds {
 			break
 		}
-		measure(c.sample, c.pole, c.rows.Data)
+		vec.Measure(c.sample, c.pole, c.rows)
 		var mean float32
 		for _, member := range c.sample {
 			mean += distanceOf(member) / float32(n)
@@ -134,8 +137,8 @@ func (c *cutter) cut(members []uint64) int {
 			c.weights[i] = float32(math.Copysign(8*remote/float64(n), float64(mean-distanceOf(member))))
 		}
 	}
-	measureAll(members, c.pole, c.rows)
+	vec.Measure(members, c.pole, c.rows)
 	first := roundUp(len(members)/2, lanes)
-	SelectLeast(members, first)
+	vec.SelectLeast(members, first)
 	return first
 }

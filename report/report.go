@@ -1,0 +1,69 @@
+// Package report holds what a learner reports in the same form to a Go program
+// and on the wire. Packages online and stream both give these types their own names.
+package report
+
+// Score is the chance of one class. An unused one has no Class.
+type Score struct {
+	Class string
+	Value float32
+}
+
+// Neighbor is a labelled point near another point.
+type Neighbor struct {
+	ID       string  `json:"id"`
+	Label    string  `json:"label"`
+	Note     string  `json:"note,omitempty"`
+	Distance float32 `json:"distance"` // in the learner's own space
+}
+
+// Diagnosis is a label, and what the other labels say of it.
+type Diagnosis struct {
+	ID        string     `json:"id"`
+	Label     string     `json:"label"`
+	Source    string     `json:"source,omitempty"`
+	Note      string     `json:"note,omitempty"`
+	Suggested string     `json:"suggested"` // the class that the others point to
+	Score     float32    `json:"score"`     // the chance that the label is wrong
+	Flagged   bool       `json:"flagged"`   // it is judged wrong, and counts for little
+	Verdict   string     `json:"verdict,omitempty"`
+	Neighbors []Neighbor `json:"neighbors,omitempty"` // only in a list of suspects
+}
+
+// Query is a point worth labelling.
+type Query struct {
+	ID         string  `json:"id"`
+	Note       string  `json:"note,omitempty"`
+	Guess      string  `json:"guess,omitempty"` // the learner's answer now, if it has one
+	Confidence float32 `json:"confidence"`
+	Why        string  `json:"why"`
+}
+
+// Map is the summary graph, laid out in the unit square.
+type Map struct {
+	Nodes []MapNode  `json:"nodes"`
+	Edges [][2]int32 `json:"edges"` // each node's strongest few, as places in Nodes
+}
+
+// MapNode is a node of a [Map].
+type MapNode struct {
+	X          float32 `json:"x"`
+	Y          float32 `json:"y"`
+	Class      string  `json:"class,omitempty"`    // empty where no label reaches
+	Confidence float32 `json:"confidence"`         // its class's share of the labels' spread
+	Size       float32 `json:"size"`               // about how many points it stands for
+	Labelled   bool    `json:"labelled,omitempty"` // it is the nearest node to a labelled point
+}
+
+// Setting is something that the learner was given or has chosen, for people to read.
+type Setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Limit is the cap on something that grows.
+type Limit struct {
+	Name    string `json:"name"`
+	Used    int    `json:"used"`
+	Cap     int    `json:"cap"`
+	Dropped uint64 `json:"dropped"` // evicted or refused for want of room, or through age
+}
