@@ -1,9 +1,9 @@
 package rptree
 
 import (
-	"math"
 	"slices"
 
+	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -14,18 +14,15 @@ func Build(means Matrix, counts, variances []float32, seed uint64) *Tree {
 	t := New(means.Cols, seed)
 	t.means, t.axes = means.Clone(), vec.NewMatrix(means.Rows, means.Cols)
 	t.normals = vec.NewMatrix(means.Rows-1, means.Cols)
-	members := make([]uint64, means.Rows)
 	for i := range int32(means.Rows) {
 		t.leaves = append(t.leaves, leaf{count: max(counts[i], 1e-6), variance: variances[i]})
 		t.resetAxis(i)
-		members[i] = uint64(i)
 	}
-	t.root = t.build(members, -1)
+	t.root = t.build(knn.AllRows(means.Rows), -1)
 	return t
 }
 
-// build cuts members, which hold the numbers of leaves in their low halves.
-func (t *Tree) build(members []uint64, parent int32) ref {
+func (t *Tree) build(members knn.Members, parent int32) ref {
 	if len(members) == 1 {
 		t.leaves[int32(members[0])].parent = parent
 		return ^ref(int32(members[0]))
@@ -35,17 +32,14 @@ func (t *Tree) build(members []uint64, parent int32) ref {
 	normal := t.normals.Row(int(at))
 	a := int(t.random.Uint64() % uint64(len(members)))
 	b := (a + 1 + int(t.random.Uint64()%uint64(len(members)-1))) % len(members)
-	copy(normal, t.means.Row(int(uint32(members[a]))))
-	vec.Axpy(normal, -1, t.means.Row(int(uint32(members[b]))))
+	copy(normal, t.means.Row(members.Row(a)))
+	vec.Axpy(normal, -1, t.means.Row(members.Row(b)))
 	unit(normal)
 	position := func(member uint64) float32 { return vec.Dot(normal, t.means.Row(int(uint32(member)))) }
-	for i, m := range members {
-		members[i] = uint64(vec.SortKey(position(m)))<<32 | m&math.MaxUint32
-	}
-	half := len(members) / 2
-	vec.SelectLeast(members, half)
-	t.cuts = append(t.cuts, cut{parent: parent, threshold: (position(slices.Max(members[:half])) + position(slices.Min(members[half:]))) / 2})
-	sides := [2]ref{t.build(members[:half], at), t.build(members[half:], at)}
+	members.Project(t.means, normal)
+	below, above := members.Cut(len(members) / 2)
+	t.cuts = append(t.cuts, cut{parent: parent, threshold: (position(slices.Max(below)) + position(slices.Min(above))) / 2})
+	sides := [2]ref{t.build(below, at), t.build(above, at)}
 	t.cuts[at].sides = sides
 	return ref(at)
 }

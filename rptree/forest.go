@@ -7,8 +7,12 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/math/knn"
+	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
+
+// Neighbor is a row and its squared distance from a query.
+type Neighbor = knn.Neighbor
 
 // ForestOptions adjust NewForest. More trees and larger leaves find more of the true neighbours.
 type ForestOptions struct {
@@ -21,7 +25,7 @@ type ForestOptions struct {
 // again and again at the median of a random projection, and a query is compared with the rows of
 // its leaf in each tree. A Forest is safe for concurrent use.
 type Forest struct {
-	rows  vec.Matrix
+	rows  Matrix
 	roots []*forestCell
 }
 
@@ -34,49 +38,38 @@ type forestCell struct {
 }
 
 // NewForest returns a forest over rows, which it retains.
-func NewForest(rows vec.Matrix, opt ForestOptions) *Forest {
+func NewForest(rows Matrix, opt ForestOptions) *Forest {
 	leafSize, trees := cmp.Or(opt.LeafSize, 1024), cmp.Or(opt.Trees, 8)
 	if rows.Rows <= leafSize*trees { // one leaf is exact, and no more work
 		leafSize, trees = rows.Rows, 1
 	}
 	f := &Forest{rows: rows, roots: make([]*forestCell, trees)}
 	vec.Parallel(trees, 1, func(tree, _ int) {
-		f.roots[tree] = f.grow(firstIndexes(rows.Rows), leafSize, rand.New(rand.NewPCG(opt.Seed, uint64(tree))))
+		f.roots[tree] = f.grow(knn.AllRows(rows.Rows), leafSize, rand.New(rand.NewPCG(opt.Seed, uint64(tree))))
 	})
 	return f
 }
 
-func firstIndexes(n int) []int32 {
-	indexes := make([]int32, n)
-	for i := range indexes {
-		indexes[i] = int32(i)
-	}
-	return indexes
-}
-
-func (f *Forest) grow(rows []int32, leafSize int, rng *rand.Rand) *forestCell {
+func (f *Forest) grow(rows knn.Members, leafSize int, rng *rand.Rand) *forestCell {
 	if len(rows) <= leafSize {
-		return &forestCell{rows: rows}
+		leaf := &forestCell{rows: make([]int32, len(rows))}
+		for i := range rows {
+			leaf.rows[i] = int32(rows.Row(i))
+		}
+		return leaf
 	}
-	c := &forestCell{direction: f.direction(rows, rng)}
-	along := make([]knn.Neighbor, len(rows))
-	for i, row := range rows {
-		along[i] = knn.Neighbor{Index: row, Dist: vec.Dot(c.direction, f.rows.Row(int(row)))}
-	}
-	slices.SortFunc(along, func(a, b knn.Neighbor) int { return cmp.Compare(a.Dist, b.Dist) })
-	for i, a := range along {
-		rows[i] = a.Index
-	}
-	half := len(rows) / 2
-	c.threshold = along[half].Dist
+	c, half := &forestCell{direction: f.direction(rows, rng)}, len(rows)/2
+	rows.Project(f.rows, c.direction)
+	slices.Sort(rows)
+	c.threshold = vec.Dot(c.direction, f.rows.Row(rows.Row(half)))
 	c.below, c.above = f.grow(rows[:half], leafSize, rng), f.grow(rows[half:], leafSize, rng)
 	return c
 }
 
 // direction returns the longest of a few differences between random rows. Unlike an isotropic
 // direction it follows the data's spread, so that fewer neighbours are parted.
-func (f *Forest) direction(rows []int32, rng *rand.Rand) []float32 {
-	pick := func() []float32 { return f.rows.Row(int(rows[rng.IntN(len(rows))])) }
+func (f *Forest) direction(rows knn.Members, rng *rand.Rand) []float32 {
+	pick := func() []float32 { return f.rows.Row(rows.Row(rng.IntN(len(rows)))) }
 	from, to := pick(), pick()
 	for range 7 {
 		if a, b := pick(), pick(); vec.SqDist(a, b) > vec.SqDist(from, to) {
@@ -90,19 +83,19 @@ func (f *Forest) direction(rows []int32, rng *rand.Rand) []float32 {
 
 // Nearest writes the k nearest rows found for query q to dst[q*k:(q+1)*k], nearest first. Places left over
 // have Index -1. It uses all cores, and is quickest with many queries in a call.
-func (f *Forest) Nearest(dst []knn.Neighbor, queries vec.Matrix, k int) {
+func (f *Forest) Nearest(dst []Neighbor, queries Matrix, k int) {
 	for i := range dst {
-		dst[i] = knn.Neighbor{Index: -1, Dist: float32(math.Inf(1))}
+		dst[i] = Neighbor{Index: -1, Dist: float32(math.Inf(1))}
 	}
 	for _, root := range f.roots {
-		visits := root.route(nil, queries, firstIndexes(queries.Rows))
+		visits := root.route(nil, queries, num.Spread(queries.Rows, queries.Rows))
 		vec.Parallel(len(visits), 1, func(v, _ int) {
 			asked, rows := visits[v].queries, visits[v].leaf.rows
-			found := make([]knn.Neighbor, len(asked)*k)
+			found := make([]Neighbor, len(asked)*k)
 			knn.New(vec.Select(f.rows, rows)).Nearest(found, vec.Select(queries, asked), k)
 			for i, q := range asked {
 				for _, n := range found[i*k : i*k+min(k, len(rows))] {
-					keepNearest(dst[int(q)*k:][:k], knn.Neighbor{Index: rows[n.Index], Dist: n.Dist})
+					keepNearest(dst[q*k:][:k], Neighbor{Index: rows[n.Index], Dist: n.Dist})
 				}
 			}
 		})
@@ -112,10 +105,10 @@ func (f *Forest) Nearest(dst []knn.Neighbor, queries vec.Matrix, k int) {
 // forestVisit is a leaf and some queries that fall in it.
 type forestVisit struct {
 	leaf    *forestCell
-	queries []int32
+	queries []int
 }
 
-func (c *forestCell) route(visits []forestVisit, x vec.Matrix, queries []int32) []forestVisit {
+func (c *forestCell) route(visits []forestVisit, x Matrix, queries []int) []forestVisit {
 	if c.below == nil {
 		for part := range slices.Chunk(queries, 2048) {
 			visits = append(visits, forestVisit{c, part})
@@ -124,7 +117,7 @@ func (c *forestCell) route(visits []forestVisit, x vec.Matrix, queries []int32) 
 	}
 	below := 0
 	for i, q := range queries {
-		if vec.Dot(c.direction, x.Row(int(q))) < c.threshold {
+		if vec.Dot(c.direction, x.Row(q)) < c.threshold {
 			queries[below], queries[i] = q, queries[below]
 			below++
 		}
@@ -133,9 +126,9 @@ func (c *forestCell) route(visits []forestVisit, x vec.Matrix, queries []int32) 
 }
 
 // keepNearest inserts n into the sorted list best, unless it is there already or too far.
-func keepNearest(best []knn.Neighbor, n knn.Neighbor) {
+func keepNearest(best []Neighbor, n Neighbor) {
 	last := len(best) - 1
-	if n.Dist >= best[last].Dist || slices.ContainsFunc(best, func(b knn.Neighbor) bool { return b.Index == n.Index }) {
+	if n.Dist >= best[last].Dist || slices.ContainsFunc(best, func(b Neighbor) bool { return b.Index == n.Index }) {
 		return
 	}
 	for ; last > 0 && best[last-1].Dist > n.Dist; last-- {

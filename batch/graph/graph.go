@@ -11,6 +11,8 @@ type (
 	Matrix = vec.Matrix
 	// Sparse is a sparse float32 matrix.
 	Sparse = sparse.Matrix
+	// System is a symmetric positive definite matrix, known through its products.
+	System = sparse.System
 	// Neighbor is the index of a nearby point and its squared distance. An Index of -1 is no point.
 	Neighbor = knn.Neighbor
 )
@@ -73,11 +75,11 @@ func (g *Graph) Apply(x Matrix) Matrix {
 }
 
 // Laplacian returns the matrix (1 + shift) D - W, where D holds the degrees.
-func (g *Graph) Laplacian(shift float32) sparse.System {
+func (g *Graph) Laplacian(shift float32) System {
 	if g.Edges != nil {
 		return sparse.Sum(1+shift, sparse.Diagonal(g.Degree), -1, g.Edges).System()
 	}
-	return sparse.System{Diagonal: g.Degree, MulAdd: func(dst, x Matrix) {
+	return System{Diagonal: g.Degree, MulAdd: func(dst, x Matrix) {
 		vec.Axpy(dst.Data, -1, g.Apply(x).Data)
 		for i, degree := range g.Degree {
 			vec.Axpy(dst.Row(i), (1+shift)*degree, x.Row(i))

@@ -14,7 +14,7 @@ const leastToPrune = 1536
 // partition holds an index's rows in tiles of near neighbours: the leaves of a tree
 // of median cuts. A query then scans the tiles' centres, and only the nearest tiles.
 type partition struct {
-	order   []uint64 // the row at each place, in the low half
+	order   Members // the row at each place
 	tiles   vec.Tiles[int32]
 	centers vec.Tiles[int32]
 	every   []int32 // tile of centres
@@ -26,10 +26,7 @@ type partition struct {
 
 func (p *partition) reset(rows vec.Matrix, g *grid) {
 	tiles, words := (rows.Rows+lanes-1)/lanes, (rows.Cols+3)/4
-	p.order, p.spreads = num.Resized(p.order, rows.Rows), num.Resized(p.spreads, tiles)
-	for i := range p.order {
-		p.order[i] = uint64(i)
-	}
+	p.order, p.spreads = AllRows(rows.Rows), num.Resized(p.spreads, tiles)
 	p.tiles.Reset(rows.Rows, words)
 	p.centers.Reset(tiles, words)
 	p.every = p.every[:0]
@@ -62,8 +59,8 @@ func (p *partition) divide(c *cutter, g *grid, from, to int) {
 		p.divide(c, g, middle, to)
 		return
 	}
-	for i, member := range members {
-		p.tiles.Set(from+i, c.codes, g.encodeRow(c.codes, c.rows.Row(int(uint32(member)))))
+	for i := range members {
+		p.tiles.Set(from+i, c.codes, g.encodeRow(c.codes, c.rows.Row(members.Row(i))))
 	}
 	p.spreads[from/lanes] = c.findCenter(members)
 	p.centers.Set(from/lanes, c.codes, g.encodeRow(c.codes, c.center))
@@ -89,7 +86,7 @@ func newCutter(rows vec.Matrix) *cutter {
 
 // findCenter takes a sample of members, less any outliers, and returns its mean squared
 // distance from its mean.
-func (c *cutter) findCenter(members []uint64) (spread float32) {
+func (c *cutter) findCenter(members Members) (spread float32) {
 	c.sample = num.Resized(c.sample, min(len(members), cutSample))
 	for i := range c.sample {
 		c.sample[i] = members[i*len(members)/len(c.sample)]
@@ -113,7 +110,7 @@ func (c *cutter) findCenter(members []uint64) (spread float32) {
 
 // cut sorts members to two sides of a plane across their widest direction, and
 // returns the number on the first side: about half, in whole tiles.
-func (c *cutter) cut(members []uint64) int {
+func (c *cutter) cut(members Members) int {
 	// Distance from a remote pole stands for position along a direction. Each round
 	// turns the direction to that between the means of the two sides.
 	const rounds, remote = 2, 8
@@ -138,7 +135,6 @@ func (c *cutter) cut(members []uint64) int {
 		}
 	}
 	vec.Measure(members, c.pole, c.rows)
-	first := roundUp(len(members)/2, lanes)
-	vec.SelectLeast(members, first)
-	return first
+	below, _ := members.Cut(roundUp(len(members)/2, lanes))
+	return len(below)
 }
