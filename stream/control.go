@@ -31,23 +31,18 @@ func DecodeControls(dst []Control, body []byte) ([]Control, error) {
 }
 
 func (r *reader) control(object token, c *Control) {
-	for r.more(&object) {
-		switch key, value := r.key(), r.next(); key {
-		case "op":
-			c.Op = Op(clip(r.text(key, value), 32))
-		case "id":
-			c.ID = r.text(key, value)
-		case "source":
-			c.Source = r.text(key, value)
-		case "from":
-			c.From = r.text(key, value)
-		case "to":
-			c.To = r.text(key, value)
-		case "snapshot":
-			c.Snapshot = r.count(key, value)
-		default:
-			r.ignore(value)
-		}
+	var m struct {
+		Op       scalar `json:"op"`
+		ID       scalar `json:"id"`
+		Source   scalar `json:"source"`
+		From     scalar `json:"from"`
+		To       scalar `json:"to"`
+		Snapshot scalar `json:"snapshot"`
+	}
+	r.library(object, &m)
+	*c = Control{
+		Op: Op(clip(m.Op.name(r, "op"), 32)), ID: m.ID.name(r, "id"), Source: m.Source.name(r, "source"),
+		From: m.From.name(r, "from"), To: m.To.name(r, "to"), Snapshot: m.Snapshot.count(r, "snapshot"),
 	}
 	need := func(given bool, fields string) {
 		if !given {

@@ -3,6 +3,7 @@ package stream
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -33,10 +34,7 @@ func Detect(body []byte) Encoding {
 func Marshal(enc Encoding, message any) ([]byte, error) {
 	var out bytes.Buffer
 	if enc == MsgPack {
-		e := msgpack.NewEncoder(&out)
-		e.SetCustomStructTag("json")
-		e.UseCompactInts(true)
-		err := e.Encode(message)
+		err := newEncoder(&out).Encode(message)
 		return out.Bytes(), err
 	}
 	e := json.NewEncoder(&out)
@@ -63,20 +61,20 @@ func Check(reply []byte) error {
 	return err
 }
 
+func newEncoder(w io.Writer) *msgpack.Encoder {
+	e := msgpack.NewEncoder(w)
+	e.SetCustomStructTag("json")
+	e.UseCompactInts(true)
+	return e
+}
+
 // Unmarshal decodes a reply in either encoding. If the body is a [Failure], it
 // returns that as the error.
 func Unmarshal(body []byte, reply any) error {
-	// The MessagePack library trusts the lengths and the nesting that a body
-	// claims, so it sees only bodies that Check has walked.
 	if err := Check(body); err != nil {
 		return err
 	}
-	if Detect(body) == JSON {
-		return json.Unmarshal(body, reply)
-	}
-	d := msgpack.NewDecoder(bytes.NewReader(body))
-	d.SetCustomStructTag("json")
-	return d.Decode(reply)
+	return decodeObject(body, func(r *reader, object token) { r.library(object, reply) })
 }
 
 // Count returns the number of points, labels or controls in a message, good or

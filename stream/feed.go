@@ -1,5 +1,7 @@
 package stream
 
+import "slices"
+
 // Feed is one record of a model's output. It may cover many input messages, or
 // part of one, and may have no entries at all.
 type Feed struct {
@@ -66,11 +68,20 @@ func AppendFeed(dst []byte, enc Encoding, f *Feed) []byte {
 	w := newWriter(dst, enc)
 	w.object(1 + present(len(f.Predictions) > 0, len(f.Labels) > 0, len(f.Rejected) > 0, len(f.Controls) > 0, len(f.Events) > 0))
 	w.key("seq").count(f.Seq)
-	writeField(w, "predictions", f.Predictions, (*writer).prediction)
-	writeField(w, "labels", f.Labels, (*writer).labelOutcome)
-	writeField(w, "rejected", f.Rejected, (*writer).rejection)
-	writeField(w, "controls", f.Controls, (*writer).controlOutcome)
-	writeField(w, "events", f.Events, (*writer).event)
+	if len(f.Predictions) > 0 {
+		writeList(w.key("predictions"), f.Predictions, (*writer).prediction)
+	}
+	rejected, controls := slices.Clone(f.Rejected), slices.Clone(f.Controls)
+	for i, j := range rejected {
+		rejected[i].ID, rejected[i].Error = clip(j.ID, maxEcho), clip(j.Error, maxEcho)
+	}
+	for i, o := range controls {
+		controls[i].Error = clip(o.Error, maxEcho)
+	}
+	writeField(w, "labels", f.Labels)
+	writeField(w, "rejected", rejected)
+	writeField(w, "controls", controls)
+	writeField(w, "events", f.Events)
 	w.close('}')
 	return w.finish()
 }
@@ -86,15 +97,20 @@ func DecodeFeed(f *Feed, body []byte) error {
 			case "seq":
 				f.Seq = r.count(key, value)
 			case "predictions":
-				f.Predictions = readList(r, key, value, f.Predictions, (*reader).prediction)
+				for r.is(key, value, kindArray) && r.more(&value) {
+					if entry := r.next(); r.is("an entry", entry, kindObject) {
+						f.Predictions = append(f.Predictions, Prediction{})
+						r.prediction(entry, &f.Predictions[len(f.Predictions)-1])
+					}
+				}
 			case "labels":
-				f.Labels = readList(r, key, value, f.Labels, (*reader).labelOutcome)
+				readField(r, value, &f.Labels)
 			case "rejected":
-				f.Rejected = readList(r, key, value, f.Rejected, (*reader).rejection)
+				readField(r, value, &f.Rejected)
 			case "controls":
-				f.Controls = readList(r, key, value, f.Controls, (*reader).controlOutcome)
+				readField(r, value, &f.Controls)
 			case "events":
-				f.Events = readList(r, key, value, f.Events, (*reader).event)
+				readField(r, value, &f.Events)
 			default:
 				r.ignore(value)
 			}
@@ -102,113 +118,13 @@ func DecodeFeed(f *Feed, body []byte) error {
 	})
 }
 
-func writeField[T any](w *writer, name string, items []T, write func(*writer, *T)) {
+func writeField[T any](w *writer, name string, items []T) {
 	if len(items) > 0 {
-		writeList(w.key(name), items, write)
+		w.key(name).library(items)
 	}
 }
 
-func readList[T any](r *reader, field string, array token, dst []T, read func(*reader, token, *T)) []T {
-	for r.is(field, array, kindArray) && r.more(&array) {
-		if object := r.next(); r.is("an entry", object, kindObject) {
-			var zero T
-			dst = append(dst, zero)
-			read(r, object, &dst[len(dst)-1])
-		}
-	}
-	return dst
-}
-
-func (w *writer) labelOutcome(o *LabelOutcome) {
-	w.object(2 + present(o.Seq != 0))
-	if o.Seq != 0 {
-		w.key("seq").count(o.Seq)
-	}
-	w.key("id").text(o.ID)
-	w.key("outcome").text(o.Outcome)
-	w.close('}')
-}
-
-func (r *reader) labelOutcome(object token, o *LabelOutcome) {
-	e := r.entry(object)
-	*o = LabelOutcome{Seq: e.seq, ID: e.id, Outcome: e.outcome}
-}
-
-func (w *writer) rejection(j *Rejection) {
-	w.object(4)
-	w.key("seq").count(j.Seq)
-	w.key("index").count(uint64(j.Index))
-	w.key("id").text(clip(j.ID, maxEcho))
-	w.key("error").text(clip(j.Error, maxEcho))
-	w.close('}')
-}
-
-func (r *reader) rejection(object token, j *Rejection) {
-	e := r.entry(object)
-	*j = Rejection{Seq: e.seq, Index: int(e.index), ID: e.id, Error: e.err}
-}
-
-func (w *writer) controlOutcome(o *ControlOutcome) {
-	w.object(3 + present(o.Error != ""))
-	w.key("seq").count(o.Seq)
-	w.key("op").text(string(o.Op))
-	w.key("count").count(uint64(o.Count))
-	w.optional("error", clip(o.Error, maxEcho))
-	w.close('}')
-}
-
-func (r *reader) controlOutcome(object token, o *ControlOutcome) {
-	e := r.entry(object)
-	*o = ControlOutcome{Seq: e.seq, Op: Op(e.op), Count: int(e.count), Error: e.err}
-}
-
-func (w *writer) event(e *Event) {
-	w.object(1 + present(e.Detail != "", e.Snapshot != 0))
-	w.key("kind").text(e.Kind)
-	w.optional("detail", e.Detail)
-	if e.Snapshot != 0 {
-		w.key("snapshot").count(e.Snapshot)
-	}
-	w.close('}')
-}
-
-func (r *reader) event(object token, event *Event) {
-	e := r.entry(object)
-	*event = Event{Kind: e.kind, Detail: e.detail, Snapshot: e.snapshot}
-}
-
-// entry has the fields of every kind of feed entry but predictions.
-type entry struct {
-	seq, index, count, snapshot        uint64
-	id, outcome, op, kind, detail, err string
-}
-
-func (r *reader) entry(object token) (e entry) {
-	for r.more(&object) {
-		switch key, value := r.key(), r.next(); key {
-		case "seq":
-			e.seq = r.count(key, value)
-		case "index":
-			e.index = r.count(key, value)
-		case "count":
-			e.count = r.count(key, value)
-		case "snapshot":
-			e.snapshot = r.count(key, value)
-		case "id":
-			e.id = r.text(key, value)
-		case "outcome":
-			e.outcome = r.text(key, value)
-		case "op":
-			e.op = r.text(key, value)
-		case "kind":
-			e.kind = r.text(key, value)
-		case "detail":
-			e.detail = r.text(key, value)
-		case "error":
-			e.err = r.text(key, value)
-		default:
-			r.ignore(value)
-		}
-	}
-	return e
+func readField[T any](r *reader, t token, items *[]T) {
+	clear((*items)[:cap(*items)]) // the libraries would keep what an entry leaves out
+	r.library(t, items)
 }

@@ -104,7 +104,7 @@ func (d *Decoder) point(r *reader, object token, p *Point) {
 	}
 	switch {
 	case r.problem != nil:
-	case packed.kind != kindInvalid:
+	case packed.kind != kindNull:
 		p.X = d.unpack(r, packed, dtype)
 	case p.X.Floats == nil:
 		r.refuse(ErrNoVector)

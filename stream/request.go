@@ -37,18 +37,13 @@ type Request struct {
 func DecodeRequest(body []byte) (q Request, err error) {
 	if len(bytes.TrimSpace(body)) > 0 {
 		err = decodeObject(body, func(r *reader, object token) {
-			for r.more(&object) {
-				switch key, value := r.key(), r.next(); key {
-				case "limit":
-					q.Limit = int(min(r.count(key, value), MaxLimit))
-				case "id":
-					q.ID = r.text(key, value)
-				case "after":
-					q.After = r.text(key, value)
-				default:
-					r.ignore(value)
-				}
+			var m struct {
+				Limit scalar `json:"limit"`
+				ID    scalar `json:"id"`
+				After scalar `json:"after"`
 			}
+			r.library(object, &m)
+			q = Request{Limit: int(min(m.Limit.count(r, "limit"), MaxLimit)), ID: m.ID.name(r, "id"), After: m.After.name(r, "after")}
 		})
 	}
 	q.Limit = cmp.Or(q.Limit, DefaultLimit)
@@ -56,12 +51,9 @@ func DecodeRequest(body []byte) (q Request, err error) {
 }
 
 func (q Request) encode() []byte {
-	w := newWriter(nil, MsgPack)
-	w.object(1 + present(q.ID != "", q.After != ""))
-	w.key("limit").count(uint64(max(q.Limit, 0)))
-	w.optional("id", q.ID)
-	w.optional("after", q.After)
-	return w.finish()
+	q.Limit = max(q.Limit, 0)
+	body, _ := Marshal(MsgPack, q) // its fields cannot fail to encode
+	return body
 }
 
 // SuspectsReply answers suspects, the most suspect first.

@@ -19,22 +19,21 @@ var littleEndian, bigEndian = binary.LittleEndian, binary.BigEndian
 type kind uint8
 
 const (
-	kindInvalid kind = iota // the body is malformed
-	kindNull
-	kindBool    // bits is 0 or 1
-	kindInt     // bits is an int64
-	kindUint    // bits
-	kindFloat   // bits is a float64
-	kindLiteral // text is a JSON number
-	kindString  // text
-	kindBinary  // text
+	kindNull    kind = iota // or absent, or after a syntax error
+	kindBool                // bits is 0 or 1
+	kindInt                 // bits is an int64
+	kindUint                // bits
+	kindFloat               // bits is a float64
+	kindLiteral             // text is a JSON number
+	kindString              // text
+	kindBinary              // text
 	kindArray
 	kindObject
 	kindExtension
 )
 
 func (k kind) String() string {
-	return [...]string{"malformed", "null", "a boolean", "a number", "a number", "a number", "a number",
+	return [...]string{"null", "a boolean", "a number", "a number", "a number", "a number",
 		"a string", "bytes", "an array", "an object", "a MessagePack extension"}[k]
 }
 
@@ -79,13 +78,14 @@ func floatToken(f float64) token { return token{kind: kindFloat, bits: math.Floa
 
 // A scanner reads either encoding as the same tokens, so that the rules of a
 // message are written once. It never recurses, and allocates nothing on a
-// body's say-so. After a syntax error every token is invalid and every
+// body's say-so. After a syntax error every token is null and every
 // container empty, so callers check only at the end.
 type scanner struct {
-	body string
-	pos  int
-	json bool
-	err  error
+	body  string
+	pos   int
+	start int // of the last token
+	json  bool
+	err   error
 }
 
 // newScanner returns a scanner whose tokens share the body's memory.
@@ -117,7 +117,7 @@ func (s *scanner) fail(problem string) token {
 
 // next reads a value. If that nests, the caller goes through it with more, or skips it.
 func (s *scanner) next() token {
-	if s.json {
+	if s.start = s.pos; s.json {
 		return s.nextJSON()
 	}
 	return s.nextMsgPack()

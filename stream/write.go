@@ -32,7 +32,7 @@ type writer struct {
 
 var writers = sync.Pool{New: func() any {
 	w := new(writer)
-	w.pack = msgpack.NewEncoder(&w.out)
+	w.pack = newEncoder(&w.out)
 	return w
 }}
 
