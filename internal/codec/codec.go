@@ -11,6 +11,7 @@ package codec
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -104,7 +105,20 @@ func (f Format) Marshal(walk func(*Coder)) ([]byte, error) {
 
 // Decode fills the fields that walk visits from the whole of r.
 func (f Format) Decode(r io.Reader, walk func(*Coder)) error {
-	c := &Coder{in: bufio.NewReaderSize(r, 1<<16), end: math.MaxInt64}
+	in := bufio.NewReaderSize(r, 1<<16)
+	if err := f.DecodeFirst(in, walk); err != nil {
+		return err
+	}
+	// Reading to the end also lets the source report a failure of its own.
+	if _, err := in.ReadByte(); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", f.Name, cmp.Or(err, fmt.Errorf("%w: bytes follow its end", ErrDamaged)))
+	}
+	return nil
+}
+
+// DecodeFirst is Decode for a file that others follow in r.
+func (f Format) DecodeFirst(r *bufio.Reader, walk func(*Coder)) error {
+	c := &Coder{in: r, end: math.MaxInt64}
 	c.Check(string(c.read(len(f.Magic))) == f.Magic, "it does not begin as one should")
 	c.version = int(binary.LittleEndian.Uint32(c.read(4)))
 	if c.err == nil && c.version > int(f.Version) {
@@ -114,13 +128,6 @@ func (f Format) Decode(r io.Reader, walk func(*Coder)) error {
 	walk(c)
 	sum := c.sum
 	c.Check(binary.LittleEndian.Uint32(c.read(crc32.Size)) == sum, "its checksum is wrong")
-	if c.err == nil {
-		// Reading to the end also lets the source report a failure of its own.
-		if _, err := c.in.ReadByte(); !errors.Is(err, io.EOF) {
-			c.err = err
-			c.Check(false, "bytes follow its end")
-		}
-	}
 	if c.err != nil {
 		return fmt.Errorf("%s: %w", f.Name, c.err)
 	}

@@ -1,34 +1,29 @@
 package service
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"slices"
 
-	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/online"
 )
 
-// A checkpoint is a preamble, the service's own state in JSON, and then the
-// learner's checkpoint. docs/formats.md has the layout.
-const (
-	checkpointMagic   = "WICKSVC\n"
-	checkpointVersion = 1
-	maxStateSize      = 64 << 20
-)
+// A checkpoint is a file of the service's own state, and then the learner's.
+// docs/formats.md has the layout.
+var checkpointFormat = codec.Format{Name: "checkpoint", Magic: "WICKSVC\n", Version: 2}
 
-type preamble struct {
-	Magic                   [len(checkpointMagic)]byte
-	Version, Size, Checksum uint32
+func codeState(body *[]byte) func(*codec.Coder) {
+	return func(c *codec.Coder) {
+		c.Sections(codec.Section{Tag: "service", Version: 1, Walk: func(c *codec.Coder) { c.Frozen(body) }})
+	}
 }
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // checkpoint is a frozen model, which can be written while the live one learns.
 type checkpoint struct {
@@ -48,45 +43,46 @@ func (c *checkpoint) WriteTo(w io.Writer) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	head, err := binary.Append(nil, binary.LittleEndian, preamble{
-		[len(checkpointMagic)]byte([]byte(checkpointMagic)), checkpointVersion, uint32(len(body)), crc32.Checksum(body, castagnoli),
-	})
+	head, err := checkpointFormat.Encode(codeState(&body)).Drain(w)
 	if err != nil {
-		return 0, err
-	}
-	n, err := w.Write(append(head, body...))
-	if err != nil {
-		return int64(n), err
+		return head, err
 	}
 	rest, err := c.learner.Drain(w)
-	return int64(n) + rest, err
+	return head + rest, err
 }
 
-func readCheckpoint(r io.Reader) (*model, error) {
-	var head preamble
-	switch err := binary.Read(r, binary.LittleEndian, &head); {
-	case err != nil:
-		return nil, fmt.Errorf("too short for a checkpoint: %w", err)
-	case string(head.Magic[:]) != checkpointMagic || head.Size > maxStateSize:
-		return nil, errors.New("not a checkpoint")
-	case head.Version != checkpointVersion:
-		return nil, fmt.Errorf("%w: the checkpoint has format %d, and this release reads format %d", store.ErrUnusable, head.Version, checkpointVersion)
+func readCheckpoint(from io.Reader) (m *model, err error) {
+	r, m := bufio.NewReader(from), new(model)
+	var body []byte
+	if head, _ := r.Peek(12); string(head) == checkpointFormat.Magic+"\x01\x00\x00\x00" {
+		m.migrated = true
+		body, err = readStateV1(r)
+	} else {
+		err = checkpointFormat.DecodeFirst(r, codeState(&body))
+	}
+	if err == nil {
+		err = json.Unmarshal(body, &m.state)
+	}
+	if err == nil {
+		m.learner, err = online.Restore(r)
+	}
+	return m, err
+}
+
+// readStateV1 reads version 1, in which the state's size and checksum come before it.
+func readStateV1(r io.Reader) ([]byte, error) {
+	var head struct {
+		_              [12]byte
+		Size, Checksum uint32
+	}
+	if err := binary.Read(r, binary.LittleEndian, &head); err != nil {
+		return nil, err
 	}
 	body, err := io.ReadAll(io.LimitReader(r, int64(head.Size)))
-	if err != nil {
-		return nil, err
+	if err == nil && crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)) != head.Checksum {
+		err = errors.New("the service's state fails its checksum")
 	}
-	if crc32.Checksum(body, castagnoli) != head.Checksum {
-		return nil, errors.New("the service's state fails its checksum")
-	}
-	m := new(model)
-	if err := json.Unmarshal(body, &m.state); err != nil {
-		return nil, err
-	}
-	if m.learner, err = online.Restore(r); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return body, err
 }
 
 // Fingerprint returns a hash of the whole state of this copy of the model, or ""
@@ -97,7 +93,7 @@ func (s *Service) Fingerprint() string {
 		return ""
 	}
 	var frozen *checkpoint
-	m.study(func() { frozen = m.checkpoint() })
+	m.readLong(func() { frozen = m.checkpoint() })
 	hash := sha256.New()
 	if _, err := frozen.WriteTo(hash); err != nil {
 		return ""

@@ -18,11 +18,11 @@ const commitOverhead = 768
 type result struct {
 	at         store.Progress
 	prediction stream.Prediction // if it has an ID
-	*rarities
+	*extras
 }
 
-// rarities are the parts that most results lack.
-type rarities struct {
+// extras are the parts that most results lack.
+type extras struct {
 	label     *stream.LabelOutcome
 	rejection *stream.Rejection
 	control   *stream.ControlOutcome
@@ -33,7 +33,7 @@ type rarities struct {
 // committer writes results to the output log on a goroutine of its own. Each
 // record takes all that came while the one before was in flight.
 type committer struct {
-	*Service
+	env
 	writer *store.Writer
 	wake   chan struct{}
 
@@ -41,7 +41,7 @@ type committer struct {
 	queue     []result
 	kept      []store.Checkpoint // for the next record to name
 	submitted uint64
-	stored    tally
+	stored    committed
 	changed   chan struct{} // closed when stored changes
 
 	feed      stream.Feed
@@ -49,26 +49,26 @@ type committer struct {
 	perRecord int // how many results are likely to fit
 }
 
-// tally is what is in the log.
-type tally struct {
+// committed is what is in the log.
+type committed struct {
 	results uint64
 	record  uint64
 	at      store.Progress
 	written int64
 }
 
-func newCommitter(s *Service, w *store.Writer, last store.Commit) *committer {
+func newCommitter(e env, w *store.Writer, last store.Commit) *committer {
 	var warned time.Time
 	w.Retrying = func(err error) {
-		s.metrics.commitRetries.Inc()
+		e.metrics.commitRetries.Inc()
 		if time.Since(warned) > 10*time.Second {
 			warned = time.Now()
-			s.log.Warn("cannot write to the feed; trying again", "error", err)
+			e.log.Warn("cannot write to the feed; trying again", "error", err)
 		}
 	}
 	return &committer{
-		Service: s, writer: w, wake: make(chan struct{}, 1), changed: make(chan struct{}),
-		kept: last.Checkpoints, stored: tally{record: w.Epoch(), at: last.At, written: last.Written}, perRecord: 4096,
+		env: e, writer: w, wake: make(chan struct{}, 1), changed: make(chan struct{}),
+		kept: last.Checkpoints, stored: committed{record: w.Epoch(), at: last.At, written: last.Written}, perRecord: 4096,
 	}
 }
 
@@ -96,14 +96,14 @@ func (c *committer) keep(ctx context.Context, kept []store.Checkpoint) error {
 }
 
 // flush waits until no more than slack of the results submitted so far are unwritten.
-func (c *committer) flush(ctx context.Context, slack uint64) (tally, error) {
+func (c *committer) flush(ctx context.Context, slack uint64) (committed, error) {
 	c.mu.Lock()
 	target := c.submitted
 	c.mu.Unlock()
-	return c.await(ctx, func(t tally) bool { return t.results+slack >= target })
+	return c.await(ctx, func(t committed) bool { return t.results+slack >= target })
 }
 
-func (c *committer) await(ctx context.Context, reached func(tally) bool) (tally, error) {
+func (c *committer) await(ctx context.Context, reached func(committed) bool) (committed, error) {
 	for {
 		c.mu.Lock()
 		stored, changed := c.stored, c.changed
@@ -169,7 +169,7 @@ func (c *committer) commit(ctx context.Context, results []result, kept []store.C
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.stored = tally{results: c.stored.results + uint64(n), record: record, at: commit.At, written: commit.Written}
+	c.stored = committed{results: c.stored.results + uint64(n), record: record, at: commit.At, written: commit.Written}
 	close(c.changed)
 	c.changed = make(chan struct{})
 	return n, nil
@@ -188,7 +188,7 @@ func (c *committer) encode(results []result) (commit store.Commit, n int) {
 		if r.prediction.ID != "" {
 			f.Predictions = append(f.Predictions, r.prediction)
 		}
-		if r.rarities != nil {
+		if r.extras != nil {
 			f.Labels = appendSet(f.Labels, r.label)
 			f.Rejected = appendSet(f.Rejected, r.rejection)
 			f.Controls = appendSet(f.Controls, r.control)

@@ -24,15 +24,20 @@ const (
 	statusPatience = time.Second
 )
 
-// answering lists the endpoints that replicas share with the leader.
-func (n *session) answering() []endpoint {
-	return []endpoint{{stream.TopicPredict, runtime.GOMAXPROCS(0), predictQueue, n.model.predict}}
+func replicaEndpoints(m *model) []endpoint {
+	return []endpoint{{stream.TopicPredict, runtime.GOMAXPROCS(0), predictQueue, m.predict}}
 }
 
-// endpoints lists those that only the leader serves.
-func (l *leader) endpoints() []endpoint {
-	m := l.model
-	return []endpoint{
+// leaderAPI is the part of a leader that the endpoints' goroutines may use.
+type leaderAPI struct {
+	view     view
+	commits  *committer
+	rebuilds chan<- rebuildRequest
+}
+
+func (l leaderAPI) endpoints() []endpoint {
+	m := l.view.model
+	return append(replicaEndpoints(m), []endpoint{
 		{stream.TopicStatus, 8, otherQueue, l.status},
 		{stream.TopicRebuild, rebuildWaiters, otherQueue, l.rebuild},
 		{stream.TopicSnapshots, 1, otherQueue, m.snapshots},
@@ -43,7 +48,7 @@ func (l *leader) endpoints() []endpoint {
 		{stream.TopicExport, 1, otherQueue, withArguments(m.export)},
 		{marks.Topic, 1, otherQueue, withArguments(m.findMarks)},
 		{stream.TopicMap, 1, otherQueue, m.drawMap},
-	}
+	}...)
 }
 
 func withArguments(handle func(request, stream.Request) ([]byte, error)) func(context.Context, request) ([]byte, error) {
@@ -77,7 +82,7 @@ func (m *model) explain(_ context.Context, q request) ([]byte, error) {
 	}
 	p := &points[0]
 	var e online.Explanation
-	m.study(func() {
+	m.readLong(func() {
 		if admit(p, m.Settings.Embedder) {
 			e, p.Err = m.learner.Explain(p.X)
 		}
@@ -90,12 +95,12 @@ func (m *model) explain(_ context.Context, q request) ([]byte, error) {
 
 // status replies once the feed has all that the reply counts, so that a client
 // can wait for its points by asking.
-func (l *leader) status(ctx context.Context, q request) ([]byte, error) {
+func (l leaderAPI) status(ctx context.Context, q request) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusPatience)
 	defer cancel()
-	_, _ = l.store.Input.State(ctx) // for the lag; the last one will do if this fails
-	status := l.describe(view{Leader, l.store, l.model})
-	_, _ = l.commits.await(ctx, func(t tally) bool { return t.at.Seq >= status.Seq })
+	_, _ = l.view.store.Input.State(ctx) // for the lag; the last one will do if this fails
+	status := l.view.status()
+	_, _ = l.commits.await(ctx, func(t committed) bool { return t.at.Seq >= status.Seq })
 	// A thousand classes with long names can overflow a message.
 	all := status.PerClass
 	return fit(q, len(all), func(n int) stream.Status {
@@ -104,12 +109,26 @@ func (l *leader) status(ctx context.Context, q request) ([]byte, error) {
 	})
 }
 
-func (l *leader) rebuild(ctx context.Context, q request) ([]byte, error) {
-	reply, err := l.jobs.request(ctx)
+// rebuild runs a job on all the input that has been acknowledged by now.
+func (l leaderAPI) rebuild(ctx context.Context, q request) ([]byte, error) {
+	state, err := l.view.store.Input.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return stream.Marshal(q.encoding, reply)
+	reply := make(chan rebuildOutcome, 1)
+	for requests := l.rebuilds; ; {
+		select {
+		case requests <- rebuildRequest{state.LastSeq, reply}:
+			requests = nil
+		case outcome := <-reply:
+			if outcome.err != nil {
+				return nil, outcome.err
+			}
+			return stream.Marshal(q.encoding, outcome.reply)
+		case <-ctx.Done():
+			return nil, fmt.Errorf("the learner stopped leading: %w", context.Cause(ctx))
+		}
+	}
 }
 
 func (m *model) snapshots(_ context.Context, q request) ([]byte, error) {
@@ -144,19 +163,19 @@ func (m *model) lookup(q request, args stream.Request) ([]byte, error) {
 
 func (m *model) suspects(q request, args stream.Request) ([]byte, error) {
 	var list []stream.Diagnosis
-	m.study(func() { list = orEmpty(m.learner.Suspects(args.Limit)) })
+	m.readLong(func() { list = orEmpty(m.learner.Suspects(args.Limit)) })
 	return fit(q, len(list), func(n int) stream.SuspectsReply { return stream.SuspectsReply{Suspects: list[:n]} })
 }
 
 func (m *model) queries(q request, args stream.Request) ([]byte, error) {
 	var list []stream.Query
-	m.study(func() { list = orEmpty(m.learner.Queries(args.Limit)) })
+	m.readLong(func() { list = orEmpty(m.learner.Queries(args.Limit)) })
 	return fit(q, len(list), func(n int) stream.QueriesReply { return stream.QueriesReply{Queries: list[:n]} })
 }
 
 func (m *model) export(q request, args stream.Request) ([]byte, error) {
 	var all []online.Diagnosis
-	m.study(func() { all = m.learner.Labels() })
+	m.readLong(func() { all = m.learner.Labels() })
 	all = slices.DeleteFunc(all, func(d online.Diagnosis) bool { return d.ID <= args.After })
 	slices.SortFunc(all, func(a, b online.Diagnosis) int { return strings.Compare(a.ID, b.ID) })
 	page := orEmpty(all[:min(len(all), args.Limit)])
@@ -178,7 +197,7 @@ func (m *model) findMarks(q request, args stream.Request) ([]byte, error) {
 // drawMap leaves out nodes from the end, with their edges, if the map is too large.
 func (m *model) drawMap(_ context.Context, q request) ([]byte, error) {
 	var drawn online.Map
-	m.study(func() { drawn = m.learner.Map() })
+	m.readLong(func() { drawn = m.learner.Map() })
 	nodes := orEmpty(drawn.Nodes)
 	return fit(q, len(nodes), func(n int) stream.Map {
 		edges := append([][2]int32{}, drawn.Edges...)

@@ -15,9 +15,9 @@ import (
 
 const forever = math.MaxUint64
 
-// follower is the part of a session that replays the logs.
+// follower replays the logs into a copy of the model, on the session's goroutine.
 type follower struct {
-	store *store.Store
+	env
 	model *model // nil before the first commit
 	input *input
 
@@ -38,61 +38,61 @@ type record struct {
 	commit store.Commit
 }
 
-// recover loads the newest sound checkpoint and replays what has been committed since.
-func (n *session) recover(ctx context.Context) error {
-	n.metrics.recoveries.Inc()
-	n.metrics.diverged.Set(0)
-	last, end, err := n.store.LastCommit(ctx)
+// start loads the newest sound checkpoint and replays what has been committed since.
+func (f *follower) start(ctx context.Context, tasks *tasks) error {
+	f.metrics.recoveries.Inc()
+	f.metrics.diverged.Set(0)
+	last, end, err := f.store.LastCommit(ctx)
 	if err != nil {
 		return err
 	}
-	if err := n.store.Input.Verify(ctx, last.At.Seq, last.At.Time); err != nil {
+	if err := f.store.Input.Verify(ctx, last.At.Seq, last.At.Time); err != nil {
 		return err
 	}
-	n.stale = newestRecord(last)
-	if err := n.load(ctx, last.Checkpoints); err != nil {
+	f.stale = newestRecord(last)
+	if err := f.load(ctx, last.Checkpoints); err != nil {
 		return err
 	}
 	var from store.Position
-	if n.model != nil {
-		from = n.model.at.Position
+	if f.model != nil {
+		from = f.model.at.Position
 	}
-	n.input = newInput(from)
-	n.spawn(func() error { return n.input.read(ctx, n.store.Input) })
+	f.input = newInput(from)
+	tasks.spawn(func() error { return f.input.read(ctx, f.store.Input) })
 
 	reading, stop := context.WithCancel(ctx)
-	n.records, n.stopReading = make(chan record, 256), stop
-	after := n.record
-	n.tasks.Go(func() {
-		if err := n.readCommits(reading, after); reading.Err() == nil {
-			n.fail(err)
+	f.records, f.stopReading = make(chan record, 256), stop
+	after := f.record
+	tasks.Go(func() {
+		if err := f.readCommits(reading, after); reading.Err() == nil {
+			tasks.fail(err)
 		}
 	})
-	return n.catchUp(ctx, end)
+	return f.catchUp(ctx, end)
 }
 
-func (n *session) load(ctx context.Context, checkpoints []store.Checkpoint) error {
+func (f *follower) load(ctx context.Context, checkpoints []store.Checkpoint) error {
 	var failures []error
 	for _, c := range checkpoints {
 		var m *model
-		err := n.store.Objects.Get(ctx, c.Object, func(r io.Reader) (err error) {
+		err := f.store.Objects.Get(ctx, c.Object, func(r io.Reader) (err error) {
 			m, err = readCheckpoint(r)
 			return err
 		})
 		if err == nil {
-			n.log.Info("loaded a checkpoint", "name", c.Name, "seq", c.At.Seq)
-			m.at, n.model, n.record = c.At, m, c.Record
+			f.log.Info("loaded a checkpoint", "name", c.Name, "seq", c.At.Seq)
+			m.at, f.model, f.record = c.At, m, c.Record
 			return nil
 		}
-		if !errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrUnusable) {
+		if !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
-		n.log.Error("a checkpoint is damaged", "name", c.Name, "error", err)
-		n.metrics.damaged.Inc()
-		n.damaged, failures = append(n.damaged, c.Name), append(failures, err)
+		f.log.Error("a checkpoint is damaged", "name", c.Name, "error", err)
+		f.metrics.damaged.Inc()
+		f.damaged, failures = append(f.damaged, c.Name), append(failures, err)
 	}
 	// With no checkpoint, the logs must reach back to the model's beginning.
-	for _, log := range []*store.Log{n.store.Input, n.store.Output} {
+	for _, log := range []*store.Log{f.store.Input, f.store.Output} {
 		if err := log.Verify(ctx, 0, 0); err != nil {
 			return fmt.Errorf("the model cannot be recovered: %w", errors.Join(append(failures, err)...))
 		}
@@ -100,30 +100,30 @@ func (n *session) load(ctx context.Context, checkpoints []store.Checkpoint) erro
 	return nil
 }
 
-func (n *session) readCommits(ctx context.Context, after uint64) error {
+func (f *follower) readCommits(ctx context.Context, after uint64) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	return n.store.Output.Follow(ctx, after, true, func(msg store.Message) {
+	return f.store.Output.Follow(ctx, after, true, func(msg store.Message) {
 		commit, err := store.ParseCommit(msg.Seq, msg.Header)
 		if err != nil {
 			fail(err)
 			return
 		}
 		select {
-		case n.records <- record{msg.Seq, commit}:
+		case f.records <- record{msg.Seq, commit}:
 		case <-ctx.Done():
 		}
 	})
 }
 
 // catchUp replays the commits up to record end.
-func (n *session) catchUp(ctx context.Context, end uint64) error {
-	for n.record < end {
+func (f *follower) catchUp(ctx context.Context, end uint64) error {
+	for f.record < end {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case r := <-n.records:
-			if err := n.replay(ctx, r); err != nil {
+		case r := <-f.records:
+			if err := f.replay(ctx, r); err != nil {
 				return err
 			}
 		}
@@ -133,18 +133,18 @@ func (n *session) catchUp(ctx context.Context, end uint64) error {
 
 // replay applies a commit that was read from the log, or a later one that
 // covers it, since the learner is quicker on long runs.
-func (n *session) replay(ctx context.Context, r record) error {
-	for skipped := 0; len(r.commit.Steps) == 0 && n.model != nil && len(n.records) > 0 && skipped < cap(n.records); skipped++ {
-		r = <-n.records
+func (f *follower) replay(ctx context.Context, r record) error {
+	for skipped := 0; len(r.commit.Steps) == 0 && f.model != nil && len(f.records) > 0 && skipped < cap(f.records); skipped++ {
+		r = <-f.records
 	}
-	if err := n.apply(ctx, r); err != nil {
+	if err := f.apply(ctx, r); err != nil {
 		return err
 	}
-	if newest := newestRecord(r.commit); newest > n.stale {
-		if n.diverged {
+	if newest := newestRecord(r.commit); newest > f.stale {
+		if f.diverged {
 			return errors.New("a new checkpoint can replace this diverged copy")
 		}
-		n.stale = newest
+		f.stale = newest
 	}
 	return nil
 }
@@ -156,48 +156,47 @@ func newestRecord(c store.Commit) uint64 {
 	return c.Checkpoints[0].Record
 }
 
-func (n *session) apply(ctx context.Context, r record) error {
-	if n.model == nil {
+func (f *follower) apply(ctx context.Context, r record) error {
+	if f.model == nil {
 		m, err := firstModel(r.commit.Settings)
 		if err != nil {
 			return fmt.Errorf("%w: the settings in output record %d: %w", store.ErrDamaged, r.seq, err)
 		}
-		n.model = m
+		f.model = m
 	}
-	m := n.model
+	m := f.model
 	for _, step := range r.commit.Steps {
-		if err := n.advance(ctx, step.At); err != nil {
+		if err := f.advance(ctx, step.At); err != nil {
 			return err
 		}
 		var snapshot *summary.Snapshot
+		var err error
 		if step.Kind != store.Settle {
-			var err error
-			if snapshot, err = n.loadSnapshot(ctx, step.Snapshot); errors.Is(err, store.ErrDamaged) && !errors.Is(err, store.ErrUnusable) {
-				// The snapshot before it stays in use.
-				if step.Kind == store.Adopt {
-					m.Version++
-				}
-				n.diverge(r.seq, err)
-				continue
-			} else if err != nil {
+			if snapshot, err = f.loadSnapshot(ctx, step.Snapshot); err != nil && !errors.Is(err, store.ErrDamaged) {
 				return err
 			}
 		}
-		if _, err := m.step(step, snapshot); err != nil {
-			n.diverge(r.seq, err)
+		if err == nil {
+			_, err = m.step(step, snapshot)
+		}
+		if err != nil { // the snapshot before it stays in use
+			if step.Kind == store.Adopt {
+				m.change(func() { m.Version++ })
+			}
+			f.diverge(r.seq, err)
 		}
 	}
-	if err := n.advance(ctx, r.commit.At.Position); err != nil {
+	if err := f.advance(ctx, r.commit.At.Position); err != nil {
 		return err
 	}
 	if m.at.Digest != r.commit.At.Digest {
-		n.diverge(r.seq, errors.New("the answers differ from the leader's"))
+		f.diverge(r.seq, errors.New("the answers differ from the leader's"))
 	}
 	m.published(r.commit.At.Events)
-	if !slices.Equal(r.commit.Checkpoints, n.last.Checkpoints) && n.last.Epoch != 0 {
+	if !slices.Equal(r.commit.Checkpoints, f.last.Checkpoints) && f.last.Epoch != 0 {
 		m.unsaved = effort{}
 	}
-	n.record, n.last = r.seq, r.commit
+	f.record, f.last = r.seq, r.commit
 	return nil
 }
 
@@ -211,14 +210,14 @@ func firstModel(stored json.RawMessage) (*model, error) {
 
 // advance learns the input up to a position, and keeps no results: they are in
 // the feed already.
-func (n *session) advance(ctx context.Context, to store.Position) error {
-	for n.model.at.Compare(to) < 0 {
-		entries := n.input.peek()
+func (f *follower) advance(ctx context.Context, to store.Position) error {
+	for f.model.at.Compare(to) < 0 {
+		entries := f.input.peek()
 		if len(entries) == 0 {
 			select {
 			case <-ctx.Done():
 				return context.Cause(ctx)
-			case <-n.input.arrived:
+			case <-f.input.arrived:
 				continue
 			}
 		}
@@ -229,7 +228,7 @@ func (n *session) advance(ctx context.Context, to store.Position) error {
 		if end == 0 {
 			return fmt.Errorf("%w: the input has no place %d.%d", store.ErrDamaged, to.Seq, to.Index)
 		}
-		n.input.drop(n.model.learn(nil, entries[:end]))
+		f.input.drop(f.model.learn(nil, entries[:end]))
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -239,10 +238,10 @@ func (n *session) advance(ctx context.Context, to store.Position) error {
 
 // diverge notes that this copy is no longer the leader's to the last bit. It is
 // still a sound model of the same input, so it goes on until it can do better.
-func (n *session) diverge(record uint64, cause error) {
-	if !n.diverged {
-		n.diverged = true
-		n.metrics.diverged.Set(1)
-		n.log.Warn("this copy of the model has diverged; the next checkpoint will bring all copies together", "record", record, "cause", cause)
+func (f *follower) diverge(record uint64, cause error) {
+	if !f.diverged {
+		f.diverged = true
+		f.metrics.diverged.Set(1)
+		f.log.Warn("this copy of the model has diverged; the next checkpoint will bring all copies together", "record", record, "cause", cause)
 	}
 }

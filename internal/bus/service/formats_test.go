@@ -44,6 +44,13 @@ func TestGoldenCheckpoint(t *testing.T) {
 			Dropped: 3, Open: marks.Refusals{Duplicates: 4},
 		},
 	}
+	var rewritten bytes.Buffer
+	must(must(readCheckpoint(bytes.NewReader(whole))).checkpoint().WriteTo(&rewritten))
+	wantCheckpoint(t, whole, want)
+	wantCheckpoint(t, rewritten.Bytes(), want)
+}
+
+func wantCheckpoint(t *testing.T, whole []byte, want state) {
 	if m := must(readCheckpoint(bytes.NewReader(whole))); !reflect.DeepEqual(m.state, want) {
 		t.Errorf("read %+v", m.state)
 	}
@@ -57,8 +64,8 @@ func TestGoldenCheckpoint(t *testing.T) {
 		}
 		whole[i] ^= 1
 	}
-	whole[len(checkpointMagic)]++
-	if _, err := readCheckpoint(bytes.NewReader(whole)); !errors.Is(err, store.ErrUnusable) {
+	whole[len(checkpointFormat.Magic)] = byte(checkpointFormat.Version + 1)
+	if _, err := readCheckpoint(bytes.NewReader(whole)); !errors.Is(err, store.ErrLater) {
 		t.Errorf("a later format gave %v", err)
 	}
 }
@@ -67,10 +74,10 @@ func TestGoldenCheckpoint(t *testing.T) {
 func FuzzReadCheckpoint(f *testing.F) {
 	head, learner := golden()
 	f.Add(head)
-	size := binary.Size(preamble{})
+	const size = 20 // of the head of version 1
 	f.Fuzz(func(t *testing.T, head []byte) {
 		if head = bytes.Clone(head); len(head) >= size {
-			binary.LittleEndian.PutUint32(head[size-4:], crc32.Checksum(head[size:], castagnoli))
+			binary.LittleEndian.PutUint32(head[size-4:], crc32.Checksum(head[size:], crc32.MakeTable(crc32.Castagnoli)))
 		}
 		m, err := readCheckpoint(bytes.NewReader(append(head, learner...)))
 		if err != nil {

@@ -3,11 +3,11 @@ package service
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/internal/schedule"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 	"github.com/wickml/wick/summary"
@@ -24,57 +24,46 @@ const (
 	flushGrace, checkpointGrace = 3 * time.Second, time.Minute
 )
 
-// leader is a session that writes the output log. Its loop is the only
-// goroutine that changes the model.
+// leader learns the input and says what to commit. Its loop is the only goroutine
+// that changes the model, and the only one that calls its methods. It reaches the
+// committer, the keeper, a builder and the endpoints through their channels and locks.
 type leader struct {
-	*session
-	epoch  uint64
-	since  time.Time
-	serial atomic.Uint64 // of the last object named
-
+	env
+	model   *model
+	input   *input
+	tasks   *tasks
+	names   *namer
 	commits *committer
-	keeper  *keeper
-	jobs    *rebuilder
 
 	results     []result // not yet submitted
 	linger      linger
-	atBlockEdge bool
+	checkpoints checkpointPlan
+
+	schedule schedule.Scheduler
+	job      *runningJob // nil between jobs
+	rebuilds chan rebuildRequest
+	waiting  []rebuildRequest
 }
 
-// lead answers the input until the session ends. If that is because the service
-// is stopping, it leaves everything committed.
-func (n *session) lead(ctx context.Context, writer *store.Writer) error {
-	l := &leader{session: n, epoch: writer.Epoch(), since: time.Now(), commits: newCommitter(n.Service, writer, n.last)}
-	l.keeper, l.jobs = newKeeper(l), newRebuilder(l)
-	n.metrics.diverged.Set(0) // the others are measured against this copy now
-
-	// The writers outlive ctx by the time it takes to stop in good order.
-	writing, abort := context.WithCancelCause(context.WithoutCancel(ctx))
-	var writers sync.WaitGroup
-	defer writers.Wait()
-	defer abort(nil)
-	writers.Go(func() {
-		err := l.commits.run(writing)
-		n.fail(err)
-		abort(err)
-	})
-	kept := l.keeper.kept
-	writers.Go(func() { l.keeper.run(writing, kept) })
-
-	stop, err := n.serve(ctx, append(n.answering(), l.endpoints()...))
-	if err != nil {
-		return err
+// newLeader goes on from a follower that has taken over.
+func newLeader(f *follower, writer *store.Writer, tasks *tasks) *leader {
+	l := &leader{
+		env: f.env, model: f.model, input: f.input, tasks: tasks, names: &namer{epoch: writer.Epoch()},
+		commits: newCommitter(f.env, writer, f.last), checkpoints: newCheckpointPlan(f),
+		schedule: schedule.Scheduler{MaxAge: f.opt.RebuildEvery, MaxHold: f.opt.maxHold}, rebuilds: make(chan rebuildRequest),
 	}
-	defer stop()
-	n.become(Leader)
-	err = l.loop(ctx)
-	n.fail(err)
-	if n.stopping() {
-		if err := l.handOver(writing); err != nil {
-			n.log.Warn("stopping unfinished; the next learner will replay the rest", "cause", err)
-		}
-	}
-	return err
+	l.schedule.Finish(time.Now(), false)
+	return l
+}
+
+// namer names the objects of one epoch, for any goroutine.
+type namer struct {
+	epoch  uint64
+	serial atomic.Uint64 // of the last one
+}
+
+func (n *namer) next(kind store.Kind) store.Name {
+	return store.Name{Kind: kind, Epoch: n.epoch, Serial: n.serial.Add(1)}
 }
 
 func (l *leader) handOver(ctx context.Context) error {
@@ -85,7 +74,7 @@ func (l *leader) handOver(ctx context.Context) error {
 	}
 	ctx, cancel = context.WithTimeout(ctx, checkpointGrace)
 	defer cancel()
-	return l.keeper.stop(ctx)
+	return l.lastCheckpoint(ctx)
 }
 
 func (l *leader) loop(ctx context.Context) error {
@@ -96,11 +85,15 @@ func (l *leader) loop(ctx context.Context) error {
 
 	l.sendEvents()
 	for {
-		entries := l.input.peek()
-		idle := len(entries) == 0 && !l.input.behind()
+		entries, load := l.input.peek(), schedule.Light
+		if len(entries) >= minBacklog || l.input.behind() {
+			load = schedule.Backlog
+		} else if len(entries) == 0 {
+			load = schedule.Idle
+		}
 		// New labels spread before their outcomes are published, so that whoever
 		// sees one and then asks finds its effect.
-		lingering := idle && l.model.learner.Unsettled()
+		lingering := load == schedule.Idle && l.model.learner.Unsettled()
 		if lingering {
 			l.linger.begin()
 		} else {
@@ -111,18 +104,22 @@ func (l *leader) loop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !lingering && l.keeper.due(stored.written) {
-			if err := l.keeper.cut(ctx); err != nil {
+		if !lingering && l.checkpoints.due(l.model, stored.written) {
+			if err := l.cutCheckpoint(ctx); err != nil {
 				return err
 			}
 		}
-		l.jobs.startIfDue(ctx, idle)
+		l.startJob(ctx, load)
 
 		var more, arrived <-chan struct{}
-		snapshots, hold := l.jobs.pace(idle, len(entries) >= minBacklog || l.input.behind())
+		var snapshots <-chan built
+		take, hold := l.schedule.Pace(l.model.learner, time.Now(), load)
+		if l.job != nil && (take || len(l.job.requests) > 0) {
+			snapshots = l.job.done
+		}
 		if len(entries) == 0 {
 			arrived = l.input.arrived
-		} else if !hold && !l.keeper.overdrawn(stored.written) {
+		} else if !hold && !l.checkpoints.overdrawn(stored.written) {
 			more = always
 		}
 		select {
@@ -132,12 +129,12 @@ func (l *leader) loop(ctx context.Context) error {
 			err = l.learn(ctx, entries)
 		case <-l.linger.over:
 			l.settle()
-		case made := <-snapshots:
-			err = l.jobs.finish(ctx, made)
-		case request := <-l.jobs.requests:
-			l.jobs.waiting = append(l.jobs.waiting, request)
-		case kept := <-l.keeper.saved:
-			l.keeper.finish(kept)
+		case b := <-snapshots:
+			err = l.finishJob(ctx, b)
+		case request := <-l.rebuilds:
+			l.waiting = append(l.waiting, request)
+		case kept := <-l.checkpoints.saved:
+			l.checkpoints.finish(kept)
 		case <-arrived:
 		case <-tick.C:
 		}
@@ -151,15 +148,11 @@ func (l *leader) learn(ctx context.Context, entries []entry) error {
 	if c := entries[0].control; c != nil && c.Err == nil && c.Op == stream.OpRollback {
 		return l.rollBack(ctx, entries[:1])
 	}
-	// Stopping at each block's edge lets jobs start and end there.
-	learner := l.model.learner
-	left := learner.BlockLeft()
-	edge := learner.Points() + left
-	if entries[0].topic == stream.TopicPoints {
-		entries = entries[:min(len(entries), left)]
+	if room := l.schedule.Room(l.model.learner); entries[0].topic == stream.TopicPoints {
+		entries = entries[:min(len(entries), room)]
 	}
 	l.input.drop(l.model.learn(&l.results, entries))
-	l.atBlockEdge = learner.Points() == edge
+	l.schedule.Learned(l.model.learner)
 	l.sendEvents()
 	return nil
 }
@@ -182,7 +175,7 @@ func (l *leader) rollBack(ctx context.Context, control []entry) error {
 		if _, err = l.model.step(step, snapshot); err == nil {
 			last.at = l.model.at
 			last.step, last.event = &step, &stream.Event{Kind: stream.EventSnapshot, Detail: "rollback", Snapshot: version}
-			l.jobs.abandon()
+			l.abandonJob()
 			l.log.Info("rolled back", "snapshot", version)
 		}
 	}
@@ -197,24 +190,24 @@ func (l *leader) settle() {
 	began := time.Now()
 	step := store.Step{Kind: store.Settle, At: l.model.at.Position}
 	_, _ = l.model.step(step, nil) // settling cannot fail
-	l.note(rarities{step: &step})
+	l.note(extras{step: &step})
 	l.sendEvents()
 	l.linger.settled(time.Since(began), len(l.input.peek()) > 0)
 }
 
 // note adds a result that covers no input.
-func (l *leader) note(rare rarities) {
-	l.results = append(l.results, result{at: l.model.at, rarities: &rare})
+func (l *leader) note(more extras) {
+	l.results = append(l.results, result{at: l.model.at, extras: &more})
 }
 
 func (l *leader) sendEvents() {
 	for _, event := range l.model.unsent {
 		l.model.published(l.model.at.Events + 1)
 		if event.Kind == online.LabelExpired {
-			l.note(rarities{label: &stream.LabelOutcome{ID: event.ID, Outcome: string(online.Expired)}})
+			l.note(extras{label: &stream.LabelOutcome{ID: event.ID, Outcome: string(online.Expired)}})
 		} else {
 			l.log.Info("drift", "detail", event.Detail)
-			l.note(rarities{event: &stream.Event{Kind: stream.EventDrift, Detail: event.Detail}})
+			l.note(extras{event: &stream.Event{Kind: stream.EventDrift, Detail: event.Detail}})
 		}
 	}
 }
@@ -226,11 +219,7 @@ func (l *leader) submit() {
 }
 
 // flush waits until the log has all that the model has done.
-func (l *leader) flush(ctx context.Context) (tally, error) {
+func (l *leader) flush(ctx context.Context) (committed, error) {
 	l.submit()
 	return l.commits.flush(ctx, 0)
-}
-
-func (l *leader) newName(kind store.Kind) store.Name {
-	return store.Name{Kind: kind, Epoch: l.epoch, Serial: l.serial.Add(1)}
 }

@@ -28,7 +28,7 @@ func (m *model) learn(out *[]result, entries []entry) int {
 		}
 	}
 	if entries[0].topic == stream.TopicPoints {
-		m.rehearse()
+		m.freeze()
 	}
 	m.change(func() {
 		switch e := &entries[0]; e.topic {
@@ -37,7 +37,7 @@ func (m *model) learn(out *[]result, entries []entry) int {
 		case stream.TopicLabels:
 			m.learnLabels(out, entries)
 		case stream.TopicControl:
-			m.pass(out, e, nil, &rarities{control: m.control(e)})
+			m.pass(out, e, nil, &extras{control: m.control(e)})
 		default:
 			for i := range entries {
 				m.pass(out, &entries[i], nil, nil)
@@ -66,7 +66,7 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 		}
 	}
 	if len(m.points) >= m.learner.BlockLeft() {
-		defer m.understudy.Store(nil)
+		defer m.frozen.Store(nil)
 	}
 	m.answers = m.learner.Learn(m.answers[:0], m.points)
 	clear(m.points)
@@ -79,14 +79,14 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 		}
 		answer := &answers[0]
 		answers = answers[1:]
-		rare := m.outcome(e, answer.Outcome, answer.Err)
+		more := m.outcome(e, answer.Outcome, answer.Err)
 		if answer.Err != nil {
 			answer = nil
 		} else if m.Settings.Embedder == "" {
 			// The first point to name an embedder fixes it, as the first point does the width.
 			m.Settings.Embedder = strings.Clone(e.point.Embedder)
 		}
-		m.pass(out, e, answer, rare)
+		m.pass(out, e, answer, more)
 	}
 }
 
@@ -102,24 +102,24 @@ func (m *model) learnLabels(out *[]result, entries []entry) {
 }
 
 // outcome reports a label's outcome, a rejection, both or neither.
-func (m *model) outcome(e *entry, outcome online.Outcome, err error) *rarities {
+func (m *model) outcome(e *entry, outcome online.Outcome, err error) *extras {
 	if outcome == "" && err == nil {
 		return nil
 	}
-	rare := new(rarities)
+	more := new(extras)
 	if outcome != "" {
-		rare.label = &stream.LabelOutcome{Seq: e.seq, ID: e.point.ID, Outcome: string(outcome)}
+		more.label = &stream.LabelOutcome{Seq: e.seq, ID: e.point.ID, Outcome: string(outcome)}
 	}
 	if err != nil {
 		m.Rejected++
 		m.Marks.Refuse(e.point.ID, err, errors.Is(err, online.ErrDuplicate))
-		rare.rejection = &stream.Rejection{Seq: e.seq, Index: e.index, ID: e.point.ID, Error: err.Error()}
+		more.rejection = &stream.Rejection{Seq: e.seq, Index: e.index, ID: e.point.ID, Error: err.Error()}
 	}
-	return rare
+	return more
 }
 
 func (m *model) control(e *entry) *stream.ControlOutcome {
-	m.understudy.Store(nil)
+	m.frozen.Store(nil)
 	c := e.control
 	outcome := &stream.ControlOutcome{Seq: e.seq, Op: c.Op}
 	var err error
@@ -144,7 +144,7 @@ func (m *model) control(e *entry) *stream.ControlOutcome {
 }
 
 // pass moves the model's position over an entry, and records its result.
-func (m *model) pass(out *[]result, e *entry, answer *online.Answer, rare *rarities) {
+func (m *model) pass(out *[]result, e *entry, answer *online.Answer, more *extras) {
 	if m.at.Position = e.after(); e.last() {
 		m.at.Time, m.at.Read = e.time, m.at.Read+int64(e.size)
 		m.Marks.End(e.header.Get(marks.Header))
@@ -153,7 +153,7 @@ func (m *model) pass(out *[]result, e *entry, answer *online.Answer, rare *rarit
 		m.at.Digest = digest(m.at.Digest, answer)
 	}
 	if out != nil {
-		*out = append(*out, result{at: m.at, rarities: rare})
+		*out = append(*out, result{at: m.at, extras: more})
 		if answer != nil {
 			(*out)[len(*out)-1].prediction = prediction(e.point.ID, answer)
 		}

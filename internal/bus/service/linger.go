@@ -11,10 +11,10 @@ const (
 
 // linger times the leader's wait, on a quiet input, before it settles new labels.
 //
-// A trickle of labels should not keep the cores busy, so a rest follows each
-// settling. But a client that awaits each outcome sends nothing during the rest,
-// which is then only a delay. So the rest halves each time that it gathers no
-// input, and is full again once input comes unprompted, or pauses.
+// Settling after every label of a trickle would keep the cores busy, so a rest
+// follows each settling, in which labels accumulate. For a client that awaits each
+// outcome before it sends more, that rest is pure latency. So the rest halves each
+// time that no input comes in it, and is reset when some does or the stream goes idle.
 type linger struct {
 	over <-chan time.Time // nil unless the leader is waiting
 

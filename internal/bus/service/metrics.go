@@ -90,7 +90,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	if v.model == nil {
 		return
 	}
-	s := m.service.describe(v)
+	s := v.status()
 	counter("points_total", "Points learned from.", float64(s.Points))
 	counter("rejected_total", "Points, labels and messages rejected.", float64(s.Rejected))
 	counter("drifts_total", "Times that a class was found to have changed its meaning.", float64(s.Drifts))

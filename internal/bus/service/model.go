@@ -18,11 +18,11 @@ import (
 const keptSnapshots = 16
 
 // model is a learner and the rest of what the logs decide. One goroutine changes
-// it, and may read it without a lock. Others use read or study.
+// it, and may read it without a lock. Others use read or readLong.
 type model struct {
-	// A writer that waits for mu shuts out new readers. So it takes turn first,
-	// and slow readers hold only that: predict never waits behind them.
-	turn sync.Mutex
+	// A writer that waits for mu blocks new readers. So it takes long first, and
+	// slow readers hold only that: predict never waits behind them.
+	long sync.Mutex
 	mu   sync.RWMutex
 
 	learner *online.Learner
@@ -31,11 +31,12 @@ type model struct {
 
 	// unsent are the learner's events that the feed does not have yet. A new
 	// leader sends those that the old one did not.
-	unsent  []online.Event
-	unsaved effort
+	unsent   []online.Event
+	unsaved  effort
+	migrated bool // it was read from a checkpoint of an earlier version
 
-	understudy atomic.Pointer[answerer]
-	asked      atomic.Int64 // when a predict last came, in Unix nanoseconds
+	frozen atomic.Pointer[predictor]
+	asked  atomic.Int64 // when a predict last came, in Unix nanoseconds
 
 	points  []online.Point
 	answers []online.Answer
@@ -75,8 +76,8 @@ func (m *model) checkSettings(given settings) error {
 
 // change runs f with the model to itself.
 func (m *model) change(f func()) {
-	m.turn.Lock()
-	defer m.turn.Unlock()
+	m.long.Lock()
+	defer m.long.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	began := time.Now()
@@ -92,10 +93,10 @@ func (m *model) read(f func()) {
 	f()
 }
 
-// study runs a slow f that changes nothing.
-func (m *model) study(f func()) {
-	m.turn.Lock()
-	defer m.turn.Unlock()
+// readLong runs a slow f that changes nothing.
+func (m *model) readLong(f func()) {
+	m.long.Lock()
+	defer m.long.Unlock()
 	f()
 }
 
@@ -106,9 +107,9 @@ func (m *model) progress() (at store.Progress) {
 
 // step makes a change that the leader chose. Only a settling needs no snapshot.
 func (m *model) step(step store.Step, snapshot *summary.Snapshot) (adoption online.Adoption, err error) {
-	m.rehearse()
+	m.freeze()
 	m.change(func() {
-		defer m.understudy.Store(nil)
+		defer m.frozen.Store(nil)
 		switch step.Kind {
 		case store.Settle:
 			m.learner.Settle()

@@ -10,37 +10,37 @@ import (
 	"github.com/wickml/wick/stream"
 )
 
-// askedLately is how long after a predict the model keeps an understudy.
+// askedLately is how long after a predict the model keeps a frozen copy.
 const askedLately = time.Minute
 
-// answerer is what a predict needs of the model.
-type answerer struct {
+// predictor is what a predict needs of the model.
+type predictor struct {
 	predict  func(dst []online.Answer, xs []online.Vector) []online.Answer
 	embedder string
 	seq      uint64
 }
 
-// rehearse readies an understudy, which answers while the model is locked for a
-// long change. The end of a block, a step and a control each dismiss it.
-func (m *model) rehearse() {
-	if m.understudy.Load() == nil && time.Now().UnixNano()-m.asked.Load() < int64(askedLately) {
+// freeze makes a copy that answers predict while the model is locked for a long
+// change. The end of a block, a step and a control each discard it.
+func (m *model) freeze() {
+	if m.frozen.Load() == nil && time.Now().UnixNano()-m.asked.Load() < int64(askedLately) {
 		if p := m.learner.Predictor(); p != nil {
-			m.understudy.Store(&answerer{p.Predict, m.Settings.Embedder, m.at.Seq})
+			m.frozen.Store(&predictor{p.Predict, m.Settings.Embedder, m.at.Seq})
 		}
 	}
 }
 
-// ask runs f on the model, or on its understudy if the model is changing.
-func (m *model) ask(f func(answerer)) {
+// ask runs f on the model, or on its frozen copy if the model is changing.
+func (m *model) ask(f func(predictor)) {
 	if !m.mu.TryRLock() {
-		if understudy := m.understudy.Load(); understudy != nil {
-			f(*understudy)
+		if frozen := m.frozen.Load(); frozen != nil {
+			f(*frozen)
 			return
 		}
 		m.mu.RLock()
 	}
 	defer m.mu.RUnlock()
-	f(answerer{m.learner.Predict, m.Settings.Embedder, m.at.Seq})
+	f(predictor{m.learner.Predict, m.Settings.Embedder, m.at.Seq})
 }
 
 // predictScratch is the memory that one predict needs.
@@ -62,7 +62,7 @@ func (m *model) predict(_ context.Context, q request) (_ []byte, err error) {
 		return nil, err
 	}
 	m.asked.Store(q.came.UnixNano())
-	m.ask(func(a answerer) {
+	m.ask(func(a predictor) {
 		s.xs = s.xs[:0]
 		for i := range s.points {
 			if p := &s.points[i]; admit(p, a.embedder) {

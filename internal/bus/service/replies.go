@@ -55,8 +55,8 @@ func accuracy(t online.Tally, coverage *float64) stream.Accuracy {
 	}
 }
 
-// describe returns the status of a view that has a model.
-func (s *Service) describe(v view) stream.Status {
+// status needs a view that has a model.
+func (v view) status() stream.Status {
 	var l online.Status
 	var at store.Progress
 	var own state
@@ -66,7 +66,7 @@ func (s *Service) describe(v view) stream.Status {
 	})
 	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.Answered, l.Points)
 	return stream.Status{
-		Model:    string(s.name),
+		Model:    string(v.store.Model),
 		Points:   uint64(l.Points),
 		Labels:   l.Labels,
 		Classes:  convert(l.Classes, func(c online.ClassStatus) string { return c.Name }),

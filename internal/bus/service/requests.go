@@ -45,9 +45,13 @@ type request struct {
 	came    time.Time
 }
 
+// responder answers requests, on the endpoints' goroutines.
+type responder struct{ env }
+
 // serve starts a micro service. The library would drop what overflows its queues
 // without a word, so each endpoint has a queue of its own that refuses instead.
-func (n *session) serve(ctx context.Context, endpoints []endpoint) (stop func(), err error) {
+func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), err error) {
+	n := &responder{shared}
 	service, err := micro.AddService(n.conn, micro.Config{
 		Name:        "wick",
 		Version:     protocolVersion,
@@ -125,7 +129,7 @@ func next(queue <-chan request, stopped <-chan struct{}) (request, bool) {
 	}
 }
 
-func (n *session) handle(ctx context.Context, e endpoint, q request) (reply []byte, err error) {
+func (n *responder) handle(ctx context.Context, e endpoint, q request) (reply []byte, err error) {
 	// A request changes nothing, so a fault in one need not stop the learning.
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -139,7 +143,7 @@ func (n *session) handle(ctx context.Context, e endpoint, q request) (reply []by
 	return reply, err
 }
 
-func (n *session) respond(e endpoint, q request, reply []byte, err error) {
+func (n *responder) respond(e endpoint, q request, reply []byte, err error) {
 	msg, outcome := &nats.Msg{Subject: q.replyTo, Data: reply}, "ok"
 	if err != nil {
 		code := "400"

@@ -52,7 +52,7 @@ func TestPredictAnswersWhileTheModelChanges(t *testing.T) {
 	r := newRig(t)
 	m := r.start(Options{NoRebuilds: true}).view.Load().model
 	r.send(0, pets(0, 3000)...)
-	for first := 3000; first == 3000 || m.understudy.Load() == nil; first++ {
+	for first := 3000; first == 3000 || m.frozen.Load() == nil; first++ {
 		r.classOf(1, 1)
 		r.send(0, pets(first, 1)...)
 	}
@@ -61,11 +61,11 @@ func TestPredictAnswersWhileTheModelChanges(t *testing.T) {
 	got, err := r.Predict(r.ctx, pets(9000, 20)...)
 	m.mu.Unlock()
 	if err != nil || !slices.Equal(got, want) {
-		t.Errorf("the understudy gave %+v, %v; the model %+v", got, err, want)
+		t.Errorf("the frozen copy gave %+v, %v; the model %+v", got, err, want)
 	}
 	must(r.Label(r.ctx, stream.Label{ID: "p7", Label: "fox"}))
-	if m.understudy.Load() != nil {
-		t.Error("the understudy has outlived a label")
+	if m.frozen.Load() != nil {
+		t.Error("the frozen copy has outlived a label")
 	}
 }
 
@@ -154,7 +154,7 @@ func TestAFullQueueRefusesAndSlowRequestsDoNotHoldUpPredict(t *testing.T) {
 	r.send(0, pets(0, 200)...)
 	replies := must(r.conn.SubscribeSync("replies"))
 	var seq uint64
-	s.view.Load().model.study(func() {
+	s.view.Load().model.readLong(func() {
 		for range otherQueue + 2 {
 			r.check(r.conn.PublishRequest(name.Subject(stream.TopicSuspects), "replies", nil))
 		}

@@ -59,10 +59,12 @@ func (b *logBuffer) String() string {
 	return b.text.String()
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T) *rig { return newRigOn(t, natsdtest.Start(t)) }
+
+func newRigOn(t *testing.T, server *natsd.Server) *rig {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	r := &rig{T: t, ctx: ctx, server: natsdtest.Start(t)}
+	r := &rig{T: t, ctx: ctx, server: server}
 	r.conn = natsdtest.Connect(t, r.server)
 	r.js, r.Client = must(jetstream.New(r.conn)), must(stream.NewClient(r.conn, name))
 	t.Cleanup(func() {

@@ -80,14 +80,21 @@ const (
 	Stopped  Role = "stopped"
 )
 
-// Service is a running learner, standby or replica.
-type Service struct {
+// env is what the parts of a service share. It never changes, so any goroutine may use it.
+type env struct {
 	opt     Options
 	name    stream.Model
-	id      string
+	id      string // of this process
 	conn    *nats.Conn
 	log     *slog.Logger
 	metrics *metrics
+	store   *store.Store // nil outside a session
+}
+
+// Service is a running learner, standby or replica. It is safe for concurrent use.
+type Service struct {
+	env
+	seize bool // Options.Seize, until a session has won the lease
 
 	view atomic.Pointer[view]
 
@@ -119,7 +126,7 @@ func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
 	opt.RebuildEvery = cmp.Or(opt.RebuildEvery, defaultRebuildEvery)
 	opt.CheckpointEvery = cmp.Or(opt.CheckpointEvery, defaultCheckpointEvery)
 	opt.maxHold = cmp.Or(opt.maxHold, 3*time.Second)
-	s := &Service{opt: opt, name: name, id: rand.Text(), conn: nc, log: log, ready: make(chan struct{}), done: make(chan struct{})}
+	s := &Service{env: env{opt: opt, name: name, id: rand.Text(), conn: nc, log: log}, seize: opt.Seize, ready: make(chan struct{}), done: make(chan struct{})}
 	s.metrics = newMetrics(s)
 	s.show(view{role: Starting})
 
@@ -166,7 +173,7 @@ func persist(ctx context.Context, log *slog.Logger, conns []*nats.Conn, run func
 		}
 		switch repeats++; {
 		case ctx.Err() != nil:
-		case errors.Is(err, store.ErrUnusable), errors.Is(err, errSettings), errors.Is(err, store.ErrDamaged) && repeats == damageTries:
+		case errors.Is(err, store.ErrUnusable), errors.Is(err, store.ErrLater), errors.Is(err, errSettings), errors.Is(err, store.ErrDamaged) && repeats == damageTries:
 			return err
 		case repeats > 1:
 		case errors.Is(err, jetstream.ErrStreamNotFound):

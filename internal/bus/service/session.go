@@ -12,102 +12,110 @@ import (
 )
 
 // A session is the life of one copy of the model in memory. Whatever makes that
-// copy doubtful ends the session, and the next starts again from storage.
+// copy doubtful ends the session, and the next starts again from storage. One
+// goroutine runs it, first as a follower and perhaps then as the leader.
 type session struct {
-	*Service
-	follower
-	tasks    sync.WaitGroup
-	fail     context.CancelCauseFunc
-	stopping func() bool // the whole service is
+	env
+	service *Service
+	copy    *follower
+	tasks   *tasks
 }
 
+// tasks are a session's other goroutines.
+type tasks struct {
+	sync.WaitGroup
+	fail context.CancelCauseFunc // ends the session
+}
+
+// spawn runs a task whose end is the session's.
+func (t *tasks) spawn(task func() error) { t.Go(func() { t.fail(task()) }) }
+
 // runSession runs one to its end, and returns the cause.
-func (s *Service) runSession(parent context.Context) error {
-	open := func() (*store.Store, error) { return store.Create(parent, s.opt.Bulk, s.name, s.opt.Store) }
+func (s *Service) runSession(parent context.Context) (err error) {
+	n := &session{env: s.env, service: s}
 	if s.opt.Replica {
-		open = func() (*store.Store, error) { return store.Open(parent, s.opt.Bulk, s.name) }
+		n.store, err = store.Open(parent, s.opt.Bulk, s.name)
+	} else {
+		n.store, err = store.Create(parent, s.opt.Bulk, s.name, s.opt.Store)
 	}
-	st, err := open()
 	if err != nil {
 		return err
 	}
 	ctx, fail := context.WithCancelCause(parent)
-	n := &session{Service: s, follower: follower{store: st}, fail: fail, stopping: func() bool { return parent.Err() != nil }}
-	lease := st.Lease(s.id)
+	n.tasks = &tasks{fail: fail}
+	n.copy = &follower{env: n.env}
+	lease := n.store.Lease(s.id)
 
-	fail(n.run(ctx, lease))
+	switch err = n.copy.start(ctx, n.tasks); {
+	case err != nil:
+	case s.opt.Replica:
+		err = n.replicate(ctx)
+	default:
+		if err = n.standBy(ctx, lease); err == nil {
+			err = n.lead(ctx, parent)
+		}
+	}
+	fail(err)
 	n.tasks.Wait()
 	lease.Release(parent)
-	if !n.stopping() {
+	if parent.Err() == nil {
 		s.show(view{role: Starting})
 	}
 	return context.Cause(ctx)
 }
 
-// spawn runs a task whose end is the session's.
-func (n *session) spawn(task func() error) { n.tasks.Go(func() { n.fail(task()) }) }
-
-func (n *session) become(role Role) { n.show(view{role: role, store: n.store, model: n.model}) }
-
-func (n *session) run(ctx context.Context, lease *store.Lease) error {
-	if err := n.recover(ctx); err != nil {
-		return err
-	}
-	if n.opt.Replica {
-		return n.replicate(ctx)
-	}
-	won, rivalAlive := make(chan struct{}), make(chan struct{})
-	n.spawn(func() error { return n.holdLease(ctx, lease, won, rivalAlive) })
-	for waiting := true; waiting; {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-won:
-			waiting = false
-		case <-rivalAlive:
-			if n.model != nil && n.Role() != Standby {
-				if err := n.model.checkSettings(n.opt.settings()); err != nil {
-					return err
-				}
-				n.become(Standby)
-			}
-		case record := <-n.records:
-			if err := n.replay(ctx, record); err != nil {
-				return err
-			}
-		}
-	}
-	writer, err := n.takeOver(ctx)
-	if err != nil {
-		return err
-	}
-	return n.lead(ctx, writer)
-}
+func (n *session) become(role Role) { n.service.show(view{role, n.store, n.copy.model}) }
 
 func (n *session) replicate(ctx context.Context) error {
-	if err := n.catchUp(ctx, 1); err != nil {
+	if err := n.copy.catchUp(ctx, 1); err != nil {
 		return err
 	}
-	stop, err := n.serve(ctx, n.answering())
+	stop, err := serve(ctx, n.env, replicaEndpoints(n.copy.model))
 	if err != nil {
 		return err
 	}
 	defer stop()
 	n.become(Replica)
-	return n.catchUp(ctx, forever)
+	return n.copy.catchUp(ctx, forever)
+}
+
+// standBy follows the leader, and returns nil once this process has the lease.
+func (n *session) standBy(ctx context.Context, lease *store.Lease) error {
+	won, rivalAlive, seize := make(chan struct{}), make(chan struct{}), n.service.seize
+	n.tasks.spawn(func() error { return holdLease(ctx, n.env, lease, seize, won, rivalAlive) })
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-won:
+			n.service.seize = false
+			return nil
+		case <-rivalAlive:
+			if m := n.copy.model; m != nil && n.service.Role() != Standby {
+				if err := m.checkSettings(n.opt.settings()); err != nil {
+					return err
+				}
+				n.become(Standby)
+			}
+		case record := <-n.copy.records:
+			if err := n.copy.replay(ctx, record); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // holdLease closes won when it has the lease, and returns if it then loses it.
 // Until then it signals that another learner holds it and is alive. An outage
 // alone deposes nobody: no rival can have taken over through it.
-func (n *session) holdLease(ctx context.Context, lease *store.Lease, won, rivalAlive chan<- struct{}) error {
+func holdLease(ctx context.Context, e env, lease *store.Lease, seize bool, won, rivalAlive chan<- struct{}) error {
 	for leading := false; ; {
-		held, err := lease.Take(ctx, n.opt.Seize)
+		held, err := lease.Take(ctx, seize && !leading)
 		switch {
 		case err != nil:
-			n.log.Debug("the lease is out of reach", "error", err)
+			e.log.Debug("the lease is out of reach", "error", err)
 		case held && !leading:
-			leading, n.opt.Seize = true, false
+			leading = true
 			close(won)
 		case !held && leading:
 			return store.ErrDeposed
@@ -126,47 +134,84 @@ func (n *session) holdLease(ctx context.Context, lease *store.Lease, won, rivalA
 
 // takeOver catches up and appends the first commit of a new epoch.
 func (n *session) takeOver(ctx context.Context) (*store.Writer, error) {
-	for {
-		settings, err := n.settingsToCommit()
+	for f := n.copy; ; {
+		settings, err := settingsToCommit(f.model, n.opt.settings())
 		if err != nil {
 			return nil, err
 		}
-		commit := store.Commit{At: n.last.At, Written: n.last.Written, Checkpoints: n.last.Checkpoints, Leader: n.id, Settings: settings}
-		if n.model != nil {
-			commit.At = n.model.at // if this copy has diverged, followers learn so before its first checkpoint
+		commit := store.Commit{At: f.last.At, Written: f.last.Written, Checkpoints: f.last.Checkpoints, Leader: n.id, Settings: settings}
+		if f.model != nil {
+			commit.At = f.model.at // if this copy has diverged, followers learn so before its first checkpoint
 		}
-		writer := n.store.NewWriter(n.record)
+		writer := n.store.NewWriter(f.record)
 		seq, err := writer.Append(ctx, commit, stream.AppendFeed(nil, n.opt.Feed, &stream.Feed{Seq: commit.At.Seq}))
 		if err == nil {
-			n.stopReading()
+			f.stopReading()
 			n.metrics.takeovers.Inc()
-			return writer, n.apply(ctx, record{seq, commit})
+			return writer, f.apply(ctx, record{seq, commit})
 		}
 		if !errors.Is(err, store.ErrDeposed) {
 			return nil, err
 		}
 		// The old leader got another commit in, unless the log has lost its end.
-		if err := n.store.Output.Verify(ctx, n.record, 0); err != nil {
+		if err := n.store.Output.Verify(ctx, f.record, 0); err != nil {
 			return nil, err
 		}
-		if err := n.catchUp(ctx, n.store.Output.LastState().LastSeq); err != nil {
+		if err := f.catchUp(ctx, n.store.Output.LastState().LastSeq); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func (n *session) settingsToCommit() (json.RawMessage, error) {
-	m := n.model
+func settingsToCommit(m *model, given settings) (_ json.RawMessage, err error) {
 	if m == nil {
-		var err error
-		if m, err = newModel(n.opt.settings()); err != nil {
+		if m, err = newModel(given); err != nil {
 			return nil, err
 		}
 	}
-	if err := m.checkSettings(n.opt.settings()); err != nil {
+	if err := m.checkSettings(given); err != nil {
 		return nil, err
 	}
 	return json.Marshal(m.Settings)
+}
+
+// lead answers the input until the session ends. If that is because the whole
+// service is stopping, it leaves everything committed.
+func (n *session) lead(ctx, service context.Context) error {
+	writer, err := n.takeOver(ctx)
+	if err != nil {
+		return err
+	}
+	l := newLeader(n.copy, writer, n.tasks)
+	n.metrics.diverged.Set(0) // the others are measured against this copy now
+
+	// The writers outlive ctx by the time it takes to stop in good order.
+	writing, abort := context.WithCancelCause(context.WithoutCancel(ctx))
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer abort(nil)
+	writers.Go(func() {
+		err := l.commits.run(writing)
+		n.tasks.fail(err)
+		abort(err)
+	})
+	keeper := l.newKeeper()
+	writers.Go(func() { keeper.run(writing) })
+
+	stop, err := serve(ctx, n.env, leaderAPI{view{Leader, n.store, l.model}, l.commits, l.rebuilds}.endpoints())
+	if err != nil {
+		return err
+	}
+	defer stop()
+	n.become(Leader)
+	err = l.loop(ctx)
+	n.tasks.fail(err)
+	if service.Err() != nil {
+		if err := l.handOver(writing); err != nil {
+			n.log.Warn("stopping unfinished; the next learner will replay the rest", "cause", err)
+		}
+	}
+	return err
 }
 
 // signal wakes the channel's reader if it is waiting, or can be told later.

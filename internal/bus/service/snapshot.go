@@ -16,31 +16,81 @@ import (
 	"github.com/wickml/wick/summary"
 )
 
-// makeSnapshot runs the batch job and stores its result.
-func makeSnapshot(ctx context.Context, st *store.Store, sample *summary.Sample, version uint64, name store.Name) (m made) {
+// workerPatience is how long a job may stay with workers before the leader runs it.
+const workerPatience = 5 * time.Minute
+
+// builder makes one snapshot and stores it, on a goroutine of its own.
+type builder struct {
+	env
+	sample  *summary.Sample
+	version uint64
+	name    store.Name
+}
+
+// built is a stored snapshot, or the reason why there is none.
+type built struct {
+	snapshot *summary.Snapshot
+	object   store.Object
+	err      error
+}
+
+// build gives the job to a worker if there is one, and otherwise runs it here.
+func (b builder) build(ctx context.Context, tasks *tasks) built {
+	if b.store.HasWorker(ctx) {
+		name := b.name
+		name.Kind = store.KindSample
+		out := b.delegate(ctx, name)
+		tasks.Go(func() {
+			if err := b.store.Objects.Sweep(context.WithoutCancel(ctx), func(n store.Name) bool { return n.Kind == name.Kind && !name.Before(n) }); err != nil {
+				b.log.Debug("cannot remove a sample", "error", err)
+			}
+		})
+		if out.err == nil || ctx.Err() != nil || errors.Is(out.err, store.ErrLater) {
+			return out
+		}
+		b.log.Warn("running a job here that was meant for a worker", "cause", out.err)
+		b.metrics.jobs.WithLabelValues("taken_back").Inc()
+	}
+	return b.run(ctx)
+}
+
+func (b builder) delegate(ctx context.Context, sampleName store.Name) (out built) {
+	ctx, cancel := context.WithTimeout(ctx, workerPatience)
+	defer cancel()
+	stored, err := putBinary(ctx, b.store, sampleName, b.sample)
+	if err != nil {
+		return built{err: err}
+	}
+	if out.object, out.err = b.store.Delegate(ctx, store.Job{Sample: stored, Version: b.version}); out.err == nil {
+		out.snapshot, out.err = b.loadSnapshot(ctx, out.object)
+	}
+	return out
+}
+
+func (b builder) run(ctx context.Context) (out built) {
 	// The model is unharmed by a fault in the job, which a restart would only meet again.
 	defer func() {
 		if fault := recover(); fault != nil {
-			m = made{err: fmt.Errorf("the job panicked: %v\n%s", fault, debug.Stack())}
+			out = built{err: fmt.Errorf("the job panicked: %v\n%s", fault, debug.Stack())}
 		}
 	}()
-	if m.snapshot, m.err = job.Run(ctx, sample); m.err == nil {
-		m.snapshot.Version = version
-		m.object, m.err = putBinary(ctx, st, name, m.snapshot)
+	if out.snapshot, out.err = job.Run(ctx, b.sample); out.err == nil {
+		out.snapshot.Version = b.version
+		out.object, out.err = putBinary(ctx, b.store, b.name, out.snapshot)
 	}
-	return m
+	return out
 }
 
 // loadSnapshot reads a snapshot, waiting out any outage.
-func (n *session) loadSnapshot(ctx context.Context, obj store.Object) (*summary.Snapshot, error) {
+func (e *env) loadSnapshot(ctx context.Context, obj store.Object) (*summary.Snapshot, error) {
 	for {
 		snapshot := new(summary.Snapshot)
-		err := getBinary(ctx, n.store, obj, snapshot)
-		if errors.Is(err, store.ErrDamaged) {
-			n.log.Error("a snapshot is damaged", "name", obj.Name, "error", err)
-			n.metrics.damaged.Inc()
-		}
-		if err == nil || errors.Is(err, store.ErrDamaged) {
+		switch err := getBinary(ctx, e.store, obj, snapshot); {
+		case errors.Is(err, store.ErrDamaged):
+			e.log.Error("a snapshot is damaged", "name", obj.Name, "error", err)
+			e.metrics.damaged.Inc()
+			return nil, err
+		case err == nil, errors.Is(err, store.ErrLater):
 			return snapshot, err
 		}
 		if err := sleep.For(ctx, 100*time.Millisecond); err != nil {

@@ -26,12 +26,11 @@ func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
 		return st.Work(ctx, func(ctx context.Context, j store.Job, try uint64) (store.Object, error) {
 			log.Debug("took a job", "version", j.Version, "try", try)
 			began := time.Now()
-			sample := new(summary.Sample)
-			m := made{err: getBinary(ctx, st, j.Sample, sample)}
+			b := builder{env{store: st}, new(summary.Sample), j.Version, j.Sample.Name}
+			b.name.Kind, b.name.Try = store.KindSnapshot, try
+			m := built{err: getBinary(ctx, st, j.Sample, b.sample)}
 			if m.err == nil {
-				name := j.Sample.Name
-				name.Kind, name.Try = store.KindSnapshot, try
-				m = makeSnapshot(ctx, st, sample, j.Version, name)
+				m = b.run(ctx)
 			}
 			if m.err == nil {
 				log.Info("made a snapshot", "version", j.Version, "try", try, "took", time.Since(began).Round(time.Millisecond))

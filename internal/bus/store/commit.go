@@ -95,11 +95,11 @@ type Commit struct {
 // ParseCommit reads the commit of record seq from its headers.
 func ParseCommit(seq uint64, header nats.Header) (Commit, error) {
 	var c Commit
-	if err := json.Unmarshal([]byte(header.Get(commitHeader)), &c); err != nil && c.Version <= commitVersion {
-		return c, fmt.Errorf("%w: output record %d is not a commit: %w", ErrDamaged, seq, err)
+	if err := json.Unmarshal([]byte(header.Get(commitHeader)), &c); (err != nil || c.Version < 1) && c.Version <= commitVersion {
+		return c, errors.Join(fmt.Errorf("%w: output record %d is not a commit", ErrDamaged, seq), err)
 	}
 	if c.Version != commitVersion {
-		return c, fmt.Errorf("%w: output record %d has format %d, and this release reads format %d", ErrUnusable, seq, c.Version, commitVersion)
+		return c, fmt.Errorf("output record %d has format %d, and this release reads format %d: %w", seq, c.Version, commitVersion, ErrLater)
 	}
 	return c, nil
 }
@@ -112,7 +112,7 @@ func (s *Store) LastCommit(ctx context.Context) (Commit, uint64, error) {
 	}
 	msg, err := s.Output.get(ctx, state.LastSeq)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		err = fmt.Errorf("%w: the last record of %s is missing", ErrDamaged, s.model.OutputStream())
+		err = fmt.Errorf("%w: the last record of %s is missing", ErrDamaged, s.Model.OutputStream())
 	}
 	if err != nil {
 		return Commit{}, 0, err
@@ -173,7 +173,7 @@ func (w *Writer) Append(ctx context.Context, c Commit, body []byte) (uint64, err
 
 func (w *Writer) send(ctx context.Context, header string, body []byte) error {
 	// Nats-Expected-Last-Msg-Id must never guard a record: a mismatch halts a replicated stream.
-	msg := &nats.Msg{Subject: commitSubject(w.store.model), Header: nats.Header{commitHeader: {header}}, Data: body}
+	msg := &nats.Msg{Subject: commitSubject(w.store.Model), Header: nats.Header{commitHeader: {header}}, Data: body}
 	sendCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, sendErr := w.store.js.PublishMsg(sendCtx, msg, jetstream.WithExpectLastSequence(w.last), jetstream.WithRetryAttempts(0))

@@ -155,12 +155,14 @@ func (w *partWriter) flush() error {
 }
 
 // Get passes an object's bytes to read, each part only once its digest has been
-// checked. An error of read's own counts as damage.
+// checked. An error of read's own counts as damage, unless it is [ErrLater].
 func (o *Objects) Get(ctx context.Context, obj Object, read func(io.Reader) error) error {
 	r := &partReader{ctx: ctx, objects: o, object: obj}
 	switch err := read(r); {
 	case r.err != nil:
 		return fmt.Errorf("%v: %w", obj.Name, r.err)
+	case errors.Is(err, ErrLater):
+		return fmt.Errorf("%v: %w", obj.Name, err)
 	case err != nil:
 		return fmt.Errorf("%v: %w: %w", obj.Name, ErrDamaged, err)
 	}

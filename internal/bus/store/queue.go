@@ -35,13 +35,13 @@ type jobResult struct {
 	Error    string `json:"error,omitempty"`
 }
 
-func (s *Store) jobStream() string { return "WICK_" + string(s.model) + "_JOBS" }
+func (s *Store) jobStream() string { return "WICK_" + string(s.Model) + "_JOBS" }
 
 // HasWorker reports whether a worker is running.
 func (s *Store) HasWorker(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	_, err := s.js.Conn().RequestWithContext(ctx, s.model.Subject("workers"), nil)
+	_, err := s.js.Conn().RequestWithContext(ctx, s.Model.Subject("workers"), nil)
 	return err == nil
 }
 
@@ -49,7 +49,7 @@ func (s *Store) HasWorker(ctx context.Context) bool {
 // up when no worker is left, or when too many have died on the job.
 func (s *Store) Delegate(ctx context.Context, job Job) (Object, error) {
 	results := make(chan *nats.Msg, maxTries)
-	sub, err := s.js.Conn().ChanSubscribe(s.model.Subject("results"), results)
+	sub, err := s.js.Conn().ChanSubscribe(s.Model.Subject("results"), results)
 	if err != nil {
 		return Object{}, err
 	}
@@ -60,7 +60,7 @@ func (s *Store) Delegate(ctx context.Context, job Job) (Object, error) {
 	}
 	sendCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if _, err := s.js.Publish(sendCtx, s.model.Subject("jobs"), body); err != nil {
+	if _, err := s.js.Publish(sendCtx, s.Model.Subject("jobs"), body); err != nil {
 		return Object{}, err
 	}
 	for taken := false; ; {
@@ -101,7 +101,7 @@ func (s *Store) Work(ctx context.Context, run func(ctx context.Context, job Job,
 	// A model has one job at a time, so a new one replaces any that was abandoned.
 	queue, err := s.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
 		Name:      s.jobStream(),
-		Subjects:  []string{s.model.Subject("jobs")},
+		Subjects:  []string{s.Model.Subject("jobs")},
 		Retention: jetstream.WorkQueuePolicy,
 		Replicas:  s.replicas,
 		MaxMsgs:   1,
@@ -113,7 +113,7 @@ func (s *Store) Work(ctx context.Context, run func(ctx context.Context, job Job,
 	if err != nil {
 		return err
 	}
-	pings, err := s.js.Conn().QueueSubscribe(s.model.Subject("workers"), "workers", func(ping *nats.Msg) { _ = ping.Respond(nil) })
+	pings, err := s.js.Conn().QueueSubscribe(s.Model.Subject("workers"), "workers", func(ping *nats.Msg) { _ = ping.Respond(nil) })
 	if err != nil {
 		return err
 	}
@@ -124,20 +124,23 @@ func (s *Store) Work(ctx context.Context, run func(ctx context.Context, job Job,
 		msg, err := jobs.Next(jetstream.FetchContext(pullCtx))
 		cancel()
 		if err == nil {
-			s.work(ctx, msg, run)
-		} else if !errors.Is(err, nats.ErrTimeout) && pullCtx.Err() != context.DeadlineExceeded {
+			err = s.work(ctx, msg, run)
+		} else if errors.Is(err, nats.ErrTimeout) || pullCtx.Err() == context.DeadlineExceeded {
+			continue
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
 }
 
-func (s *Store) work(ctx context.Context, msg jetstream.Msg, run func(context.Context, Job, uint64) (Object, error)) {
+func (s *Store) work(ctx context.Context, msg jetstream.Msg, run func(context.Context, Job, uint64) (Object, error)) error {
 	var job Job
 	meta, err := msg.Metadata()
 	if err != nil || json.Unmarshal(msg.Data(), &job) != nil {
 		_ = msg.Term()
-		return
+		return nil
 	}
 	result := jobResult{Sample: job.Sample.Name}
 	if meta.NumDelivered > maxTries {
@@ -152,15 +155,16 @@ func (s *Store) work(ctx context.Context, msg jetstream.Msg, run func(context.Co
 		result.Snapshot, err = run(running, job, meta.NumDelivered)
 		stop()
 	}
-	if ctx.Err() != nil {
-		_ = msg.Nak()
-		return
+	if ctx.Err() != nil || errors.Is(err, ErrLater) {
+		_ = msg.Nak() // another worker may do better
+		return err
 	}
 	if err != nil {
 		result.Error = err.Error()
 	}
 	// If the result or the ack is lost, the job is only run again.
-	if body, err := json.Marshal(result); err == nil && s.js.Conn().Publish(s.model.Subject("results"), body) == nil {
+	if body, err := json.Marshal(result); err == nil && s.js.Conn().Publish(s.Model.Subject("results"), body) == nil {
 		_ = msg.Ack()
 	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/stream"
 )
 
@@ -38,6 +39,8 @@ var (
 	// ErrDamaged means that stored data is missing or is not what was written.
 	// Trying again will not help.
 	ErrDamaged = errors.New("stored data is damaged")
+	// ErrLater means that a later release wrote the data, which is left as it is.
+	ErrLater = codec.ErrLater
 	// ErrUnusable means that the server or a stream is set up in a way that
 	// cannot keep a model safely.
 	ErrUnusable = errors.New("unusable JetStream setup")
@@ -57,11 +60,11 @@ type Options struct {
 
 // Store is one model's storage.
 type Store struct {
+	Model         stream.Model
 	Input, Output *Log
 	Objects       *Objects
 
 	js       jetstream.JetStream
-	model    stream.Model
 	replicas int
 	leases   jetstream.KeyValue
 	leaseTTL time.Duration
@@ -103,7 +106,7 @@ func Open(ctx context.Context, nc *nats.Conn, model stream.Model) (*Store, error
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{js: js, model: model}
+	s := &Store{js: js, Model: model}
 	if s.Input, err = openLog(ctx, js, inputConfig(model, 0)); err != nil {
 		return nil, err
 	}

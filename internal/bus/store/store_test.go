@@ -222,7 +222,7 @@ func TestGoldenCommit(t *testing.T) {
 		t.Errorf("read %+v", got)
 	}
 	_, err := ParseCommit(1, nats.Header{commitHeader: {`{"v":2,"at":"later"}`}})
-	wantError(t, err, ErrUnusable, "format 2")
+	wantError(t, err, ErrLater, "format 2")
 	_, err = ParseCommit(1, nil)
 	wantError(t, err, ErrDamaged, "not a commit")
 }
@@ -232,7 +232,7 @@ func FuzzParseCommit(f *testing.F) {
 	f.Add(`{"v":2,"at":"later"}`)
 	f.Fuzz(func(t *testing.T, header string) {
 		c, err := ParseCommit(1, nats.Header{commitHeader: {header}})
-		if err == nil && c.Version != commitVersion || err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrUnusable) {
+		if err == nil && c.Version != commitVersion || err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrLater) {
 			t.Errorf("got %+v, %v", c, err)
 		}
 	})
