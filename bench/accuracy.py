@@ -43,13 +43,6 @@ def refitted(make, x, given, refits, unlabelled=False):
     return np.concatenate(answers)
 
 
-def by_wick(binary, folder, x, given, seed):
-    stream, answers = folder / "stream.npz", folder / "answers.csv"
-    np.savez(stream, X=x, y=np.where(given >= 0, given.astype(str), ""))
-    common.replay(binary, stream, "--offline", "--no-shuffle", "--label-rate", 1, "--seed", seed, "--predictions", answers)
-    return np.genfromtxt(answers, int, delimiter=",", skip_header=1, usecols=1, filling_values=-1)[len(x) // 2 :]
-
-
 def by_vw(folder, x, given):
     common.write_vw(folder / "stream.vw", x, given)
     common.run_vw(folder / "stream.vw", given.max() + 1, folder / "answers.txt")
@@ -58,11 +51,8 @@ def by_vw(folder, x, given):
 
 def errors(binary, folder, x, y, rate, seed, options):
     """Returns each learner's errors on one stream, one for each of its settings."""
-    random = np.random.default_rng(seed)
-    order = random.permutation(len(y))
-    x, y = x[order], y[order]
-    given = np.where(random.random(len(y)) < rate, y, -1)
-    answers = {"wick": [by_wick(binary, folder, x, given, seed)]}
+    x, y, given = common.draw((x, y), rate, seed)
+    answers = {"wick": [common.answers(binary, folder, x, given, seed)[len(y) // 2 :]]}
     if not options.no_peers:
         x = x.astype(np.float32)
         x /= np.abs(x).max()

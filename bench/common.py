@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+Data = tuple[np.ndarray, np.ndarray]  # vectors, and their class numbers
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -45,6 +47,25 @@ def load(path):
         arrays = np.load(path)
         x, y = arrays["X"], arrays["y"]
     return x, np.unique(y, return_inverse=True)[1]
+
+
+def draw(data: Data, rate: float, seed: int, shuffle: bool = True) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns a stream: its vectors, their classes, and the same with -1 where the label is hidden."""
+    x, y = data
+    random = np.random.default_rng(seed)
+    order = random.permutation(len(y))
+    if shuffle:
+        x, y = x[order], y[order]
+    return x, y, np.where(random.random(len(y)) < rate, y, -1)
+
+
+def answers(binary: Path, folder: Path, x: np.ndarray, given: np.ndarray, seed: int, *flags: str) -> np.ndarray:
+    """Returns wick's class for each point of a stream, or -1. Only the given labels are in the file that it reads."""
+    stream, out = folder / "stream.npz", folder / "answers.csv"
+    np.savez(stream, X=x, y=np.where(given >= 0, given.astype(str), ""))
+    replay(binary, stream, "--offline", "--no-shuffle", "--label-rate", 1, "--seed", seed, "--predictions", out, *flags)
+    with out.open(newline="") as file:
+        return np.array([int(row["label"] or -1) for row in csv.DictReader(file)])
 
 
 def unit_components(x, fit_on):

@@ -17,9 +17,10 @@ import (
 func (l *Learner) admitAll(answers []Answer, points []Point) {
 	// Reading every value is most of the work, so that is done on all cores.
 	l.sizes = num.Resized(l.sizes, len(points))
+	rule := l.vectorRule()
 	vec.Parallel(len(points), 1+1<<17/max(len(points[0].X.Floats), 1), func(from, to int) {
 		for i := from; i < to; i++ {
-			answers[i], l.sizes[i] = Answer{Err: l.checkValues(points[i].X)}, packed.Size(points[i].X)
+			answers[i], l.sizes[i] = Answer{Err: rule.checkValues(points[i].X)}, packed.Size(points[i].X)
 		}
 	})
 	l.accepted = l.accepted[:0]
@@ -28,7 +29,8 @@ func (l *Learner) admitAll(answers []Answer, points []Point) {
 		if i%admitAhead == 0 {
 			l.window.expect(hashes[:], points[i:min(i+admitAhead, len(points))])
 		}
-		err := cmp.Or(l.checkWidth(points[i].X), answers[i].Err)
+		rule.width = l.width
+		err := cmp.Or(rule.checkWidth(points[i].X), answers[i].Err)
 		if err == nil {
 			err = l.admit(&points[i], hashes[i%admitAhead], l.sizes[i])
 		}
@@ -53,35 +55,42 @@ func (l *Learner) admit(p *Point, hash uint32, size int) error {
 	return nil
 }
 
-func (l *Learner) checkVector(x Vector) error { return cmp.Or(l.checkWidth(x), l.checkValues(x)) }
+// vectorRule says which vectors a model takes.
+type vectorRule struct {
+	width int // 0 until the first point sets it
+	// A vector of zeros is a mistake under a metric of angles that was asked for, or
+	// among embeddings. A blank image is none.
+	needsDirection bool
+}
 
-func (l *Learner) checkWidth(x Vector) error {
+func (l *Learner) vectorRule() vectorRule {
+	const embeddingDims = 64
+	m := l.trainer.Model
+	return vectorRule{l.width, l.config.Metric.Angular() || m != nil && m.Space.Metric == space.Unit && m.Space.Dims >= embeddingDims}
+}
+
+func (r vectorRule) check(x Vector) error { return cmp.Or(r.checkWidth(x), r.checkValues(x)) }
+
+func (r vectorRule) checkWidth(x Vector) error {
 	switch n := x.Len(); {
 	case n == 0:
 		return errors.New("x is empty")
-	case l.width != 0 && n != l.width:
-		return fmt.Errorf("x has %d values; this model takes %d", n, l.width)
+	case r.width != 0 && n != r.width:
+		return fmt.Errorf("x has %d values; this model takes %d", n, r.width)
 	case n > MaxWidth:
 		return fmt.Errorf("x has %d values; the limit is %d", n, MaxWidth)
 	}
 	return nil
 }
 
-func (l *Learner) checkValues(x Vector) error {
+func (r vectorRule) checkValues(x Vector) error {
 	switch {
 	case x.Floats != nil && !vec.Finite(x.Floats):
 		return errors.New("x holds a value that is not a finite number")
-	case l.needsDirection() && vec.MaxAbs(x.Floats) == 0 && !slices.ContainsFunc(x.Bytes, func(b byte) bool { return b != 0 }):
+	case r.needsDirection && vec.MaxAbs(x.Floats) == 0 && !slices.ContainsFunc(x.Bytes, func(b byte) bool { return b != 0 }):
 		return errors.New("x is all zeros, so it has no direction to compare")
 	}
 	return nil
-}
-
-// needsDirection reports whether a vector of zeros is a mistake: under a metric
-// of angles that was asked for, or among embeddings. A blank image is none.
-func (l *Learner) needsDirection() bool {
-	const embeddingDims = 64
-	return l.config.Metric.Angular() || l.model != nil && l.model.Space.Metric == space.Unit && l.model.Space.Dims >= embeddingDims
 }
 
 func tooLong(what, text string, limit int) error {

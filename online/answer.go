@@ -2,74 +2,81 @@ package online
 
 import (
 	"slices"
+	"sort"
 
+	"github.com/wickml/wick/internal/learn/answer"
+	"github.com/wickml/wick/internal/learn/heldout"
 	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/math/packed"
 )
 
+// answerRun answers the points just admitted, the first of which has the given number,
+// and has the model try the labels from the given place on. There may be no points.
+func (l *Learner) answerRun(answers []Answer, first, fresh int, src packed.Source) {
+	labels := l.labels.all[fresh:]
+	trials := make([]model.Trial, len(labels))
+	for i, k := range labels {
+		k.Turn = l.trainer.Turn() + i
+		trials[i] = l.labels.trial(fresh + i)
+	}
+	results, p := l.trainer.Answer(src, first, trials), l.view()
+	// What a label shows bears on how the points after it are worded, and on no earlier one.
+	reviewed := 0
+	reviewUpTo := func(number int) {
+		for ; reviewed < len(labels) && labels[reviewed].Came <= number; reviewed++ {
+			l.review(labels[reviewed], &trials[reviewed])
+		}
+	}
+	for i := range results {
+		reviewUpTo(first + i)
+		a := &answers[l.accepted[i]]
+		if l.window.entry(first + i).given = p.word(a, &results[i]); a.Label != "" {
+			l.answered++
+		}
+	}
+	reviewUpTo(l.window.next)
+	for _, k := range labels {
+		if k.Number >= first {
+			k.given = l.window.entry(k.Number).given
+		}
+	}
+}
+
+// trial returns the trial of the label at the given place.
+func (s *labelStore) trial(place int) model.Trial {
+	k := s.all[place]
+	before := sort.Search(place, func(i int) bool { return s.all[i].Came > k.Number })
+	t := model.Trial{Label: &k.Label, Before: s.all[before].Turn, Seen: k.correction}
+	if before > 0 {
+		t.Gap = k.Number - s.all[before-1].Came
+	}
+	return t
+}
+
+// review notes how the model answered a label's point just before it, and judges the label by that.
+func (l *Learner) review(k *label, t *model.Trial) {
+	if t.Record == nil {
+		return
+	}
+	policy, answers, m := &l.trainer.Policy, &t.Record.Answers, l.trainer.Model
+	a := policy.Answer(&model.Result{Answer: answers[pool.AnyOrder], View: pool.AnyOrder, Outlier: t.Outlier})
+	k.expected, k.baseline = given{class: answers[pool.Usual].Class[0], confidence: answers[pool.Usual].Share[0]}, answers[pool.LabelsOnly].Class[0]
+	if a.Class[0] < 0 {
+		k.expected.class = noClass
+	} else if l.classes.all[k.Class].watch.established() {
+		chance := max(0, min(1-a.Chance[0]-a.Chance[1]-a.Chance[2], a.Chance[2]))
+		if at := slices.Index(a.Class[:], k.Class); at >= 0 {
+			chance = a.Chance[at]
+		}
+		k.Verdict = heldout.Judge(chance, a.Class[0], m.Tuning.Noise, m.Live())
+	}
+	policy.Observe(k.Class, t.Outlier)
+}
+
 // Predict appends the answer for each vector to dst, and learns nothing.
-func (l *Learner) Predict(dst []Answer, xs []Vector) []Answer {
-	var batch model.Batch
-	var good []Vector
-	for part := range slices.Chunk(xs, 4096) {
-		from := len(dst)
-		good = good[:0]
-		for _, x := range part {
-			err := l.checkVector(x)
-			if dst = append(dst, Answer{Err: err}); err == nil {
-				good = append(good, x)
-			}
-		}
-		batch.Clear()
-		results := l.answer(&batch, packed.Vectors(good, l.width))
-		for i := from; i < len(dst); i++ {
-			if dst[i].Err == nil {
-				l.word(&dst[i], &results[0])
-				results = results[1:]
-			}
-		}
-	}
-	return dst
-}
+func (l *Learner) Predict(dst []Answer, xs []Vector) []Answer { return l.view().Predict(dst, xs) }
 
-// answer adds the vectors of src to batch, and returns their results.
-func (l *Learner) answer(batch *model.Batch, src packed.Source) []model.Result {
-	if l.model == nil {
-		return slices.Repeat([]model.Result{{Class: [3]int32{-1, -1, -1}, Doubt: model.NoLabels}}, src.Len)
-	}
-	part := batch.Extend(src.Len, l.model.Space.Dims)
-	l.model.Answer(part, src, l.scorer())
-	return part.Results
-}
-
-// word puts a result into words, and returns what must be remembered of it.
-func (l *Learner) word(a *Answer, r *model.Result) given {
-	switch {
-	case r.Doubt == model.NoLabels || r.Class[0] < 0:
-		a.Reason = ReasonNoLabels
-	case r.Doubt == model.Far || l.strange(r):
-		a.Reason = ReasonFar
-	case r.Doubt == model.Unreached:
-		a.Reason = ReasonUnreached
-	default:
-		for k, column := range r.Class {
-			if column >= 0 {
-				a.Top[k] = Score{Class: l.classes.inColumn(column).name, Value: r.Chance[k]}
-			}
-		}
-		g := given{class: l.classes.columns[r.Class[0]], confidence: r.Chance[0]}
-		if g.withheld = r.Chance[0] < l.precision.threshold; g.withheld {
-			a.Reason = ReasonImprecise
-		} else {
-			a.Label, a.Confidence = a.Top[0].Class, a.Top[0].Value
-		}
-		return g
-	}
-	return given{class: noClass}
-}
-
-// strange reports whether a point is of another kind than the data that the
-// space was fitted to, and labels have not shown that its class has such points.
-func (l *Learner) strange(r *model.Result) bool {
-	return r.Oddness > 1 && l.classes.inColumn(r.Class[0]).strangers < 1.5
+var reasons = [...]string{
+	answer.NoLabels: ReasonNoLabels, answer.Far: ReasonFar, answer.Unreached: ReasonUnreached, answer.Imprecise: ReasonImprecise,
 }

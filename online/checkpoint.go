@@ -1,22 +1,24 @@
 package online
 
 import (
+	"encoding/json"
 	"io"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/learn/diffuse"
-	"github.com/wickml/wick/internal/learn/model"
-	"github.com/wickml/wick/summary"
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/trainer"
 )
 
-var checkpointFormat = codec.Format{Name: "learner state", Magic: "wicklrnr", Version: 1}
+var checkpointFormat = codec.Format{Name: "learner state", Magic: "wicklrnr", Version: 2}
 
 // Checkpoint is a learner's whole state at one moment.
 type Checkpoint struct{ encoded *codec.Encoded }
 
 // Checkpoint captures the learner's state. It copies little, and the result can be
 // written while the learner goes on. Equal states give equal bytes.
-func (l *Learner) Checkpoint() *Checkpoint { return &Checkpoint{checkpointFormat.Encode(l.code)} }
+func (l *Learner) Checkpoint() *Checkpoint {
+	return &Checkpoint{checkpointFormat.Encode(func(c *codec.Coder) { l.code(c) })}
+}
 
 // WriteTo writes the state to w, in the form that [Restore] reads.
 func (c *Checkpoint) WriteTo(w io.Writer) (int64, error) { return c.encoded.WriteTo(w) }
@@ -28,18 +30,44 @@ func (c *Checkpoint) Drain(w io.Writer) (int64, error) { return c.encoded.Drain(
 // Size returns the number of bytes that WriteTo writes.
 func (c *Checkpoint) Size() int { return c.encoded.Size() }
 
-// Restore returns the learner that was saved in r, which it reads to the end. The
-// learner goes on exactly as the saved one would have.
+// Restore returns the learner that was saved in r, which it reads to the end. If the
+// same release saved it, it goes on exactly as the saved one would have. Otherwise it has
+// the same points and labels, and has fitted again whatever it could not read of the rest.
 func Restore(r io.Reader) (*Learner, error) {
-	l := new(Learner)
-	if err := checkpointFormat.Decode(r, l.code); err != nil {
+	l, whole := &Learner{trainer: trainer.New(trainer.Settings{})}, false
+	err := checkpointFormat.Decode(r, func(c *codec.Coder) {
+		if c.Version() == 1 {
+			l.readVersion1(c)
+		} else {
+			whole = l.code(c)
+		}
+		c.Check(l.config.check() == nil && l.BlockLeft() > 0 && l.trainer.Pending() <= l.window.next-l.window.first &&
+			len(l.labels.all) <= l.trainer.Turn(), "its parts do not fit together")
+	})
+	if err != nil {
 		return nil, err
 	}
+	l.trainer.Settings = l.config.trainer()
 	l.index()
+	m, labels := l.trainer.Model, forModel(l.labels.all)
+	switch {
+	case m != nil && whole:
+		m.Embed(labels)
+		m.Recall(labels[:l.labels.learned], labels[l.labels.learned:])
+	case l.window.next > 0:
+		if m != nil {
+			m.Place(labels)
+		}
+		l.learnBlock(evidence.Finish)
+		l.schedule.urgent = true
+		if l.trainer.Model == nil { // every point has been erased
+			l.schedule.blockEnd = l.window.next + 1
+		}
+	}
 	return l, nil
 }
 
-// index builds all that is derived from the stored state.
+// index builds the tables that find the facts.
 func (l *Learner) index() {
 	l.window.index(l.config.Window)
 	l.classes.index()
@@ -50,62 +78,45 @@ func (l *Learner) index() {
 		}
 	}
 	l.labels.byID = make(map[string]*label)
-	for _, k := range l.labels.all {
-		k.Class = l.classes.all[k.class].column
-		if !k.dead {
-			l.labels.byID[k.id] = k
-			l.classes.all[k.class].labels++
-		}
-	}
-	if l.model != nil {
-		learned := l.labels.all[:l.labels.learned]
-		points := l.model.Space.EmbedAll(l.vectors(learned))
-		for i, k := range learned {
-			k.Point = points.Row(i)
-		}
+	for _, k := range l.labels.live() {
+		l.labels.byID[k.id] = k
+		l.classes.all[k.Class].labels++
 	}
 }
 
-func (l *Learner) code(c *codec.Coder) {
-	l.config.code(c)
-	c.Count(&l.width, &l.blockEnd, &l.answered, &l.drifts, &l.episode.left, &l.episode.start, &l.episode.classes)
-	c.Check(l.width <= MaxWidth, "the width is out of range")
-	l.classes.code(c)
-	classes, nodes := len(l.classes.all), 0
-	codec.Optional(c, &l.graph, (*summary.Graph).Code)
-	if l.graph != nil {
-		nodes = l.graph.Nodes().Rows
-		codec.Optional(c, &l.model, func(m *model.Model, c *codec.Coder) { m.Code(c, l.graph.Nodes()) })
-		c.Check(l.model != nil && c.Reading() && l.model.Space.Width == l.width && l.model.Classes <= classes, "the model does not fit the learner")
-		l.codeBlock(c, nodes)
-		l.codeFunction(c)
+// code stores or restores the facts, and then what is derived from them. On reading, it
+// reports whether all of the latter was there.
+func (l *Learner) code(c *codec.Coder) (whole bool) {
+	facts := []codec.Section{
+		{Tag: "settings", Version: 1, Walk: l.codeSettings},
+		{Tag: "classes", Version: 1, Walk: l.classes.code},
+		{Tag: "window", Version: 1, Walk: func(c *codec.Coder) { l.window.code(c, l.width, len(l.classes.all)) }},
+		{Tag: "sample", Version: 1, Walk: func(c *codec.Coder) { l.reservoir.code(c, l.width) }},
+		{Tag: "labels", Version: 1, Walk: func(c *codec.Coder) { l.labels.code(c, l.width, len(l.classes.all)) }},
+		{Tag: "waiting", Version: 1, Walk: l.waiting.code},
+		{Tag: "drift", Version: 1, Walk: l.drift.code},
+		{Tag: "schedule", Version: 1, Walk: l.schedule.code},
+		{Tag: "events", Version: 1, Walk: l.codeEvents},
 	}
-	l.window.code(c, l.width, classes)
-	c.Check(l.BlockLeft() > 0 && len(l.block.Links) <= l.window.next-l.window.first && (l.window.next == 0) == (l.graph == nil),
-		"the block lies outside the window")
-	l.reservoir.code(c, l.width)
-	l.labels.code(c, l.width, classes, nodes)
-	l.waiting.code(c)
-	l.fits.code(c)
-	l.rebuilds.code(c)
-	l.precision.code(c)
+	c.Sections(append(facts, l.trainer.Sections(func() *trainer.Facts {
+		return &trainer.Facts{Width: l.width, Points: l.window.next, Labels: forModel(l.labels.all), Classes: len(l.classes.all)}
+	}, &whole)...)...)
+	return whole
+}
+
+func (l *Learner) codeSettings(c *codec.Coder) {
+	settings, _ := json.Marshal(l.config) // it holds only finite numbers and text
+	if c.Frozen(&settings); c.Reading() {
+		c.Check(json.Unmarshal(settings, &l.config) == nil, "the settings are unreadable")
+		l.config = l.config.withDefaults()
+	}
+	c.Count(&l.width, &l.answered)
+	c.Check(l.width <= MaxWidth, "the width is out of range")
+}
+
+func (l *Learner) codeEvents(c *codec.Coder) {
 	codec.Slice(c, &l.events, func(e *Event, c *codec.Coder) {
 		codec.Int(c, &e.Kind)
 		codec.Text(c, &e.ID, &e.Detail)
 	})
-}
-
-func (l *Learner) codeBlock(c *codec.Coder, nodes int) {
-	b := &l.block
-	codec.Slice(c, &b.Links, func(link *diffuse.Link, c *codec.Coder) { link.Code(c, nodes) })
-	// Of a result, the end of the block reads only these parts.
-	codec.Slice(c, &b.Results, func(r *model.Result, c *codec.Coder) {
-		c.Float(&r.Chance[0], &r.Oddness)
-		codec.Int(c, &r.Doubt)
-	})
-	if len(b.Links) > 0 {
-		c.Matrix(&b.Points)
-		c.Check(b.Points.Rows == len(b.Links) && b.Points.Cols == l.graph.Nodes().Cols, "the block has the wrong shape")
-	}
-	c.Check(len(b.Results) == len(b.Links), "the block has the wrong size")
 }

@@ -7,29 +7,23 @@ import (
 	"github.com/wickml/wick/internal/codec"
 )
 
-// classID names a class for as long as the learner lives. The model knows classes
-// by column instead, and columns are put in a new order by each snapshot.
-type classID int32
+// classID is a class's place in the table, and its column in the model. A renaming keeps it.
+type classID = int32
 
 const noClass classID = -1
 
 type class struct {
-	name   string  // "" once merged into another
-	into   classID // that other
-	column int32
-	labels int
-
-	strangers float32 // about how many of its last ten labels were on strange points
-	watch     watch
+	name    string  // "" once merged into another
+	into    classID // that other
+	labels  int
+	sampled bool // the last snapshot offered had it
+	watch   watch
 }
 
 type classTable struct {
-	all     []class
-	columns []classID
-	byName  map[string]classID
+	all    []class
+	byName map[string]classID
 }
-
-func (t *classTable) inColumn(column int32) *class { return &t.all[t.columns[column]] }
 
 // resolve returns the class that id has become through merges.
 func (t *classTable) resolve(id classID) classID {
@@ -55,13 +49,13 @@ func (t *classTable) intern(name string, limit int) (classID, bool) {
 	name = strings.Clone(name)
 	id := classID(len(t.all))
 	if len(t.all) < limit {
-		t.all, t.columns = append(t.all, class{name: name, column: int32(len(t.columns))}), append(t.columns, id)
+		t.all = append(t.all, class{name: name})
 	} else {
 		// Merged and swept classes have no name, and their places can be used again.
 		if id = classID(slices.IndexFunc(t.all, func(c class) bool { return c.name == "" })); id == noClass {
 			return noClass, false
 		}
-		t.all[id] = class{name: name, column: t.all[id].column}
+		t.all[id] = class{name: name}
 	}
 	t.byName[name] = id
 	return id, true
@@ -72,7 +66,7 @@ func (t *classTable) retire(id, into classID) {
 	delete(t.byName, t.all[id].name)
 	for i := range t.all {
 		if c := &t.all[i]; classID(i) == id || c.name == "" && c.into == id {
-			*c = class{into: into, column: c.column}
+			*c = class{into: into}
 		}
 	}
 }
@@ -98,31 +92,30 @@ func (t *classTable) live() []classID {
 	return ids
 }
 
-// reorder gives the first columns to the given classes.
-func (t *classTable) reorder(first []classID) {
-	placed := make([]bool, len(t.all))
-	t.columns = t.columns[:0]
-	place := func(id classID) {
-		if !placed[id] {
-			placed[id], t.all[id].column = true, int32(len(t.columns))
-			t.columns = append(t.columns, id)
-		}
-	}
-	for _, id := range first {
-		place(id)
-	}
-	for id := range t.all {
-		place(classID(id))
-	}
-}
-
-// width returns the number of columns up to the last class that has labels.
+// width returns the number of classes up to the last that has labels.
 func (t *classTable) width() int {
-	n := len(t.columns)
-	for n > 0 && t.inColumn(int32(n-1)).labels == 0 {
+	n := len(t.all)
+	for n > 0 && t.all[n-1].labels == 0 {
 		n--
 	}
 	return n
+}
+
+// markSampled notes the classes that a snapshot has.
+func (t *classTable) markSampled(ids []classID) {
+	for i := range t.all {
+		t.all[i].sampled = false
+	}
+	for _, id := range ids {
+		if id != noClass {
+			t.all[id].sampled = true
+		}
+	}
+}
+
+// unsampled reports whether a class that the last snapshot lacks has a few labels.
+func (t *classTable) unsampled() bool {
+	return slices.ContainsFunc(t.all, func(c class) bool { return !c.sampled && c.labels >= leastForJob })
 }
 
 func (t *classTable) index() {
@@ -135,21 +128,18 @@ func (t *classTable) index() {
 }
 
 func (t *classTable) code(c *codec.Coder) {
-	codec.Slice(c, &t.columns, func(id *classID, c *codec.Coder) { codec.Int(c, id) })
-	n, id := len(t.columns), classID(0)
+	n := len(t.all)
+	c.Count(&n)
 	codec.Slice(c, &t.all, func(k *class, c *codec.Coder) {
 		codec.Text(c, &k.name)
-		k.into.code(c, n, true)
-		codec.Int(c, &k.column)
-		c.Float(&k.strangers)
+		codeClass(c, &k.into, n, true)
+		c.Bool(&k.sampled)
 		k.watch.code(c, n)
-		c.Check(k.column >= 0 && int(k.column) < n && t.columns[k.column] == id, "a class is not in its column")
-		id++
 	})
-	c.Check(len(t.all) == n, "a column has no class")
+	c.Check(len(t.all) == n, "a class is missing")
 }
 
-func (id *classID) code(c *codec.Coder, classes int, optional bool) {
+func codeClass(c *codec.Coder, id *classID, classes int, optional bool) {
 	codec.Int(c, id)
 	c.Check(*id >= 0 && int(*id) < classes || optional && *id == noClass, "a class does not exist")
 }

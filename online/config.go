@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/summary"
 )
@@ -65,6 +64,10 @@ type Config struct {
 	MaxWaiting int `json:"max_waiting" placeholder:"N" help:"The most labels kept waiting for their points (default: 262144)."`
 }
 
+// gradientNodes is the default limit on nodes under the gradient update, whose
+// cost for each point grows with them.
+const gradientNodes = 512
+
 func (c Config) withDefaults() Config {
 	c.Summary, c.Update, c.Metric = cmp.Or(c.Summary, Tree), cmp.Or(c.Update, Solve), cmp.Or(c.Metric, space.Auto)
 	c.Window = cmp.Or(c.Window, 1<<18)
@@ -105,15 +108,4 @@ func (c Config) check() error {
 		}
 	}
 	return nil
-}
-
-func (c *Config) code(k *codec.Coder) {
-	codec.Text(k, &c.Summary)
-	codec.Text(k, &c.Update)
-	codec.Text(k, &c.Metric)
-	codec.Int(k, &c.Seed)
-	k.Double(&c.Precision)
-	k.Bool(&c.NoGraphTerm)
-	k.Count(&c.Width, &c.Window, &c.MaxNodes, &c.MaxLabels, &c.MaxClasses, &c.MaxWaiting)
-	k.Check(c.check() == nil, "the settings are out of range")
 }

@@ -242,7 +242,7 @@ func stateIsBounded(t *testing.T, config online.Config) {
 		t.Skip("it needs a long stream")
 	}
 	const n = 24000
-	points := asStream(synth.Moons(n, 0.1, 1), 20)
+	points := asStream(synth.Moons(n, 0.1, 1), 10)
 	var half int
 	for from := 0; from < n; from += 1000 {
 		l.Learn(nil, points[from:from+1000])

@@ -56,35 +56,37 @@ func (l *Learner) Rename(from, to string) error {
 	case from == to:
 		return nil
 	}
-	l.Settle()
 	to = strings.Clone(to)
 	for _, e := range l.waiting.queue {
 		if e.Class == from {
 			e.Class = to
 		}
 	}
-	l.rebuilds.urgent = true // a job now running knows the old name
 	into, merge := l.classes.byName[to]
 	if !merge {
 		delete(l.classes.byName, from)
 		l.classes.all[old].name, l.classes.byName[to] = to, old
 		return nil
 	}
+	l.Settle()
 	target := &l.classes.all[into]
 	for _, k := range l.labels.all {
-		if k.class == old {
-			k.class, k.Class = into, target.column
+		if k.Class == old {
+			k.Class = into
 			target.labels++
 			l.labels.changes++
 		}
-		if k.class == into {
-			k.Doubt, k.Suggested = 0, target.column
+		if k.Class == into {
+			k.Doubt = 0
+		}
+		if k.Class == into || k.Suggested == old {
+			k.Suggested = into
 		}
 	}
 	l.classes.retire(old, into)
-	l.labels.removed = true
-	if l.model != nil {
-		l.model.Thaw()
+	l.labels.removed, l.schedule.urgent = true, true
+	if l.trainer.Model != nil {
+		l.trainer.Model.DropJob()
 	}
 	l.Settle()
 	return nil

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/math/num"
 )
 
@@ -27,12 +27,14 @@ type watch struct {
 	since int // labels on earlier points say nothing of the model as it is now
 }
 
-// episode is a time in which drift has been found. Classes seldom change alone, so
-// less evidence will do for the next.
-type episode struct {
-	left    int // labels until it is over
-	start   int // the number of the first point that showed the change
-	classes int // found to have changed
+// driftWatch finds classes whose labels have changed their meaning. Classes seldom change
+// alone, so for an episode after each finding, less evidence will do for the next.
+type driftWatch struct {
+	count int // of findings, ever
+
+	left    int // labels until the episode is over
+	start   int // the number of the first point that showed its change
+	classes int // found to have changed in it
 }
 
 // faded is the weight left to a label that drift has outdated.
@@ -41,37 +43,37 @@ const faded = 0.02
 // established reports whether the class has labels enough that a new one is no news.
 func (w *watch) established() bool { return w.labelled >= 8 }
 
-// watchFor weighs a new label as evidence of drift.
-func (l *Learner) watchFor(k *label) {
-	own := &l.classes.all[k.class].watch
+// observe weighs a new label as evidence of drift, and returns the class that has changed, if any.
+func (d *driftWatch) observe(k *label, classes *classTable) classID {
+	own := &classes.all[k.Class].watch
 	established := own.established() && (own.labelled >= 16 || own.scored >= 4)
 	own.labelled++
-	l.episode.left = max(l.episode.left-1, 0)
-	alert := l.episode.left > 0
-	answered := l.classes.resolve(k.given.class)
-	if answered == noClass || k.Number < l.classes.all[answered].watch.since {
-		return
+	d.left = max(d.left-1, 0)
+	alert := d.left > 0
+	answered := classes.resolve(k.expected.class)
+	if answered == noClass || k.Number < classes.all[answered].watch.since {
+		return noClass
 	}
-	w := &l.classes.all[answered].watch
+	w := &classes.all[answered].watch
 	w.run++
 	switch {
-	case k.class == answered:
+	case k.Class == answered:
 		w.evidence -= 2.5
-	case w.evidence > 0 && k.class != w.rival:
+	case w.evidence > 0 && k.Class != w.rival:
 		w.missed++
 		w.evidence--
 	default:
 		w.missed++
 		// Unsure answers are often wrong, and a new class is not drift.
-		if established && (k.given.confidence >= 0.6 || alert) {
+		if established && (k.expected.confidence >= 0.6 || alert) {
 			if w.evidence == 0 {
-				w.rival, w.start = k.class, k.Number
+				w.rival, w.start = k.Class, k.Number
 			}
 			usual := (w.wrong + 0.25) / (w.scored + 4)
 			if alert { // its record may hold the change already
 				usual = min(usual, 0.3)
 			}
-			w.evidence += num.Log(0.9 / max(usual, 0.45/float32(max(l.model.Classes-1, 1)), 0.04))
+			w.evidence += num.Log(0.9 / max(usual, 0.45/float32(max(classes.width()-1, 1)), 0.04))
 		}
 	}
 	if w.evidence <= 0 {
@@ -80,45 +82,48 @@ func (l *Learner) watchFor(k *label) {
 	}
 	// A longer stream gives chance more tries.
 	if w.evidence > 7+num.Log(float32(w.labelled+1)) || alert && w.evidence > 4 {
-		l.declareDrift(answered)
+		return answered
 	}
+	return noClass
 }
 
-// declareDrift fades the labels that a class had before the change. Once half of
+// declare fades the labels that a class had before the change. Once half of
 // the classes have changed, it fades those of every class: the rest may have
 // changed too, and be hard to catch now that their answers are mixed.
-func (l *Learner) declareDrift(id classID) {
-	c, e := &l.classes.all[id], &l.episode
-	if e.left == 0 {
-		*e = episode{start: c.watch.start}
+func (d *driftWatch) declare(id classID, classes *classTable, labels *labelStore, points int) Event {
+	c := &classes.all[id]
+	if d.left == 0 {
+		d.start, d.classes = c.watch.start, 0
 	}
-	e.start = min(e.start, c.watch.start)
-	if c.watch.since <= e.start {
-		e.classes++
+	d.start = min(d.start, c.watch.start)
+	if c.watch.since <= d.start {
+		d.classes++
 	}
-	classes := len(l.classes.live())
-	e.left = 15 * classes
-	general, count := e.classes >= max(2, classes/2), 0
-	for _, k := range l.labels.all {
+	live := len(classes.live())
+	d.left = 15 * live
+	general, count := d.classes >= max(2, live/2), 0
+	for _, k := range labels.all {
 		switch {
-		case k.Number >= e.start:
-			k.Verdict = model.Verdict{Suggested: k.Class} // it was judged by outdated labels
-		case k.class == id && k.Weight > faded*faded, general && k.Weight == 1:
+		case k.Number >= d.start:
+			k.Verdict = evidence.Verdict{Suggested: k.Class} // it was judged by outdated labels
+		case k.Class == id && k.Weight > faded*faded, general && k.Weight == 1:
 			k.Weight *= faded
 			count++
 		}
 	}
-	l.events = append(l.events, Event{Kind: Drift, Detail: fmt.Sprintf(
-		"points that were %q are now labelled %q; %d earlier labels now count for little", c.name, l.classes.name(c.watch.rival), count)})
-	c.watch = watch{labelled: c.watch.labelled, since: l.window.next}
-	l.drifts++
-	l.labels.changes += count + 1
-	l.labels.removed, l.rebuilds.urgent = true, true
-	l.model.Thaw()
+	event := Event{Kind: Drift, Detail: fmt.Sprintf(
+		"points that were %q are now labelled %q; %d earlier labels now count for little", c.name, classes.name(c.watch.rival), count)}
+	c.watch = watch{labelled: c.watch.labelled, since: points}
+	d.count++
+	labels.changes += count + 1
+	labels.removed = true
+	return event
 }
 
 func (w *watch) code(c *codec.Coder, classes int) {
 	c.Count(&w.labelled, &w.start, &w.since)
 	c.Float(&w.scored, &w.wrong, &w.evidence, &w.run, &w.missed)
-	w.rival.code(c, classes, false)
+	codeClass(c, &w.rival, classes, false)
 }
+
+func (d *driftWatch) code(c *codec.Coder) { c.Count(&d.count, &d.left, &d.start, &d.classes) }

@@ -31,7 +31,7 @@ func (l *Learner) neighbors(src packed.Source, own []*label) [][]Neighbor {
 	all := make([][]Neighbor, src.Len)
 	var labels []*label
 	var points vec.Matrix
-	for _, k := range l.labels.all[:l.labels.learned] {
+	for _, k := range l.labels.all {
 		if !k.dead {
 			labels = append(labels, k)
 			points.Append(k.Point)
@@ -42,12 +42,12 @@ func (l *Learner) neighbors(src packed.Source, own []*label) [][]Neighbor {
 	}
 	const fan = neighborsShown + 1
 	near := make([]knn.Neighbor, src.Len*fan)
-	knn.New(points).Nearest(near, l.model.Space.EmbedAll(src), fan)
+	knn.New(points).Nearest(near, l.trainer.Model.Space.EmbedAll(src), fan)
 	for i := range all {
 		for _, n := range near[i*fan:][:fan] {
 			if n.Index >= 0 && len(all[i]) < neighborsShown && (own == nil || own[i] != labels[n.Index]) {
 				k := labels[n.Index]
-				all[i] = append(all[i], Neighbor{ID: k.id, Label: l.classes.name(k.class), Note: k.note, Distance: num.Sqrt(n.Dist)})
+				all[i] = append(all[i], Neighbor{ID: k.id, Label: l.classes.name(k.Class), Note: k.note, Distance: num.Sqrt(n.Dist)})
 			}
 		}
 	}

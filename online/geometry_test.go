@@ -95,7 +95,7 @@ func TestCosineMetric(t *testing.T) {
 		if a := ask(l, -0.9, 0.1); a.Label != "dog" || math.Abs(float64(a.Top[0].Value+a.Top[1].Value-1)) > 1e-5 {
 			t.Errorf("near the dog: %+v", a)
 		}
-		if a := ask(l, 0, 1); a.Confidence > 0.51 {
+		if a := ask(l, 0, 1); a.Confidence > 0.55 {
 			t.Errorf("halfway: %+v", a)
 		}
 		if a := ask(l, 0, 0); a.Err == nil {

@@ -8,21 +8,20 @@ import (
 	"strings"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 )
 
 // label is a label that has joined its point.
 type label struct {
-	model.Label
-	class    classID
-	serial   int
+	evidence.Label
 	id, note string
-	sources  []string   // all who gave this class, the first first
-	row      packed.Row // never changes
+	sources  []string // all who gave this class, the first first
 
 	given    given   // the answer that the point got on arrival
-	baseline classID // the one that the labels alone gave, when the label came
+	expected given   // the one that it had just before the label came, by the usual weights
+	baseline classID // the class that the labels alone gave it then
 
 	correction bool // it took the place of another label
 	dead       bool
@@ -31,17 +30,16 @@ type label struct {
 // mostSources bounds the sources that one label remembers.
 const mostSources = 8
 
-// labelStore holds the live labels. Changes reach the model at the end of a block.
+// labelStore holds the live labels. A removal reaches the model at the end of a block.
 type labelStore struct {
 	all  []*label // by serial; dead ones stay until the block ends
 	byID map[string]*label
 
-	learned int // how many of all the model has seen
+	learned int // how many of all the model was last fitted to
 	changes int // labels added, removed or reweighed, ever
 	removed bool
 	evicted int
 	oldest  int // no label before this place can be evicted
-	refresh int // the next label to be linked afresh
 }
 
 // Label applies a label to its point, or keeps it until the point comes. A point
@@ -52,6 +50,7 @@ func (l *Learner) Label(in Label) (Outcome, error) {
 	}
 	number, inWindow := l.window.find(in.ID)
 	old := l.labels.byID[in.ID]
+	fresh := len(l.labels.all)
 	var outcome Outcome
 	switch {
 	case in.Class == "":
@@ -59,17 +58,25 @@ func (l *Learner) Label(in Label) (Outcome, error) {
 		l.drop(old)
 		outcome = Retracted
 	case inWindow:
-		outcome = l.apply(number, in)
+		outcome = l.apply(number, in, l.window.next)
 	case old != nil:
-		outcome = l.apply(old.Number, in)
+		outcome = l.apply(old.Number, in, l.window.next)
 	default:
 		l.wait(in)
 		outcome = Waiting
 	}
-	if len(l.labels.all)-l.labels.learned >= largestBlock {
-		l.Settle()
+	if len(l.labels.all) > fresh {
+		if l.answerRun(nil, l.window.next, fresh, packed.Source{}); l.labels.room() <= 0 {
+			l.learnBlock(evidence.Step)
+		}
 	}
 	return outcome, nil
+}
+
+// room returns the number of labels that may still come before the model is fitted again.
+// However labels are bunched, the fitted sources then lack at most a fifth of them.
+func (s *labelStore) room() int {
+	return num.Clamp(s.learned/4, 1, largestBlock) - (len(s.all) - s.learned)
 }
 
 // checkLabel also makes room for the label's class.
@@ -96,37 +103,38 @@ func (l *Learner) checkLabel(in Label) error {
 // one wins, as it would have done had it come after the point.
 func (l *Learner) join(number int, p *Point) (outcome Outcome) {
 	if p.Label != "" {
-		outcome = l.apply(number, Label{p.ID, p.Label, p.Source})
+		outcome = l.apply(number, Label{p.ID, p.Label, p.Source}, number+1)
 	}
 	if early, ok := l.waiting.take(p.ID); ok {
 		if _, room := l.classes.intern(early.Class, l.config.MaxClasses); !room {
 			return Expired
 		}
-		l.apply(number, early)
+		l.apply(number, early, number+1)
 		return Applied
 	}
 	return outcome
 }
 
 // apply gives a checked label to the point of the given number, which is in the
-// window or has a label already.
-func (l *Learner) apply(number int, in Label) Outcome {
+// window or has a label already. It comes after the given count of points.
+func (l *Learner) apply(number int, in Label, came int) Outcome {
 	s := &l.labels
-	next := &label{class: l.classes.byName[in.Class], sources: []string{strings.Clone(in.Source)}, baseline: noClass}
+	next := &label{sources: []string{strings.Clone(in.Source)}, expected: given{class: noClass}, baseline: noClass}
+	next.Class = l.classes.byName[in.Class]
 	outcome := Applied
 	old := s.byID[in.ID]
 	switch {
 	case old == nil || old.Number != number:
 		_, note, row := l.window.point(number)
-		next.id, next.note, next.row, next.given = strings.Clone(in.ID), string(note), bytes.Clone(row), l.window.entry(number).given
-	case old.class == next.class:
+		next.id, next.note, next.Row, next.given = strings.Clone(in.ID), string(note), bytes.Clone(row), l.window.entry(number).given
+	case old.Class == next.Class:
 		if !slices.Contains(old.sources, in.Source) && len(old.sources) < mostSources {
 			old.sources = append(old.sources, next.sources[0])
 		}
 		return Repeated
 	default:
-		next.id, next.note, next.row, next.given = old.id, old.note, old.row, old.given
-		next.baseline, next.correction = old.baseline, true
+		next.id, next.note, next.Row, next.given = old.id, old.note, old.Row, old.given
+		next.expected, next.baseline, next.correction = old.expected, old.baseline, true
 	}
 	if old != nil {
 		l.drop(old)
@@ -134,12 +142,10 @@ func (l *Learner) apply(number int, in Label) Outcome {
 	} else if len(s.byID) >= l.config.MaxLabels {
 		l.evict()
 	}
-	next.serial, next.Number, next.Weight = s.changes, number, 1
-	next.Class = l.classes.all[next.class].column
-	next.Suggested = next.Class
+	next.Serial, next.Number, next.Came, next.Weight, next.Suggested = s.changes, number, came, 1, next.Class
 	s.all, s.byID[next.id] = append(s.all, next), next
 	s.changes++
-	l.classes.all[next.class].labels++
+	l.classes.all[next.Class].labels++
 	return outcome
 }
 
@@ -155,7 +161,7 @@ func (l *Learner) drop(old *label) {
 func (l *Learner) forget(old *label) {
 	old.dead = true
 	delete(l.labels.byID, old.id)
-	l.classes.all[old.class].labels--
+	l.classes.all[old.Class].labels--
 }
 
 // evict drops the oldest label that is not of a small class.
@@ -164,7 +170,7 @@ func (l *Learner) evict() {
 	small := l.config.MaxLabels / (2 * len(l.classes.all))
 	for ; ; s.oldest++ {
 		s.oldest %= len(s.all)
-		if old := s.all[s.oldest]; !old.dead && l.classes.all[old.class].labels > small {
+		if old := s.all[s.oldest]; !old.dead && l.classes.all[old.Class].labels > small {
 			l.forget(old)
 			s.evicted++
 			return
@@ -191,38 +197,33 @@ func (s *labelStore) live() []*label {
 }
 
 // forModel returns the model's view of the given labels.
-func forModel(labels []*label) []*model.Label {
-	view := make([]*model.Label, len(labels))
+func forModel(labels []*label) []*evidence.Label {
+	view := make([]*evidence.Label, len(labels))
 	for i, k := range labels {
 		view[i] = &k.Label
 	}
 	return view
 }
 
-// vectors returns the raw vectors of the given labels.
-func (l *Learner) vectors(labels []*label) packed.Source {
-	return packed.Source{Len: len(labels), Width: l.width, Fill: func(dst []float32, i int) { packed.Unpack(dst, labels[i].row) }}
-}
-
-func (s *labelStore) code(c *codec.Coder, width, classes, nodes int) {
-	c.Count(&s.learned, &s.changes, &s.evicted, &s.oldest, &s.refresh)
+func (s *labelStore) code(c *codec.Coder, width, classes int) {
+	c.Count(&s.learned, &s.changes, &s.evicted, &s.oldest)
 	c.Bool(&s.removed)
 	codec.Slice(c, &s.all, func(p **label, c *codec.Coder) {
 		if *p == nil {
 			*p = new(label)
 		}
 		k := *p
-		k.class.code(c, classes, false)
-		c.Count(&k.serial, &k.Number)
+		codeClass(c, &k.Class, classes, false)
+		c.Count(&k.Serial, &k.Turn, &k.Number, &k.Came)
 		codec.Text(c, &k.id, &k.note)
 		codec.Texts(c, &k.sources)
-		packed.Code(c, &k.row, width)
+		packed.Code(c, &k.Row, width)
 		k.given.code(c, classes)
-		k.baseline.code(c, classes, true)
+		k.expected.code(c, classes)
+		codeClass(c, &k.baseline, classes, true)
 		c.Bool(&k.correction, &k.dead, &k.Confirmed)
 		c.Float(&k.Weight)
-		k.Link.Code(c, nodes)
 		k.Code(c, classes)
 	})
-	c.Check(s.learned <= len(s.all) && (nodes > 0 || len(s.all) == 0), "more labels are learned than exist")
+	c.Check(s.learned <= len(s.all), "more labels are learned than exist")
 }

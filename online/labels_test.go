@@ -101,7 +101,13 @@ func TestRetractionLeavesNoTraceAfterARebuild(t *testing.T) {
 	}
 	rebuild(t, clean)
 	rebuild(t, soiled)
-	sameAnswers(t, soiled.Predict(nil, d.Vectors()), clean.Predict(nil, d.Vectors()))
+	// Only the record keeps a trace: of how the labels that came meanwhile were answered.
+	want := clean.Predict(nil, d.Vectors())
+	for i, a := range soiled.Predict(nil, d.Vectors()) {
+		if a.Label != want[i].Label || a.Top[1].Class == "made up" || a.Top[2].Class == "made up" {
+			t.Fatalf("answer %d is %+v, want %+v", i, a, want[i])
+		}
+	}
 }
 
 func TestWithdrawalSparesWhatAnotherSourceAlsoSaid(t *testing.T) {
@@ -280,8 +286,8 @@ func TestAWorseSnapshotIsDeclinedUnlessForced(t *testing.T) {
 	d := synth.Blobs(2000, synth.Centers(3, 8, 1), 0.3, 1)
 	l := taught(t, asStream(d, 20))
 	sample := l.Sample()
-	for i := range sample.Labels {
-		sample.Labels[i].Class = (sample.Labels[i].Class + 1) % 3
+	for i, k := range slices.Clone(sample.Labels) {
+		sample.Labels[(i+1)%len(sample.Labels)].Row = k.Row
 	}
 	bad, err := job.Run(t.Context(), sample)
 	check(t, err)

@@ -4,10 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wickml/wick/internal/learn/gradient"
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/packed"
-	"github.com/wickml/wick/summary"
 )
 
 // Learner learns from a stream. Learn, Label, Settle, Adopt, TakeEvents, Withdraw,
@@ -17,28 +16,18 @@ type Learner struct {
 	config Config
 	width  int
 
+	// The facts: what cannot be made again.
 	window    window
 	reservoir reservoir
 	classes   classTable
 	labels    labelStore
 	waiting   waitingRoom
 	events    []Event
-
-	// These are nil until the first block ends.
-	graph *summary.Graph
-	model *model.Model
-
-	function *gradient.Function // nil unless the update is Gradient
-
-	block    model.Batch // the points answered but not yet learned from
-	blockEnd int         // the count of points at which it ends
-
-	fits      fits
-	rebuilds  rebuilds
-	drifts    int
-	episode   episode
-	precision precision
 	answered  int // points that got a class
+
+	trainer  *trainer.Trainer // all that is derived from them
+	drift    driftWatch
+	schedule schedule
 
 	accepted, sizes []int // scratch
 }
@@ -49,10 +38,16 @@ func New(config Config) (*Learner, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	l := &Learner{config: config, width: config.Width, blockEnd: 1}
-	l.precision.threshold = float32(config.Precision)
+	l := &Learner{config: config, width: config.Width, trainer: trainer.New(config.trainer()), schedule: schedule{blockEnd: 1}}
 	l.index()
 	return l, nil
+}
+
+func (c Config) trainer() trainer.Settings {
+	return trainer.Settings{
+		Buffer: c.Summary == Buffer, Gradient: c.Update == Gradient, NoGraphTerm: c.NoGraphTerm,
+		Metric: c.Metric, MaxNodes: c.MaxNodes, Seed: c.Seed, Precision: c.Precision,
+	}
 }
 
 // Config returns the learner's settings, with the defaults filled in.
@@ -67,47 +62,69 @@ func (l *Learner) Points() int { return l.window.next }
 func (l *Learner) Learn(dst []Answer, points []Point) []Answer {
 	dst = slices.Grow(dst, len(points))
 	for len(points) > 0 {
-		n := min(len(points), l.BlockLeft())
+		n := l.runLength(points)
 		dst = dst[:len(dst)+n]
-		l.learnInBlock(dst[len(dst)-n:], points[:n])
+		l.learnRun(dst[len(dst)-n:], points[:n])
 		if points = points[n:]; l.BlockLeft() == 0 {
 			l.endBlock()
+		} else if l.labels.room() <= 0 {
+			l.learnBlock(evidence.Step)
 		}
 	}
 	return dst
 }
 
-// learnInBlock stores and answers points that all lie in the present block.
-func (l *Learner) learnInBlock(answers []Answer, points []Point) {
-	number := l.window.next
+// runLabels bounds the labels of a run, since each point must look past those that follow it.
+const runLabels = 192
+
+// runLength returns how many of the points can be answered together: no fit falls among them.
+func (l *Learner) runLength(points []Point) int {
+	points = points[:min(len(points), l.BlockLeft())]
+	room := min(l.labels.room(), runLabels)
+	for i := range points {
+		if points[i].Label != "" {
+			room--
+		}
+		if len(l.waiting.byID) > 0 && l.waiting.byID[points[i].ID] != nil {
+			room--
+		}
+		if room <= 0 {
+			return i + 1
+		}
+	}
+	return len(points)
+}
+
+// learnRun stores and answers a run of points. Their labels are applied first, and
+// each point is then answered by those that came before it.
+func (l *Learner) learnRun(answers []Answer, points []Point) {
+	first, fresh := l.window.next, len(l.labels.all)
 	l.admitAll(answers, points)
 	fill := func(i int) Vector {
 		x := points[l.accepted[i]].X
-		packed.Pack(l.window.row(number+i), x)
+		packed.Pack(l.window.row(first+i), x)
 		return x
 	}
-	if l.model == nil && len(l.accepted) > 0 { // the first point needs no reading to be answered
-		fill(0)
-	}
-	results := l.answer(&l.block, packed.Source{
-		Len: len(l.accepted), Width: l.width, Fill: func(dst []float32, i int) { fill(i).CopyTo(dst) },
-	})
+	next := first
 	for i := range points {
-		p, a := &points[i], &answers[i]
-		switch {
+		switch p, a := &points[i], &answers[i]; {
 		case a.Err == nil:
-			given := l.word(a, &results[0])
-			l.window.entry(number).given = given
-			if a.Label != "" {
-				l.answered++
+			if p.Label != "" || len(l.waiting.byID) > 0 && l.waiting.byID[p.ID] != nil || l.trainer.Model == nil {
+				fill(next - first)
+				a.Outcome = l.join(next, p)
 			}
-			a.Outcome = l.join(number, p)
-			results, number = results[1:], number+1
+			next++
 		case p.Label != "" && errors.Is(a.Err, ErrDuplicate):
-			first, _ := l.window.find(p.ID)
-			a.Outcome = l.apply(first, Label{p.ID, p.Label, p.Source})
+			number, _ := l.window.find(p.ID)
+			if number >= first {
+				fill(number - first)
+			}
+			a.Outcome = l.apply(number, Label{p.ID, p.Label, p.Source}, next)
 		}
 	}
+	l.answerRun(answers, first, fresh, packed.Source{
+		Len: len(l.accepted), Width: l.width, Fill: func(dst []float32, i int) { fill(i).CopyTo(dst) },
+	})
 }
 
 // TakeEvents returns the events since it was last called.

@@ -24,12 +24,12 @@ func (l *Learner) Lookup(id string) (Record, bool) {
 		packed.Unpack(r.X.Floats, row)
 	} else if k != nil {
 		r.Note, then = k.note, k.given
-		packed.Unpack(r.X.Floats, k.row)
+		packed.Unpack(r.X.Floats, k.Row)
 	} else {
 		return Record{}, false
 	}
 	if k != nil {
-		r.Label = l.classes.name(k.class)
+		r.Label = l.classes.name(k.Class)
 	}
 	switch name := l.classes.name(then.class); {
 	case then.withheld:
@@ -39,6 +39,6 @@ func (l *Learner) Lookup(id string) (Record, bool) {
 	default:
 		r.Then = Answer{Label: name, Confidence: then.confidence, Top: [3]Score{{Class: name, Value: then.confidence}}}
 	}
-	r.Now = l.Predict(nil, []Vector{r.X})[0]
+	r.Now = l.timeless().Predict(nil, []Vector{r.X})[0]
 	return r, true
 }

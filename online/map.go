@@ -1,26 +1,29 @@
 package online
 
 import (
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/layout"
+	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/math/num"
 )
 
 // Map draws the summary graph. Nodes that are joined lie close together.
 func (l *Learner) Map() Map {
-	if l.model == nil {
+	if l.trainer.Model == nil {
 		return Map{}
 	}
-	places, edges := layout.Graph(l.graph.Nodes(), l.graph.Edges())
+	places, edges := layout.Graph(l.trainer.Graph.Nodes(), l.trainer.Graph.Edges())
+	graph := model.Find[*evidence.Graph](l.trainer.Model)
 	m := Map{Nodes: make([]MapNode, len(places)), Edges: edges}
 	for i, place := range places {
-		node := MapNode{X: place[0], Y: place[1], Size: l.graph.Count(int32(i))}
-		if shares := l.model.Shares().Row(i)[:l.model.Classes]; len(shares) > 0 && l.model.Reached(int32(i)) {
+		node := MapNode{X: place[0], Y: place[1], Size: l.trainer.Graph.Count(int32(i))}
+		if shares := graph.Shares().Row(i)[:l.trainer.Model.Classes()]; len(shares) > 0 && graph.Reached(int32(i)) {
 			column := num.ArgMax(shares)
-			node.Class, node.Confidence = l.classes.inColumn(int32(column)).name, shares[column]
+			node.Class, node.Confidence = l.classes.name(classID(column)), shares[column]
 		}
 		m.Nodes[i] = node
 	}
-	for _, k := range l.labels.all[:l.labels.learned] {
+	for _, k := range l.labels.all {
 		if !k.dead && k.Link.Weights[0] > 0 {
 			m.Nodes[k.Link.Nodes[0]].Labelled = true
 		}

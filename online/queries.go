@@ -6,6 +6,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
@@ -45,11 +46,11 @@ type candidate struct {
 // more weight where the model is unsure; each choice counts as a label for the
 // next, so the list is varied.
 func (l *Learner) Queries(limit int) []Query {
-	if l.model == nil {
+	if l.trainer.Model == nil {
 		return nil
 	}
 	pool, audits := l.candidates()
-	nodes := l.graph.Nodes().Rows
+	nodes := l.trainer.Graph.Nodes().Rows
 	// Each node is asked about through its most central point.
 	central := make([]*candidate, nodes)
 	doubt, unknown, seen := make([]float32, nodes), make([]float32, nodes), make([]float32, nodes)
@@ -66,7 +67,7 @@ func (l *Learner) Queries(limit int) []Query {
 	}
 	worth := make([]float32, nodes)
 	// The model's doubts are worth heeding once it has several labels a class.
-	heed := num.Clamp(float32(len(l.labels.byID))/float32(10*max(l.model.Classes, 10))-0.4, 0, 1)
+	heed := num.Clamp(float32(len(l.labels.byID))/float32(10*max(l.trainer.Model.Live(), 10))-0.4, 0, 1)
 	for node, n := range seen {
 		if n > 0 {
 			worth[node] = num.Pow(0.1+doubt[node]/n, heed)
@@ -82,7 +83,7 @@ func (l *Learner) Queries(limit int) []Query {
 		}
 	}
 	l.favourCrowds(worth, seen, central, labelled)
-	field := diffuse.NewField(l.graph.Edges(), labelled, l.config.Seed)
+	field := diffuse.NewField(l.trainer.Graph.Edges(), labelled, l.config.Seed)
 
 	var queries []Query
 	asked := make(map[*candidate]bool)
@@ -116,7 +117,7 @@ func (l *Learner) favourCrowds(worth, seen []float32, central []*candidate, labe
 	many := 32 + 32*vec.Sum(seen)/float32(len(seen))
 	for node, n := range seen {
 		inside := func(link *diffuse.Link) bool {
-			return int(link.Nodes[0]) == node && link.Dist <= l.graph.Scale().Usual/4+4*central[node].link.Dist
+			return int(link.Nodes[0]) == node && link.Dist <= l.trainer.Graph.Scale().Usual/4+4*central[node].link.Dist
 		}
 		if n > many && central[node].Why != WhyUnknown && !slices.ContainsFunc(labelled, inside) {
 			worth[node], central[node].Why = 1e6, WhyCrowd
@@ -128,9 +129,9 @@ func (l *Learner) favourCrowds(worth, seen []float32, central []*candidate, labe
 func (l *Learner) demoteGroup(worth []float32, node int32) {
 	visited := map[int32]bool{node: true}
 	for queue := []int32{node}; len(queue) > 0; queue = queue[1:] {
-		near, _ := l.graph.Edges().Of(queue[0])
+		near, _ := l.trainer.Graph.Edges().Of(queue[0])
 		for _, other := range near {
-			if !visited[other] && !l.model.Reached(other) {
+			if !visited[other] && !model.Find[*evidence.Graph](l.trainer.Model).Reached(other) {
 				visited[other], queue = true, append(queue, other)
 				if worth[other] > 10 {
 					worth[other] /= 1000
@@ -153,10 +154,11 @@ func (l *Learner) candidates() (pool, audits []*candidate) {
 		}
 	}
 	var batch model.Batch
-	for i, r := range l.answer(&batch, packed.Rows(rows, l.width)) {
+	p := l.timeless()
+	for i, r := range p.results(&batch, packed.Rows(rows, l.width)) {
 		var a Answer
 		c := all[i]
-		l.word(&a, &r)
+		p.word(&a, &r)
 		c.link, c.Guess, c.Confidence, c.Why = &batch.Links[i], a.Top[0].Class, a.Top[0].Value, WhyTypical
 		switch {
 		case a.Reason == ReasonFar || a.Reason == ReasonUnreached:

@@ -1,115 +1,98 @@
 package online
 
 import (
-	"github.com/wickml/wick/internal/codec"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/summary"
 )
 
-const (
-	firstRebuild = 256     // points
-	longestWait  = 1 << 20 // points between rebuilds
-)
-
-// rebuilds records where the last snapshot left off.
-type rebuilds struct {
-	version   uint64 // of the snapshot in use
-	points    int    // at the sample of the last one offered
-	changes   int
-	labels    int
-	classes   int
-	strangers int  // strange points since then
-	urgent    bool // drift or a renaming has outdated it
-}
-
-// RebuildDue reports whether enough has changed for a batch job to be worth its
-// cost. It stays true until [Learner.Adopt] is called.
-func (l *Learner) RebuildDue() bool {
-	r, points := &l.rebuilds, l.window.next
-	if points < firstRebuild || len(l.reservoir.rows) == 0 {
-		return false
-	}
-	return r.urgent || l.hasNewClass() || r.strangers > 200+min(points, l.sampleSize())/16 ||
-		points >= l.nextRebuild() || l.labels.changes-r.changes >= l.labelPatience()
-}
-
-// labelPatience returns the number of changes to labels that makes a job due. The
-// more errors there are, in answers or in labels, the more a job has to gain from them;
-// and a forest learns them only in a job.
-func (l *Learner) labelPatience() int {
-	ease := 0.14 / max(l.model.Error, 2*l.model.Noise, 1e-3)
-	share := num.Clamp(ease*ease, 0.1, 3)
-	if l.model.Forest != nil {
-		share = 0.25
-	}
-	if l.rebuilds.points >= 2*l.sampleSize() {
-		share = max(share, 1)
-	}
-	return int(share*float32(l.rebuilds.labels)) + min(8+l.window.next/128, 48)
-}
-
-// nextRebuild returns the count of points that alone makes a job due. The stream
-// must double or fill the sample, and once that is full, treble.
-func (l *Learner) nextRebuild() int {
-	last := l.rebuilds.points
-	if last < l.sampleSize() {
-		return num.Clamp(l.sampleSize(), last*5/4, 2*last)
-	}
-	return last + min(2*last, longestWait)
-}
-
-// hasNewClass reports whether a class that the last snapshot lacks has a few labels.
-func (l *Learner) hasNewClass() bool {
-	count := 0
-	for _, c := range l.classes.all {
-		if c.labels >= 5 {
-			count++
-		}
-	}
-	return count > l.rebuilds.classes
-}
-
-// Stale reports whether any point or label has come since the last snapshot's sample.
-func (l *Learner) Stale() bool {
-	return l.rebuilds.urgent || l.window.next != l.rebuilds.points || l.labels.changes != l.rebuilds.changes
-}
-
 // Sample returns the input of a batch job. It is quick, for it shares the vectors.
 func (l *Learner) Sample() *summary.Sample {
 	r := l.reservoir.clone()
-	l.sample(r, l.worthSampling())
+	r.offer(&l.window, l.worthSampling(), l.config)
 	points := l.window.next
 	s := &summary.Sample{
-		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drifts},
-		AdoptBy: points + l.jobLag(),
+		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drift.count},
+		AdoptBy: points + l.schedule.lag(points, l.config, l.classes.unsampled()),
 		Width:   l.width, Metric: l.config.Metric, MaxNodes: l.config.MaxNodes, Seed: l.config.Seed,
-		VerdictsOnly: !l.takesAnchors(), Rows: r.rows,
+		VerdictsOnly: !l.trainer.TakesAnchors(), Rows: r.rows, Classes: make([]string, l.classes.width()),
 	}
-	place := make([]int32, len(l.classes.all))
-	for i, id := range l.classes.live() {
-		s.Classes, place[id] = append(s.Classes, l.classes.all[id].name), int32(i)
+	for _, id := range l.classes.live() {
+		s.Classes[id] = l.classes.all[id].name
 	}
 	s.Labels = make([]summary.SampleLabel, 0, len(l.labels.byID))
-	for _, k := range l.labels.all {
-		if !k.dead {
-			s.Labels = append(s.Labels, summary.SampleLabel{Serial: k.serial, Number: k.Number, Class: place[k.class], Row: k.row, Weight: k.Weight, Confirmed: k.Confirmed})
-		}
+	for _, k := range l.labels.live() {
+		s.Labels = append(s.Labels, summary.SampleLabel{Serial: k.Serial, Number: k.Number, Class: k.Class, Row: k.Row, Weight: k.Weight, Confirmed: k.Confirmed})
 	}
 	return s
 }
 
-// jobLag returns the number of points that may pass while a job runs. A young
-// stream soon outgrows its sample; an old one can spare the time that a job takes.
-func (l *Learner) jobLag() int {
-	points := l.window.next
-	if points < 2*l.sampleSize() || l.rebuilds.urgent || l.hasNewClass() {
-		return l.blockSize()
-	}
-	return min(points/4, 1<<17)
+// Adoption says what became of a snapshot.
+type Adoption struct {
+	Adopted bool
+	Reason  string // if it was declined
 }
 
-func (r *rebuilds) code(c *codec.Coder) {
-	codec.Int(c, &r.version)
-	c.Count(&r.points, &r.changes, &r.labels, &r.classes, &r.strangers)
-	c.Bool(&r.urgent)
+// Adopt goes on from a snapshot, with the labels that have come since its sample.
+// Unless force is true, it declines one that does clearly worse on the labels than
+// the answers given so far. Either way the learner's state changes.
+func (l *Learner) Adopt(s *summary.Snapshot, force bool) (Adoption, error) {
+	if l.trainer.Model == nil {
+		return Adoption{}, errors.New("the learner has seen no points")
+	}
+	f := l.facts()
+	f.Labels = forModel(l.labels.live())
+	offer, err := trainer.Open(s, f)
+	if err != nil {
+		return Adoption{}, err
+	}
+	if l.trainer.Pending() > 0 || l.Unsettled() {
+		l.learnBlock(evidence.Step)
+	}
+	next := &l.schedule
+	*next = schedule{blockEnd: next.blockEnd, version: next.version, points: s.Points, changes: s.Changes, labels: s.Figures.Labels}
+	if force { // or the next job would undo a rollback at once
+		next.points, next.changes, next.labels = l.window.next, l.labels.changes, len(l.labels.all)
+		l.classes.markSampled(l.classes.live())
+	} else {
+		l.classes.markSampled(offer.Classes)
+		if reason := l.objection(offer); reason != "" {
+			return Adoption{Reason: reason}, nil
+		}
+	}
+	whole := l.trainer.Adopt(offer, l.facts())
+	next.version, next.urgent = s.Version, !whole && !force
+	return Adoption{Adopted: true}, nil
+}
+
+// objection returns the reason to decline a snapshot, or "".
+func (l *Learner) objection(o *trainer.Offer) string {
+	switch {
+	case o.Era != l.drift.count:
+		l.schedule.urgent = true
+		return "labels have changed their meaning since its sample was taken"
+	case o.Merged():
+		l.schedule.urgent = true
+		return "a class has been merged or removed since its sample was taken"
+	}
+	recent := l.labels.all[max(0, len(l.labels.all)-256):]
+	answers, _ := o.Fitted.Classify(evidence.Vectors(forModel(recent), l.width))
+	var lost, won float32
+	for i, k := range recent {
+		before, after := l.classes.resolve(k.expected.class) == k.Class, answers[i] >= 0 && o.Classes[answers[i]] == k.Class
+		if before && !after && k.Weight == 1 && k.Serial < o.Changes && slices.Contains(o.Classes, k.Class) {
+			lost++
+		} else if after && !before {
+			won++
+		}
+	}
+	if lost-won > 3*num.Sqrt(lost+won) { // a sign test, at three standard errors
+		return fmt.Sprintf("of the last %d labels it misses %.0f that were answered rightly, and gains %.0f", len(recent), lost, won)
+	}
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 )
@@ -52,28 +53,11 @@ func (r *reservoir) code(c *codec.Coder, width int) {
 	c.Check(len(r.rows) == len(r.ids), "the sample's ids do not match its points")
 }
 
-func (l *Learner) sampleSize() int { return 8 * max(l.config.MaxNodes, 512) }
-
-// worthSampling returns the numbers of the block's points, but for near-copies and erased ones.
-func (l *Learner) worthSampling() []int {
-	first := l.window.next - len(l.block.Links)
-	if l.model == nil {
-		first = l.window.next - 1
-	}
-	numbers := make([]int, 0, l.window.next-first)
-	for number := max(first, 0); number < l.window.next; number++ {
-		if !l.window.erased(number) && (l.model == nil || !l.graph.Redundant(&l.block.Links[number-first])) {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
-}
-
-// sample offers r the points of the given numbers.
-func (l *Learner) sample(r *reservoir, numbers []int) {
+// offer offers the sample the points of the given numbers.
+func (r *reservoir) offer(w *window, numbers []int, c Config) {
 	for _, number := range numbers {
-		if slot, ok := r.draw(l.sampleSize(), l.config.Seed); ok {
-			id, _, row := l.window.point(number)
+		if slot, ok := r.draw(trainer.SampleSize(c.MaxNodes), c.Seed); ok {
+			id, _, row := w.point(number)
 			r.rows[slot], r.ids[slot] = bytes.Clone(row), xxhash.Sum64(id)
 		}
 	}

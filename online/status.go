@@ -3,9 +3,9 @@ package online
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/pool"
+	"github.com/wickml/wick/internal/learn/trainer"
 )
 
 // Status describes a learner.
@@ -26,8 +26,9 @@ type Status struct {
 	Live, Audit Tally
 	Classes     []ClassStatus // those with labels, in order of name
 
-	Chosen []Setting
-	Limits []Limit
+	Sources []Source // of evidence
+	Chosen  []Setting
+	Limits  []Limit
 }
 
 // Tally counts right answers. An abstention is not right.
@@ -48,10 +49,10 @@ type ClassStatus struct {
 func (l *Learner) Status() Status {
 	s := Status{
 		Points: l.window.next, Answered: l.answered, Labels: len(l.labels.byID), Waiting: len(l.waiting.byID),
-		Width: l.width, Drifts: l.drifts, Snapshot: l.rebuilds.version, Chosen: l.chosen(),
+		Width: l.width, Drifts: l.drift.count, Snapshot: l.schedule.version, Sources: sources(l.trainer.Pool), Chosen: l.chosen(),
 	}
-	if l.graph != nil {
-		s.Nodes = l.graph.Nodes().Rows
+	if l.trainer.Graph != nil {
+		s.Nodes = l.trainer.Graph.Nodes().Rows
 	}
 	tallies := make([]Tally, len(l.classes.all))
 	for _, k := range slices.Backward(l.labels.all) {
@@ -61,9 +62,9 @@ func (l *Learner) Status() Status {
 		if k.flagged() {
 			s.Flagged++
 		}
-		if k.serial < l.fits.spread && s.Live.Scored < max(1000, 20*len(tallies)) {
+		if s.Live.Scored < max(1000, 20*len(tallies)) {
 			l.count(&s.Live, k)
-			l.count(&tallies[k.class], k)
+			l.count(&tallies[k.Class], k)
 			if audited(k.id) {
 				l.count(&s.Audit, k)
 			}
@@ -79,7 +80,7 @@ func (l *Learner) Status() Status {
 		{Name: "classes", Used: len(l.classes.byName), Cap: c.MaxClasses},
 		{Name: "waiting", Used: s.Waiting, Cap: c.MaxWaiting, Dropped: uint64(l.waiting.expired)},
 		{Name: "ids", Used: held, Cap: c.Window, Dropped: uint64(l.window.first)},
-		{Name: "sample", Used: len(l.reservoir.rows), Cap: l.sampleSize(), Dropped: uint64(l.reservoir.offered - len(l.reservoir.rows))},
+		{Name: "sample", Used: len(l.reservoir.rows), Cap: trainer.SampleSize(c.MaxNodes), Dropped: uint64(l.reservoir.offered - len(l.reservoir.rows))},
 		{Name: "width", Used: l.width, Cap: MaxWidth},
 	}
 	return s
@@ -87,45 +88,68 @@ func (l *Learner) Status() Status {
 
 func (l *Learner) count(t *Tally, k *label) {
 	t.Scored++
-	if l.classes.resolve(k.given.class) == k.class && !k.given.withheld {
+	if l.classes.resolve(k.given.class) == k.Class && !k.given.withheld {
 		t.Right++
 	}
-	if l.classes.resolve(k.baseline) == k.class {
+	if l.classes.resolve(k.baseline) == k.Class {
 		t.BaselineRight++
 	}
 }
 
 func (l *Learner) chosen() []Setting {
 	settings := []Setting{{Name: "summary", Value: string(l.config.Summary)}, {Name: "update", Value: string(l.config.Update)}}
-	m := l.model
+	m := l.trainer.Model
 	if m == nil {
 		return settings
 	}
-	settings = append(settings, Setting{Name: "metric", Value: string(m.Space.Metric)}, Setting{Name: "dimensions", Value: strconv.Itoa(m.Space.Dims)})
+	add := func(name, format string, values ...any) {
+		settings = append(settings, Setting{Name: name, Value: fmt.Sprintf(format, values...)})
+	}
+	add("metric", "%s", m.Space.Metric)
+	add("dimensions", "%d", m.Space.Dims)
 	if l.config.Precision > 0 {
-		settings = append(settings, Setting{Name: "least confidence", Value: fmt.Sprintf("%.2f", l.precision.threshold)})
+		add("least confidence", "%.2f", l.trainer.Policy.Threshold())
 	}
-	if l.config.Update != Solve {
-		return settings
-	}
-	w := m.Full
-	return append(settings,
-		Setting{Name: "smoothing", Value: fmt.Sprintf("%.3g", m.Tau)},
-		Setting{Name: "class prior", Value: fmt.Sprintf("size to the power %.1f on the graph, %.1f in the blend", m.Balance, w[model.Prior])},
-		Setting{Name: "blend", Value: fmt.Sprintf("graph %.1f, kernel %.1f, forest %.1f, network %.1f", w[model.Graph], w[model.Kernel], w[model.Trees], w[model.Network])},
-		Setting{Name: "wrong labels", Value: fmt.Sprintf("about %.0f%%", 100*m.Noise)},
-		Setting{Name: "unlabelled data", Value: helping(m)},
-	)
+	add("smoothing", "%.3g", m.Tuning.Tau)
+	add("class prior", "size to the power %.1f on the graph", m.Tuning.Balance)
+	add("wrong labels", "about %.0f%%", 100*m.Tuning.Noise)
+	add("unlabelled data", "%s", helping(m.Pool.Records()))
+	return settings
 }
 
-// helping says whether held-out labels are better answered with the graph than without.
-func helping(m *model.Model) string {
-	if m.Scored < 20 {
+// helping says whether labels were better answered with the sources that learn from
+// unlabelled points than without them.
+func helping(records []*pool.Record) string {
+	if len(records) < pool.LeastRecords {
 		return "too few labels to tell"
 	}
-	verdict := "not helping"
-	if gain := m.LabelsOnlyError - m.Error; gain*float32(m.Scored) >= 2 && gain >= 0.03*m.LabelsOnlyError {
+	var with, without float64
+	for _, r := range records {
+		if r.Answers[pool.InOrder].Class[0] != r.Class {
+			with++
+		}
+		if r.Answers[pool.LabelsOnly].Class[0] != r.Class {
+			without++
+		}
+	}
+	verdict, percent := "not helping", 100/float64(len(records))
+	if without-with >= max(2, 0.03*without) {
 		verdict = "helping"
 	}
-	return fmt.Sprintf("%s: held-out error %.1f%%, and %.1f%% on the labels alone", verdict, 100*m.Error, 100*m.LabelsOnlyError)
+	return fmt.Sprintf("%s: error %.1f%% on new labels, and %.1f%% from the labels alone", verdict, percent*with, percent*without)
+}
+
+// sources describes the variants that are awake.
+func sources(p *pool.Pool) (all []Source) {
+	errors := p.Errors()
+	for v, variant := range p.Variants() {
+		if !variant.Asleep && !variant.Local {
+			s := Source{Name: variant.Name, Weight: p.Weights().Of[pool.InOrder][v]}
+			if len(p.Records()) >= pool.LeastRecords {
+				s.Error = new(errors[v])
+			}
+			all = append(all, s)
+		}
+	}
+	return all
 }

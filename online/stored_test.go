@@ -176,7 +176,7 @@ func FuzzSnapshotAndSample(f *testing.F) {
 	f.Fuzz(func(t *testing.T, at uint32, patch []byte) {
 		var s summary.Snapshot
 		if s.UnmarshalBinary(patched(snapshot, at, patch)) == nil {
-			s.Classify([]online.Vector{{Floats: make([]float32, s.Model.Space.Width)}})
+			s.Classify([]online.Vector{{Floats: make([]float32, 64)}})
 		}
 		var p summary.Sample
 		if p.UnmarshalBinary(patched(sample, at, patch)) == nil {

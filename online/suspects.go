@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/wickml/wick/internal/learn/evidence"
 )
 
 // The verdicts on a label.
@@ -22,10 +24,10 @@ func (k *label) flagged() bool { return k.Weight == 1 && k.Flagged() }
 // the labels nearest to it. Confirmed and outdated ones are left out.
 func (l *Learner) Suspects(limit int) []Diagnosis {
 	labels := slices.DeleteFunc(l.labels.live(), func(k *label) bool { return k.Confirmed || k.Weight < 1 })
-	slices.SortFunc(labels, func(a, b *label) int { return cmp.Or(cmp.Compare(b.Doubt, a.Doubt), a.serial-b.serial) })
+	slices.SortFunc(labels, func(a, b *label) int { return cmp.Or(cmp.Compare(b.Doubt, a.Doubt), a.Serial-b.Serial) })
 	labels = labels[:max(0, min(limit, len(labels)))]
 	suspects := make([]Diagnosis, len(labels))
-	for i, neighbors := range l.neighbors(l.vectors(labels), labels) {
+	for i, neighbors := range l.neighbors(evidence.Vectors(forModel(labels), l.width), labels) {
 		suspects[i] = l.diagnose(labels[i])
 		suspects[i].Neighbors = neighbors
 	}
@@ -44,10 +46,10 @@ func (l *Learner) Labels() []Diagnosis {
 }
 
 func (l *Learner) diagnose(k *label) Diagnosis {
-	name := l.classes.name(k.class)
+	name := l.classes.name(k.Class)
 	d := Diagnosis{
 		ID: k.id, Label: name, Source: strings.Join(k.sources, ", "), Note: k.note,
-		Suggested: cmp.Or(l.classes.name(l.classes.columns[k.Suggested]), name), Score: k.Doubt, Flagged: k.flagged(),
+		Suggested: cmp.Or(l.classes.name(k.Suggested), name), Score: k.Doubt, Flagged: k.flagged(),
 	}
 	switch {
 	case k.Confirmed:

@@ -87,6 +87,7 @@ type (
 	Query     = report.Query
 	Map       = report.Map
 	MapNode   = report.MapNode
+	Source    = report.Source
 	Setting   = report.Setting
 	Limit     = report.Limit
 )

@@ -214,7 +214,7 @@ func (w *window) code(c *codec.Coder, width, classes int) {
 }
 
 func (g *given) code(c *codec.Coder, classes int) {
-	g.class.code(c, classes, true)
+	codeClass(c, &g.class, classes, true)
 	c.Float(&g.confidence)
 	c.Bool(&g.withheld)
 }

@@ -67,3 +67,10 @@ type Limit struct {
 	Cap     int    `json:"cap"`
 	Dropped uint64 `json:"dropped"` // evicted or refused for want of room, or through age
 }
+
+// Source is a source of evidence, and how it has done on labels that it had not yet seen.
+type Source struct {
+	Name   string   `json:"name"`
+	Weight float32  `json:"weight"`     // its share of the answer
+	Error  *float32 `json:"error_rate"` // by itself; nil until there are enough labels
+}

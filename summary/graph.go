@@ -5,7 +5,6 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
-	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 )
@@ -19,8 +18,6 @@ type (
 	Link = diffuse.Link
 	// Edges holds the weighted edges among nodes.
 	Edges = diffuse.Edges
-	// Metric is a way to compare vectors: "auto", "raw", "unit", "root", "scaled" or "weighted".
-	Metric = space.Metric
 )
 
 // Change says that a node, perhaps a new one, now stands for another place.

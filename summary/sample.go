@@ -31,7 +31,7 @@ type Sample struct {
 	VerdictsOnly bool
 
 	Rows    [][]byte // packed vectors
-	Classes []string // in order
+	Classes []string // "" for a place that no class with labels has
 	Labels  []SampleLabel
 }
 

@@ -2,10 +2,10 @@ package summary
 
 import (
 	"bytes"
+	"hash/crc32"
 
 	"github.com/wickml/wick/internal/codec"
-	"github.com/wickml/wick/internal/learn/model"
-	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/learn/snapshot/hook"
 )
 
 // Snapshot is the result of a batch job. Only its Version may be changed.
@@ -14,10 +14,9 @@ type Snapshot struct {
 	Origin         // of its sample
 	Figures Figures
 
-	Classes  []string // by the model's columns
-	Anchors  *Anchors
-	Model    *model.Model
-	Verdicts []LabelVerdict // in order of serial
+	Classes []string // as in its sample
+	Anchors *Anchors
+	Fitted  []byte // the model, and the labels that it was made from, in wick's own form
 }
 
 // Figures describe a snapshot.
@@ -33,43 +32,50 @@ type Figures struct {
 	Dims    int
 }
 
-// LabelVerdict is what the other labels say of one label.
-type LabelVerdict struct {
-	Serial int
-	model.Verdict
-}
-
 // Classify returns the class of each vector, or "" where the snapshot has none to
 // give, and the confidence in it. The vectors must be finite and as wide as the
-// sample's.
+// sample's. The program must import package job or online.
 func (s *Snapshot) Classify(xs []Vector) (classes []string, confidence []float32) {
+	if hook.Classify == nil {
+		panic("summary: to classify, import package job or online")
+	}
 	classes, confidence = make([]string, len(xs)), make([]float32, len(xs))
-	var batch model.Batch
-	for from := 0; from < len(xs); from += 8192 {
-		part := xs[from:min(from+8192, len(xs))]
-		batch.Clear()
-		s.Model.Answer(batch.Extend(len(part), s.Model.Space.Dims), packed.Vectors(part, s.Model.Space.Width), nil)
-		for i, r := range batch.Results {
-			if r.Doubt == model.Sure && r.Oddness <= 1 && r.Class[0] >= 0 {
-				classes[from+i], confidence[from+i] = s.Classes[r.Class[0]], r.Chance[0]
-			}
+	places, chances := hook.Classify(s.Fitted, s.Anchors.Nodes, xs)
+	for i, place := range places {
+		if place >= 0 && int(place) < len(s.Classes) {
+			classes[i], confidence[i] = s.Classes[place], chances[i]
 		}
 	}
 	return classes, confidence
 }
 
-var snapshotFormat = codec.Format{Name: "snapshot", Magic: "wicksnap", Version: 1}
+var snapshotFormat = codec.Format{Name: "snapshot", Magic: "wicksnap", Version: 2}
 
 // MarshalBinary returns the snapshot in its stored form.
 func (s *Snapshot) MarshalBinary() ([]byte, error) { return snapshotFormat.Marshal(s.code) }
 
 // UnmarshalBinary makes s the snapshot that data was marshalled from.
 func (s *Snapshot) UnmarshalBinary(data []byte) error {
-	*s = Snapshot{Anchors: new(Anchors), Model: new(model.Model)}
-	return snapshotFormat.Decode(bytes.NewReader(data), s.code)
+	*s = Snapshot{Anchors: new(Anchors)}
+	return snapshotFormat.Decode(bytes.NewReader(data), func(c *codec.Coder) {
+		if c.Version() > 1 {
+			s.code(c)
+			return
+		}
+		s.codeAbout(c)
+		s.Anchors.code(c)
+		s.Fitted = hook.Format.Frame(1, c.Until(len(data)-crc32.Size))
+	})
 }
 
 func (s *Snapshot) code(c *codec.Coder) {
+	c.Sections(
+		codec.Section{Tag: "about", Version: 1, Walk: s.codeAbout},
+		codec.Section{Tag: "anchors", Version: 1, Walk: s.Anchors.code},
+		codec.Section{Tag: "fitted", Version: 1, Walk: func(c *codec.Coder) { c.Frozen(&s.Fitted) }})
+}
+
+func (s *Snapshot) codeAbout(c *codec.Coder) {
 	codec.Int(c, &s.Version)
 	s.Origin.code(c)
 	f := &s.Figures
@@ -77,12 +83,4 @@ func (s *Snapshot) code(c *codec.Coder) {
 	c.Double(&f.Error)
 	codec.Text(c, &f.Metric)
 	codec.Texts(c, &s.Classes)
-
-	s.Anchors.code(c)
-	s.Model.Code(c, s.Anchors.Nodes)
-	codec.Slice(c, &s.Verdicts, func(v *LabelVerdict, c *codec.Coder) {
-		c.Count(&v.Serial)
-		v.Code(c, len(s.Classes))
-	})
-	c.Check(s.Model.Classes == len(s.Classes), "the model does not have the snapshot's classes")
 }

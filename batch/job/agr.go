@@ -4,6 +4,7 @@ import (
 	"github.com/wickml/wick/batch"
 	"github.com/wickml/wick/batch/graph"
 	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/sparse"
 	"github.com/wickml/wick/internal/math/vec"
@@ -21,7 +22,7 @@ const (
 // a second opinion, so where the system proves singular there is simply none.
 func (j *job) regularize() vec.Matrix {
 	anchors := j.anchors.Nodes.Rows
-	newest := j.labels[max(0, len(j.labels)-agrLabels):]
+	newest := evidence.Newest(j.labels, agrLabels)
 	points := num.Spread(len(j.links), agrPoints*anchors)
 	z := sparse.New(anchors, diffuse.Fan*(len(newest)+len(points)))
 	labels := batch.Labels{Classes: len(j.Classes)}

@@ -1,8 +1,6 @@
 package job
 
 import (
-	"context"
-
 	"github.com/wickml/wick/batch/kmeans"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
@@ -10,16 +8,14 @@ import (
 )
 
 // placeAnchors builds the anchor graph of the sample.
-func (j *job) placeAnchors(context.Context) error {
+func (j *job) placeAnchors() {
 	m := j.model
 	j.points = m.Space.EmbedAll(j.rows)
 	count := min(j.MaxNodes, summary.NodesFor(j.points.Rows))
 	clusters := kmeans.Fit(j.points, count, kmeans.Options{Rounds: 2, Rough: true, Seed: j.Seed})
-	m.Index().PruneWithin = summary.Scale{Wide: 3 * float32(clusters.Inertia) / float32(j.points.Rows)}.PruneWithin(j.Points)
-	m.SetNodes(clusters.Centers)
-	j.anchors, j.links = summary.Wire(m.Index(), j.points)
-	m.Far = j.anchors.Scale.Far(j.points.Rows)
-	return nil
+	m.Index.PruneWithin = summary.Scale{Wide: 3 * float32(clusters.Inertia) / float32(j.points.Rows)}.PruneWithin(j.Points)
+	m.Index.Reset(clusters.Centers)
+	j.anchors, j.links = summary.Wire(&m.Index, j.points)
 }
 
 // spacing returns the usual squared distance from a point to its second anchor.

@@ -3,9 +3,9 @@
 //
 // It chooses the metric, places anchors by k-means and links the sample to them.
 // It then fits the model's settings to held-out labels, judges each label by the
-// others, solves AGR on the labels that LDST leaves, and teaches a network from
-// the result. The snapshot depends on the sample alone, so a label that was
-// retracted leaves no trace in it.
+// others, solves AGR on the labels that LDST leaves, and teaches a network. The
+// snapshot depends on the sample alone, so a label that was retracted leaves no
+// trace in it.
 package job
 
 import (
@@ -13,9 +13,12 @@ import (
 	"errors"
 
 	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/forest"
+	"github.com/wickml/wick/internal/learn/heldout"
 	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/snapshot"
 	"github.com/wickml/wick/internal/learn/space"
-	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/summary"
@@ -27,14 +30,15 @@ var ErrTooFew = errors.New("not enough data: no point has been learned yet")
 // job holds the stages' results.
 type job struct {
 	*summary.Sample
-	rows     packed.Source
-	labelled space.Labelled
+	rows   packed.Source
+	labels []*evidence.Label
 
-	points  vec.Matrix // the rows, embedded
+	model   *model.Model
+	forest  *forest.Forest // nil unless the data is a table
+	points  vec.Matrix     // the rows, embedded
 	links   []diffuse.Link
 	anchors *summary.Anchors
-	labels  []*model.Label
-	model   *model.Model
+	tuner   *heldout.Tuner
 }
 
 // Run makes a snapshot from s. The same sample gives the same snapshot.
@@ -43,84 +47,80 @@ func Run(ctx context.Context, s *summary.Sample) (*summary.Snapshot, error) {
 		return nil, ErrTooFew
 	}
 	j := &job{Sample: s, rows: packed.Rows(s.Rows, s.Width)}
-	j.labelled = space.Labelled{Classes: len(s.Classes), Source: packed.Source{
-		Len: len(s.Labels), Width: s.Width, Fill: func(dst []float32, i int) { packed.Unpack(dst, s.Labels[i].Row) },
-	}}
 	for _, l := range s.Labels {
-		j.labelled.Class, j.labelled.Weight = append(j.labelled.Class, l.Class), append(j.labelled.Weight, l.Weight)
+		j.labels = append(j.labels, &evidence.Label{Class: l.Class, Serial: l.Serial, Number: l.Number, Row: l.Row, Weight: l.Weight, Confirmed: l.Confirmed})
 	}
-	for _, stage := range []func(context.Context) error{j.chooseSpace, j.placeAnchors, j.learnLabels} {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := stage(ctx); err != nil {
-			return nil, err
+	for _, stage := range []func(){j.chooseSpace, j.placeAnchors, j.learnLabels, func() { j.learnSample(ctx) }} {
+		if stage(); ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 	}
-	return j.snapshot(), nil
+	return j.snapshot()
 }
 
-func (j *job) chooseSpace(context.Context) error {
-	metric, weights := space.Choose(j.Metric, j.rows, j.labelled, nil)
-	trees, importance := j.growForest(metric)
-	if trees != nil && !metric.Angular() {
-		metric, weights = space.Choose(j.Metric, j.rows, j.labelled, space.Weights(importance))
+const (
+	// Past this width, data that needs no scaling is seldom a table.
+	tableWidth = 100
+	// leastTreeLabels is the number of labels that a forest needs to judge features and labels.
+	leastTreeLabels = 24
+)
+
+func (j *job) chooseSpace() {
+	labelled := evidence.Labelled(j.labels, j.Width, len(j.Classes))
+	metric, weights := space.Choose(j.Metric, j.rows, labelled, nil)
+	if len(j.labels) >= leastTreeLabels && len(j.Classes) > 1 && (j.Width <= tableWidth || !metric.Angular() && metric != space.Raw) {
+		var importance []float32
+		j.forest, importance = evidence.Grow(evidence.TreeLabels(j.labels, j.Width), evidence.Shape{Width: j.Width, Classes: len(j.Classes)}, 12*forest.Folds, j.Seed)
+		if !metric.Angular() {
+			metric, weights = space.Choose(j.Metric, j.rows, labelled, space.Weights(importance))
+		}
 	}
-	j.model = model.New(space.Fit(j.rows, metric, weights, j.Seed))
-	j.model.Forest = trees
-	return nil
+	j.model = model.New(space.Fit(j.rows, metric, weights, j.Seed), model.NewPool())
 }
 
-func (j *job) learnLabels(ctx context.Context) error {
+// learnLabels tunes the model, judges the labels and spreads them.
+func (j *job) learnLabels() {
 	m := j.model
-	if len(j.Labels) == 0 {
-		m.Spread(j.anchors, nil, len(j.Classes), model.Afresh)
-		return nil
+	m.Place(j.labels)
+	l := m.Lesson(len(j.Classes))
+	l.Graph, l.Far, l.Usual = j.anchors, j.anchors.Scale.Far(j.points.Rows), j.anchors.Scale.Usual
+	l.Labels, l.Spread, l.Changes, l.Seed, l.Snapshot = j.labels, j.labels, j.Changes, j.Seed, true
+	if j.tuner = (&heldout.Tuner{Lesson: l, Forest: j.forest}); len(j.labels) > 0 {
+		j.tuner.Tune(true)
 	}
-	points := m.Space.EmbedAll(j.labelled.Source)
-	for i, link := range diffuse.LocateAll(points, m.Index()) {
-		l := j.Labels[i]
-		j.labels = append(j.labels, &model.Label{Class: l.Class, Number: l.Number, Point: points.Row(i), Link: link, Weight: l.Weight, Confirmed: l.Confirmed})
-	}
-	tuner := model.NewTuner(m, j.anchors, j.labels, len(j.Classes))
-	tuner.Raw, tuner.TreePlace = j.labelled.Source, j.treePlace
-	tuner.Tune(true)
-	if j.VerdictsOnly {
-		return nil
-	}
-	j.pruneForest(tuner.ForestAdvantage)
-	defer m.Freeze(len(j.labels))
-	if len(j.Classes) < 2 || len(j.Rows) < leastToTeach || m.Space.Dims < 4 {
-		return nil
-	}
-	lesson := model.Lesson{Points: j.points, Links: j.links, Spacing: j.spacing(), Steps: j.steps(), Seed: j.Seed}
-	vec.Together(func() { lesson.Second = j.regularize() }, func() { lesson.Logits = m.Logits(j.rows, j.points, j.links) })
-	return tuner.Teach(ctx, lesson)
+	m.Fit(l)
+	model.Find[*evidence.Forest](m).Use(j.forest)
 }
 
-// steps returns how long the network is trained. A small sample is soon learned.
-func (j *job) steps() int {
-	rows, labels := len(j.Rows), len(j.Labels)
-	return num.Clamp(min(int(10*num.Sqrt(float32(rows+4*labels))), rows/8+2*labels), 100, 8000)
+// learnSample fits the sources that need the unlabelled sample.
+func (j *job) learnSample(ctx context.Context) {
+	if len(j.labels) == 0 || j.VerdictsOnly {
+		return
+	}
+	l := j.tuner.Lesson
+	l.Job = &evidence.Job{Context: ctx, Raw: j.rows, Points: j.points, Spacing: j.spacing()}
+	vec.Together(func() { l.Job.AGR = j.regularize() }, func() {
+		l.Job.Teacher = j.tuner.Teach(j.rows, j.points, j.links, model.Find[*evidence.Graph](j.model).Shares())
+	})
+	j.model.Fit(l)
 }
 
-// leastToTeach is the number of points below which a network adds nothing.
-const leastToTeach = 1000
-
-func (j *job) snapshot() *summary.Snapshot {
+func (j *job) snapshot() (s *summary.Snapshot, err error) {
 	m := j.model
-	s := &summary.Snapshot{
-		Origin: j.Origin, Classes: j.Classes, Anchors: j.anchors, Model: m.Clone(j.anchors.Nodes),
+	s = &summary.Snapshot{
+		Origin: j.Origin, Classes: j.Classes, Anchors: j.anchors,
 		Figures: summary.Figures{
-			Points: j.Points, Sampled: len(j.Rows), Labels: len(j.Labels), Classes: len(j.Classes),
-			Anchors: j.anchors.Nodes.Rows, Error: float64(m.Error), Metric: m.Space.Metric, Dims: m.Space.Dims,
+			Points: j.Points, Sampled: len(j.Rows), Labels: len(j.Labels), Classes: m.Live(),
+			Anchors: j.anchors.Nodes.Rows, Error: float64(m.Tuning.Error), Metric: m.Space.Metric, Dims: m.Space.Dims,
 		},
 	}
-	for i, l := range j.labels {
-		s.Verdicts = append(s.Verdicts, summary.LabelVerdict{Serial: j.Labels[i].Serial, Verdict: l.Verdict})
+	fitted := snapshot.Fitted{Model: m}
+	for _, l := range j.labels {
+		fitted.Labels = append(fitted.Labels, snapshot.Label{Serial: l.Serial, Class: l.Class, Verdict: l.Verdict})
 		if l.Flagged() {
 			s.Figures.Flagged++
 		}
 	}
-	return s
+	s.Fitted, err = fitted.Marshal()
+	return s, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wickml/wick/batch/job"
 	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/internal/learn/snapshot"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/summary"
 )
@@ -60,7 +61,14 @@ func TestHeldOutLabelsWeighTheNetworkAmongSmallClasses(t *testing.T) {
 		return n
 	}
 	with := wrong()
-	s.Model.Thaw()
+	fitted, err := snapshot.Open(s.Fitted, s.Anchors.Nodes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fitted.Model.DropJob()
+	if s.Fitted, err = fitted.Marshal(); err != nil {
+		t.Fatal(err)
+	}
 	if without := wrong(); with > without*55/100 {
 		t.Errorf("%d errors with the network, and %d without", with, without)
 	}

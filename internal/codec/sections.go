@@ -2,11 +2,12 @@ package codec
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 )
 
 // Section is a part of a file that can change without the rest. It is stored as its
-// tag, its version, whether it is derived, its length and its fields.
+// tag, its version, whether it is derived, its length, a checksum and its fields.
 //
 // A section of facts is read in every version up to its own, which Walk tells apart
 // by [Coder.Version]. A derived section is read only in its own version; any other is
@@ -36,6 +37,11 @@ func (s *Section) codeHead(c *Coder, size *int) {
 	c.Count(&s.Version)
 	c.Bool(&s.Derived)
 	c.Count(size)
+	// The head has a checksum of its own, so that damage to it cannot pass for a later release.
+	sum := crc32.Checksum(fmt.Append(nil, s.Tag, " ", s.Version), castagnoli)
+	stored := sum
+	Int(c, &stored)
+	c.Check(stored == sum, "a section's head fails its checksum")
 }
 
 func (c *Coder) writeSection(s Section) {
@@ -76,4 +82,14 @@ func (c *Coder) Skip() {
 	for c.Reading() && c.at < c.end {
 		c.fill(room[:min(c.end-c.at, int64(len(room)))])
 	}
+}
+
+// Until reads the bytes up to the given offset in the file, as they are.
+func (c *Coder) Until(offset int) []byte { return c.readLong(offset - int(c.at)) }
+
+// Frame returns the file of an earlier version whose fields are already laid out.
+func (f Format) Frame(version uint32, fields []byte) []byte {
+	f.Version = version
+	file, _ := f.Marshal(func(c *Coder) { c.tail = append(c.tail, fields...) }) // writing to memory cannot fail
+	return file
 }

@@ -91,6 +91,7 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 }
 
 func (m *model) learnLabels(out *[]result, entries []entry) {
+	defer m.frozen.Store(nil)
 	for i := range entries {
 		e := &entries[i]
 		outcome, err := online.Outcome(""), e.point.Err

@@ -62,6 +62,33 @@ func (f *Forest) vote(dst, x []float32, roots []int32, stride int) (class int32)
 	return class
 }
 
+// Len returns the number of trees.
+func (f *Forest) Len() int { return len(f.roots) }
+
+// Nodes returns the number of nodes in all the trees.
+func (f *Forest) Nodes() int { return len(f.nodes) }
+
+// Leaves sets dst to the node at which x ends in each tree.
+func (f *Forest) Leaves(dst []int32, x []float32) {
+	// Several trees go down side by side, so that no step waits for the one before.
+	for first := 0; first < len(f.roots); first += Folds {
+		at := (*[Folds]int32)(dst[first:])
+		*at = [Folds]int32(f.roots[first:])
+		for moving := true; moving; {
+			moving = false
+			for k, place := range at {
+				if n := &f.nodes[place]; n.feature >= 0 {
+					var side int32
+					if x[n.feature] > n.threshold {
+						side = 1
+					}
+					at[k], moving = n.next+side, true
+				}
+			}
+		}
+	}
+}
+
 // Code stores or restores a forest over vectors of the given width.
 func (f *Forest) Code(c *codec.Coder, width, classes int) {
 	codec.Slice(c, &f.nodes, func(n *node, c *codec.Coder) {

@@ -3,22 +3,31 @@ package gradient
 import (
 	"sync"
 
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-// Logits sets a row of dst for each point. It changes nothing, so any number of
-// goroutines may call it while none calls Learn.
-func (f *Function) Logits(dst, points vec.Matrix) {
+// Variants is part of [evidence.Source].
+func (f *Function) Variants() []pool.Variant {
+	return []pool.Variant{{Name: "gradient", Share: usualShare, Unlabelled: true, Asleep: f.centers.Rows == 0}}
+}
+
+// usualShare is that of the sources that it stands in for: the graph and the network.
+const usualShare = 6
+
+// Score is part of [evidence.Source].
+func (f *Function) Score(dst []vec.Matrix, p *evidence.Points) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	f.scores(s, points)
+	f.scores(s, p.Embedded)
 	vec.Scale(s.values.Data, f.calibration.sharpness())
-	for i := range dst.Rows {
-		copy(dst.Row(i), s.values.Row(i))
+	num.Softmax(s.values, f.classes)
+	for i := range dst[0].Rows {
+		copy(dst[0].Row(i), s.values.Row(i))
 	}
 }
 
@@ -55,7 +64,7 @@ const (
 func (c *calibration) sharpness() float32 { return usualSharpness + c.gain }
 
 // calibrate takes a Newton step on the log-loss of a label that f has not learned.
-func (f *Function) calibrate(label *model.Label, classes int) {
+func (f *Function) calibrate(label *evidence.Label, classes int) {
 	c := &f.calibration
 	f.scores(&f.scratch, vec.Matrix{Rows: 1, Cols: len(label.Point), Data: label.Point})
 	scores, weighted := f.scratch.values.Data, f.scratch.values.Clone()

@@ -2,6 +2,7 @@ package gradient
 
 import (
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
@@ -20,6 +21,7 @@ const (
 type Function struct {
 	basis
 	coefficients vec.Matrix // a row a centre, a column a class; padded
+	classes      int
 	calibration  calibration
 
 	turn, rareTurn int  // of the labels to be revisited
@@ -46,6 +48,7 @@ func (f *Function) evaluate(s *scratch) {
 // drift of a mean, is projected on the centres that there are afterwards.
 func (f *Function) follow(l *Lesson) {
 	nodes, before := l.Graph.Nodes(), f.centers.Rows
+	f.classes = l.Classes
 	f.makeRoom(nodes.Rows, num.Padded(l.Classes))
 	var moved []int
 	for i := range before {
@@ -102,14 +105,30 @@ func spacing(nodes vec.Matrix, index *knn.Index) float32 {
 	return num.Quantile(distances, 0.5)
 }
 
-// Code stores or restores a function that has learned on the given nodes.
-func (f *Function) Code(c *codec.Coder, nodes vec.Matrix) {
+// Clone is part of [evidence.Source].
+func (f *Function) Clone() evidence.Source {
+	c := *f
+	c.centers, c.columns, c.gram = f.centers.Clone(), f.columns.Clone(), f.gram.Clone()
+	c.coefficients, c.scratch = f.coefficients.Clone(), scratch{}
+	return &c
+}
+
+// Code is part of [evidence.Source].
+func (f *Function) Code(c *codec.Coder, s evidence.Shape) {
+	learned, nodes := f.centers.Rows > 0, s.Nodes
+	if c.Bool(&learned); !learned {
+		return
+	}
+	if c.Reading() {
+		f.classes = s.Classes
+	}
 	c.Matrix(&f.centers)
 	c.Matrix(&f.coefficients)
 	c.Float(&f.gamma, &f.calibration.gain, &f.calibration.evidence)
 	c.Count(&f.turn, &f.rareTurn, &f.age)
 	c.Bool(&f.outdated)
-	c.Check(f.centers.Rows == nodes.Rows && f.centers.Cols == nodes.Cols && f.coefficients.Rows == nodes.Rows && f.gamma > 0,
+	c.Check(f.centers.Rows == nodes.Rows && f.centers.Cols == nodes.Cols && f.coefficients.Rows == nodes.Rows && f.gamma > 0 &&
+		f.coefficients.Cols == num.Padded(s.Classes),
 		"the kernel function does not fit the graph")
 	if c.Reading() {
 		f.rebuild()

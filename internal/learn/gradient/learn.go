@@ -1,7 +1,7 @@
 package gradient
 
 import (
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
@@ -14,8 +14,8 @@ type Lesson struct {
 	Index *knn.Index     // of the graph's nodes
 
 	Points  vec.Matrix
-	Labels  []*model.Label // all that count, oldest first
-	Fresh   int            // how many of them, at the end, are new
+	Labels  []*evidence.Label // all that count, oldest first
+	Fresh   int               // how many of them, at the end, are new
 	Classes int
 
 	Removed bool // a label has gone, or changed its meaning
@@ -45,6 +45,16 @@ const (
 // Outdated reports whether f still bears the trace of a label that has gone.
 // A lesson with Settle set removes it.
 func (f *Function) Outdated() bool { return f.outdated }
+
+// Fit is part of [evidence.Source].
+func (f *Function) Fit(l *evidence.Lesson) {
+	if b := l.Block; b != nil {
+		f.Learn(Lesson{
+			Graph: b.Graph, Index: l.Index, Points: b.Points, Labels: l.Spread, Fresh: b.Fresh, Classes: l.Classes,
+			Removed: l.Removed, Settle: b.Settle, NoGraph: b.NoGraph,
+		})
+	}
+}
 
 // Learn takes a step for each point, and revisits the labels in turn between them.
 func (f *Function) Learn(l Lesson) {
@@ -84,7 +94,7 @@ type plan struct {
 	*Lesson
 	graphRate float32
 	targets   []float32 // the value that a label of each class asks for
-	rare      []*model.Label
+	rare      []*evidence.Label
 }
 
 func newPlan(l *Lesson) *plan {
@@ -127,7 +137,7 @@ func (f *Function) sweep(p *plan, points vec.Matrix) {
 }
 
 // revisit takes the steps of the next n labels: at least one, and none twice.
-func (f *Function) revisit(p *plan, labels []*model.Label, turn *int, n int) {
+func (f *Function) revisit(p *plan, labels []*evidence.Label, turn *int, n int) {
 	for range min(max(n, 1), len(labels)) {
 		*turn = (*turn + 1) % len(labels)
 		f.labelStep(p, labels[*turn])

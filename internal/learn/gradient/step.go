@@ -1,7 +1,7 @@
 package gradient
 
 import (
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
@@ -25,7 +25,7 @@ func bound(step []float32) {
 }
 
 // labelStep descends the squared loss of one label.
-func (f *Function) labelStep(p *plan, label *model.Label) {
+func (f *Function) labelStep(p *plan, label *evidence.Label) {
 	s := &f.scratch
 	s.kernels.Resize(1, f.centers.Rows)
 	if f.kernel(s.kernels.Data, label.Point) > p.Graph.Far() { // no centre stands for it any more

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wickml/wick/internal/learn/model"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/math/knn"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/internal/testkit/synth"
@@ -29,7 +29,7 @@ func TestEvictionKeepsWhatWasLearned(t *testing.T) {
 	g, d := summary.NewBuffer(2, 64), synth.Blobs(1024, [][]float32{{0, 0}, {8, 0}}, 1, 1)
 	var f Function
 	absorb(g, d.X.Slice(0, 64), func(vec.Matrix) {})
-	labels := []*model.Label{{Class: 0, Point: []float32{0, 0}, Weight: 1}, {Class: 1, Point: []float32{8, 0}, Weight: 1}}
+	labels := []*evidence.Label{{Class: 0, Point: []float32{0, 0}, Weight: 1}, {Class: 1, Point: []float32{8, 0}, Weight: 1}}
 	lesson := Lesson{Graph: g, Index: knn.New(g.Nodes()), Labels: labels, Classes: 2}
 	f.Learn(lesson)
 	before := vec.Sum(f.coefficients.Data)
@@ -58,7 +58,7 @@ func TestLabelsCountByTheirMass(t *testing.T) {
 	g := summary.NewTree(2, 32, 1)
 	absorb(g, synth.Blobs(256, [][]float32{{0, 0}}, 1, 1).X, func(vec.Matrix) {})
 	for doubted := range 2 {
-		labels := []*model.Label{{Class: 0, Point: []float32{0, 0}, Weight: 1}, {Class: 1, Point: []float32{0, 0}, Weight: 1}}
+		labels := []*evidence.Label{{Class: 0, Point: []float32{0, 0}, Weight: 1}, {Class: 1, Point: []float32{0, 0}, Weight: 1}}
 		labels[doubted].Doubt = 0.95
 		var f Function
 		f.Learn(Lesson{Graph: g, Index: knn.New(g.Nodes()), Labels: labels, Classes: 2})

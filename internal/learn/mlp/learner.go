@@ -46,7 +46,7 @@ func newLearner(c *course, number uint64) *learner {
 
 func (n *Net) parameters() [4][]float32 { return [4][]float32{n.w1.Data, n.w2.Data, n.b1, n.b2} }
 
-// draw fills the batch. If selfTaught, the network has a say in the hard rows' targets.
+// draw fills the batch. If selfTaught, the network has a share in the hard rows' targets.
 func (l *learner) draw(selfTaught bool) {
 	firstHard, firstEasy := l.labelRows, l.labelRows+l.hardRows
 	for i := range firstHard {
@@ -70,7 +70,7 @@ func (l *learner) draw(selfTaught bool) {
 	vec.Standardize(l.x.Data, l.centers, l.scales, 30)
 	if selfTaught && l.hardRows > 0 {
 		l.net.Logits(&l.out, l.x.Slice(firstHard, firstEasy), &l.hidden)
-		vec.Axpy(l.teacher.Slice(firstHard, firstEasy).Data, l.OwnSay/(1-l.OwnSay), l.out.Data)
+		vec.Axpy(l.teacher.Slice(firstHard, firstEasy).Data, l.SelfTeaching/(1-l.SelfTeaching), l.out.Data)
 	}
 	vec.Leaders(l.targets[firstHard:], l.leads[:], l.teacher.Slice(firstHard, batchSize))
 	for i := range batchSize {

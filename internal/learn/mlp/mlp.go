@@ -17,6 +17,11 @@ type Net struct {
 // Columns returns the width of the logits: the number of classes, padded.
 func (n *Net) Columns() int { return n.w2.Cols }
 
+// Finite reports whether training has left every parameter a finite number.
+func (n *Net) Finite() bool {
+	return vec.Finite(n.w1.Data) && vec.Finite(n.w2.Data) && vec.Finite(n.b1) && vec.Finite(n.b2)
+}
+
 // Logits makes dst the logits of x's rows. It uses hidden as scratch space.
 func (n *Net) Logits(dst *vec.Matrix, x vec.Matrix, hidden *vec.Matrix) {
 	affine(hidden, x, n.w1, n.b1)

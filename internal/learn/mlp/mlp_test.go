@@ -12,7 +12,7 @@ func TestTheNetworkMendsATeacherThatCutsThroughAGroup(t *testing.T) {
 	// The groups lie at -3 and 3 in the first feature. The teacher divides them at 2.
 	d := synth.Blobs(4000, [][]float32{{-3, 0, 0, 0}, {3, 0, 0, 0}}, 1, 1)
 	lesson := Lesson{
-		Points: d.X, Teacher: vec.NewMatrix(4000, 16), Classes: 2, Noise: 1.5, OwnSay: 0.85, Steps: 600, Seed: 1,
+		Points: d.X, Teacher: vec.NewMatrix(4000, 16), Classes: 2, Noise: 1.5, SelfTeaching: 0.85, Steps: 600, Seed: 1,
 		Labelled: vec.Matrix{Rows: 2, Cols: 4, Data: []float32{-3, 0, 0, 0, 3, 0, 0, 0}}, Class: []int32{0, 1}, Weight: []float32{1, 1},
 	}
 	for i := range 4000 {

@@ -30,10 +30,10 @@ type Lesson struct {
 	Class    []int32
 	Weight   []float32
 
-	Noise  float32 // the length of the random shift that each input gets
-	OwnSay float32 // the network's share in its own targets, below 1
-	Steps  int
-	Seed   uint64
+	Noise        float32 // the length of the random shift that each input gets
+	SelfTeaching float32 // the network's share in its own targets, below 1
+	Steps        int
+	Seed         uint64
 }
 
 // Train fits a network by stochastic gradient descent with momentum.

@@ -1,94 +1,117 @@
 package model
 
 import (
+	"math"
 	"sync"
 
 	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-// Scorer stands in for the model's own evidence. It sets the logits of points.
-type Scorer interface {
-	Logits(dst, points vec.Matrix)
+// Moment is the weights and the labels that a point is answered by.
+type Moment struct {
+	pool.Ask
+	Turn int // labels of this turn and later are not yet known
 }
 
-type scratch struct {
-	raw, logits, votes, scores, wide, unsure vec.Matrix
-	oddness                                  []float32
-	weights                                  [tile]Weights
-	rows                                     []int
-	best                                     [tile]int32
-	leads                                    [tile]float32
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-// Answer fills out, which must have a row for each vector of src, using every
-// core. A point's answer does not depend on those beside it. Scorer may be nil.
-func (m *Model) Answer(out Batch, src packed.Source, scorer Scorer) {
-	// Each stage takes many points in turn, so that what it reads stays in the cache.
-	vec.Parallel(src.Len, num.Clamp(src.Len/(16*tile), 2, 8)*tile, func(from, to int) {
-		s := scratches.Get().(*scratch)
-		defer scratches.Put(s)
-		part := out.slice(from, to)
-		s.oddness = num.Resized(s.oddness, to-from)
-		m.Space.Embed(part.Points, src.Slice(from, to), s.oddness)
-		diffuse.Locate(part.Links, part.Points, &m.index)
-		for i := from; i < to; i += tile {
-			end := min(i+tile, to)
-			m.classify(out.slice(i, end), src.Slice(i, end), s, scorer)
-		}
-		for i, oddness := range s.oddness {
-			part.Results[i].Oddness = oddness
-		}
-	})
+// Timeless returns the moment for points that have no place in the stream.
+func (m *Model) Timeless() Moment {
+	return Moment{pool.Ask{Weights: m.Pool.Weights(), View: pool.AnyOrder}, math.MaxInt}
 }
 
 // tile is the number of points that are scored together.
 const tile = 48
 
-// classify sets the results of at most a tile of points that are embedded and linked.
-func (m *Model) classify(out Batch, src packed.Source, s *scratch, scorer Scorer) {
-	if m.ridge == nil {
-		for i := range out.Results {
-			out.Results[i] = Result{Class: [3]int32{-1, -1, -1}, Doubt: NoLabels}
-		}
-		return
-	}
-	if scorer == nil {
-		m.logits(src, out.Points, out.Links, s)
-	} else {
-		num.Zeroed(&s.logits, src.Len, m.shares.Cols)
-		scorer.Logits(s.logits, out.Points)
-		for i := range s.logits.Rows {
-			vec.Axpy(s.logits.Row(i)[:m.Classes], 1, m.bias)
-		}
-		num.Pad(s.logits, m.Classes)
-	}
-	m.top(out.Results, s)
-	for i := range out.Results {
-		out.Results[i].Doubt = m.doubt(out.Points.Row(i), &out.Links[i], scorer == nil)
-	}
+type scratch struct {
+	residuals []float32
+	asks      [tile]pool.Ask
+	answers   [tile]pool.Answer
+	combiner  pool.Combiner
+	all, some evidence.Points
+	embedded  vec.Matrix // of some
+	scores    vec.Matrix
+	links     []diffuse.Link
+	turns     []evidence.Turns
 }
 
-// top sets the likeliest classes of each result from s.logits, which it spoils.
-func (m *Model) top(results []Result, s *scratch) {
-	s.scores.Resize(s.logits.Rows, s.logits.Cols)
-	copy(s.scores.Data, s.logits.Data)
-	vec.Softmax(s.scores)
-	for k := range len(Result{}.Class) {
-		vec.Leaders(s.best[:], s.leads[:], s.logits)
-		for i, class := range s.best[:len(results)] {
-			r, at := &results[i], i*s.logits.Cols+int(class)
-			r.Class[k], r.Chance[k] = class, s.scores.Data[at]
-			if s.logits.Data[at] < num.Never/2 {
-				if r.Class[k], r.Chance[k] = -1, -1; k == 1 { // one class has nothing to be compared with
-					r.Chance[0] = 0.5
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Answer fills out, which must have a row for each vector of src, using every core.
+// A point's answer depends only on its vector and its moment.
+func (m *Model) Answer(out Batch, src packed.Source, at func(point int) Moment) {
+	some := m.someLive()
+	// Each stage takes many points in turn, so that what it reads stays in the cache.
+	vec.Parallel(src.Len, num.Clamp(src.Len/(16*tile), 1, 8)*tile, func(from, to int) {
+		s := scratches.Get().(*scratch)
+		defer scratches.Put(s)
+		part := out.slice(from, to)
+		s.residuals = num.Resized(s.residuals, to-from)
+		m.Space.Embed(part.Points, src.Slice(from, to), s.residuals)
+		diffuse.Locate(part.Links, part.Points, &m.Index)
+		for first := from; first < to; first += tile {
+			part, p := out.slice(first, min(first+tile, to)), &s.all
+			n := len(part.Links)
+			if m.Live() == 0 {
+				for i := range n {
+					part.Results[i] = NoLabels
 				}
+				continue
 			}
-			s.logits.Data[at] = num.Never
+			p.Raw, p.Embedded, p.Links, p.Turns = src.Slice(first, first+n), part.Points, part.Links, p.Turns[:0]
+			for i := range n {
+				moment := at(first + i)
+				s.asks[i], p.Turns = moment.Ask, append(p.Turns, evidence.Turns{Known: moment.Turn, Before: moment.Turn})
+			}
+			s.combiner.Combine(s.answers[:n], s.asks[:n], m.columns, func(source int, points []int, dst []vec.Matrix) {
+				m.score(source, dst, s.pick(points))
+			})
+			for i := range n {
+				outlier := m.outlier(p.Embedded.Row(i), &p.Links[i], s.residuals[first-from+i], p.Turns[i].Known)
+				if outlier == Inlier && s.answers[i].Class[0] < 0 {
+					outlier = Unreached
+				}
+				s.answers[i].Complete(some)
+				part.Results[i] = Result{s.answers[i], s.asks[i].View, outlier}
+			}
+		}
+		s.all.Raw, s.some.Raw = packed.Source{}, packed.Source{} // or the pool would keep the caller's vectors
+	})
+}
+
+// NoLabels is the result from a model that has none: no class, for a point that is no outlier.
+var NoLabels = Result{Answer: pool.Answer{Class: [3]int32{-1, -1, -1}}}
+
+// pick returns the given ones of s.all.
+func (s *scratch) pick(points []int) *evidence.Points {
+	if len(points) == len(s.all.Links) {
+		return &s.all
+	}
+	s.embedded.Resize(len(points), s.all.Embedded.Cols)
+	s.links, s.turns = s.links[:0], s.turns[:0]
+	for k, i := range points {
+		copy(s.embedded.Row(k), s.all.Embedded.Row(i))
+		s.links, s.turns = append(s.links, s.all.Links[i]), append(s.turns, s.all.Turns[i])
+	}
+	s.some.Raw, s.some.Embedded, s.some.Links, s.some.Turns = s.all.Raw.Pick(points), s.embedded, s.links, s.turns
+	return &s.some
+}
+
+// score has a source score some points, and mends what its last fit could not know.
+func (m *Model) score(source int, dst []vec.Matrix, p *evidence.Points) {
+	e := m.sources[source]
+	e.Score(dst, p)
+	if e.origin == inJob {
+		Find[*evidence.Graph](m).Overrule(dst[0], p.Links)
+	}
+	if _, current := e.Source.(evidence.Memory); !current {
+		for _, class := range m.absent {
+			for i := range dst[0].Rows {
+				dst[0].Row(i)[class] = 0
+			}
 		}
 	}
 }

@@ -2,26 +2,15 @@ package model
 
 import (
 	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/math/vec"
-)
-
-// Doubt is a reason to give no class.
-type Doubt uint8
-
-// The doubts.
-const (
-	Sure Doubt = iota
-	NoLabels
-	Far
-	Unreached
 )
 
 // Result is the model's answer for one point.
 type Result struct {
-	Class   [3]int32 // the likeliest columns, best first; -1 where there are no more
-	Chance  [3]float32
-	Doubt   Doubt
-	Oddness float32 // see [space.Space.Embed]
+	pool.Answer
+	View    pool.View // whose weights gave it
+	Outlier Outlier
 }
 
 // Batch holds what answering finds out about some points, a row each.

@@ -1,11 +1,8 @@
-// Package model turns a summary graph and labels into answers.
+// Package model answers points: it embeds them, links them to the summary graph, pools
+// the scores of the sources of evidence, and marks outliers.
 //
-// An answer is the softmax of a weighted sum of evidence: labels spread over
-// the graph, kernel ridge regression on the labels alone, the size of each
-// class and, after a batch job, a forest and a network. The weights are fitted
-// to held-out labels, which makes each kind of evidence count only where it
-// helps, and makes confidences true. The online learner and the batch job both
-// build and use this one type.
+// The online learner and the batch job both build and use this one type. Answering
+// changes nothing, so any number of goroutines may answer while none changes it.
 package model
 
 import (
@@ -13,186 +10,245 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
-	"github.com/wickml/wick/internal/learn/forest"
-	"github.com/wickml/wick/internal/learn/mlp"
-	"github.com/wickml/wick/internal/learn/ridge"
+	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/heldout"
+	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/internal/math/knn"
-	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-// The kinds of evidence.
-const (
-	Graph = iota
-	Kernel
-	Prior
-	Trees
-	Network
-	kinds
-)
-
-// Weights holds the weight of each kind of evidence.
-type Weights [kinds]float32
-
-// Tuning is what the model has chosen from held-out labels.
-type Tuning struct {
-	Tau     float32 // of the diffusion
-	Gamma   float32 // of the kernel; 0 until chosen
-	Balance float32 // 0 gives each class the same mass on the graph; 1, mass by its size
-	Noise   float32 // the share of labels that seem wrong
-
-	Plain Weights // for the evidence that is kept current online
-	Full  Weights // for all of it
-
-	// Held-out error, with and without the graph; 0 if Scored is.
-	Error, LabelsOnlyError float32
-	Scored                 int
-}
-
-// overlap rates how far the classes overlap, from 0 to 1, by the held-out error.
-func (t *Tuning) overlap() float32 { return num.Clamp((t.Error-0.05)/0.15, 0, 1) }
-
-// Model holds all that an answer needs. Answering changes nothing, so any number
-// of goroutines may answer while none changes it.
+// Model holds all that an answer needs.
 type Model struct {
-	Space   *space.Space
-	Classes int     // the columns in use
-	Far     float32 // the squared distance from every node that makes a point unknown
-	Tuning
+	Space  *space.Space
+	Index  knn.Index // of the nodes
+	Tuning evidence.Tuning
+	Pool   *pool.Pool
 
-	index knn.Index
-	nodes int
+	sources  []entry
+	outliers outliers
 
-	field  vec.Matrix // the diffusion's solution, a row a node
-	shares vec.Matrix // each class's part of it
-	reach  []reach    // by node
-	prior  []float32  // by class
-	bias   []float32  // added to logits: num.Never for a class without labels, above 0 for a newcomer
-
-	// fragmented says that many nodes are unreached, as in a table of categories.
-	fragmented bool
-
-	ridge *ridge.Model
-	gap   float32 // the squared distance from every label that is more than usual
-
-	// A batch job adds these. They do not see later labels, so they give way at
-	// the nodes whose shares have moved from what they were then.
-	Forest *forest.Forest
-	Net    *mlp.Net
-	taught int // labels
-	known  int // classes
-	then   vec.Matrix
-	moved  []float32
-
-	operator diffuse.Operator // scratch
-	sources  vec.Matrix       // scratch
+	classes int     // as of the last fit
+	absent  []int32 // those of them that had no label
+	columns int     // classes, and those that have come since
 }
 
-// New returns a model with no nodes and no labels.
-func New(s *space.Space) *Model {
-	return &Model{Space: s, Tuning: Tuning{Tau: usualTau, Noise: usualNoise, Plain: usualWeights, Full: usualWeights}}
+// New returns a model with no nodes and no labels, whose record is kept in p.
+func New(s *space.Space, p *pool.Pool) *Model {
+	m := &Model{Space: s, Tuning: heldout.Usual, Pool: p, sources: newSources()}
+	m.describe()
+	return m
 }
 
-// usualTau suits graphs in many dimensions.
-const usualTau = 0.01
+// NewPool returns an empty record for the sources of a model.
+func NewPool() *pool.Pool { return New(nil, new(pool.Pool)).Pool }
 
-// Index returns the index of the nodes.
-func (m *Model) Index() *knn.Index { return &m.index }
-
-// SetNodes gives the nodes' places. Nodes may be added, but not removed.
-func (m *Model) SetNodes(nodes vec.Matrix) {
-	m.index.Reset(nodes)
-	m.nodes = nodes.Rows
-	m.fit(m.nodes, m.Classes)
+func (m *Model) describe() {
+	variants := make([][]pool.Variant, len(m.sources))
+	for s, e := range m.sources {
+		variants[s] = e.Variants()
+	}
+	m.Pool.Describe(variants)
 }
 
-// Inherit starts a node, perhaps a new one, from the scores of another.
-func (m *Model) Inherit(node, from int32) {
-	m.fit(int(max(node, from))+1, m.Classes)
-	for _, scores := range []vec.Matrix{m.field, m.shares, m.then} {
-		if scores.Rows > 0 {
-			copy(scores.Row(int(node)), scores.Row(int(from)))
+// Classes returns the number of classes as of the last fit, with or without labels.
+func (m *Model) Classes() int { return m.classes }
+
+// Live returns the number of them that had labels.
+func (m *Model) Live() int { return m.classes - len(m.absent) }
+
+// someLive returns the first three of those, or -1 where there are no more.
+func (m *Model) someLive() [3]int32 {
+	some, n := [3]int32{-1, -1, -1}, 0
+	for class := int32(0); int(class) < m.classes && n < len(some); class++ {
+		if _, absent := slices.BinarySearch(m.absent, class); !absent {
+			some[n] = class
+			n++
+		}
+	}
+	return some
+}
+
+func (m *Model) shape() evidence.Shape {
+	return evidence.Shape{Width: m.Space.Width, Nodes: m.Index.Rows(), Classes: m.classes}
+}
+
+// Lesson returns a lesson that has the model's own parts filled in.
+func (m *Model) Lesson(classes int) *evidence.Lesson {
+	l := &evidence.Lesson{Shape: m.shape(), Space: m.Space, Index: &m.Index, Tuning: m.Tuning}
+	l.Classes = max(m.columns, classes)
+	return l
+}
+
+// Fit has every source learn from a lesson. If the lesson has a job, only those that
+// need one do.
+func (m *Model) Fit(l *evidence.Lesson) {
+	m.Tuning, m.classes, m.columns, m.absent = l.Tuning, l.Classes, l.Classes, nil
+	for class, count := range evidence.SizesOf(l.Labels, l.Classes).Count {
+		if count == 0 {
+			m.absent = append(m.absent, int32(class))
+		}
+	}
+	for _, label := range l.Labels {
+		label.Trust = label.Mass()
+	}
+	weights := m.Pool.Weights()
+	vec.Parallel(len(m.sources), 1, func(s, _ int) {
+		e, own := m.sources[s], *l
+		if l.Job != nil && e.origin != inJob || l.Snapshot && e.origin == onRaw {
+			return
+		}
+		own.Weight = weights.Source(s)
+		e.Fit(&own)
+		if memory, ok := e.Source.(evidence.Memory); ok && !l.Snapshot {
+			memory.Recall(l.Labels, l.Shape)
+		}
+	})
+	if l.Job != nil {
+		Find[*evidence.Graph](m).Mark(l.Classes, Find[*evidence.Network](m))
+	}
+	m.outliers.fit(l, Find[*evidence.Graph](m))
+	m.Weigh()
+}
+
+// Weigh fits the pool's weights to the sources that are awake.
+func (m *Model) Weigh() {
+	m.describe()
+	m.Pool.Solve()
+}
+
+// Succeed takes over from a model in another space its record, and the sources that outlast a space.
+func (m *Model) Succeed(old *Model) {
+	m.Pool, m.columns = old.Pool, max(m.columns, old.columns)
+	for s, e := range old.sources {
+		if e.origin == onRaw {
+			m.sources[s] = e
 		}
 	}
 }
 
-// fit makes room for the given numbers of nodes and classes.
-func (m *Model) fit(nodes, classes int) {
-	grow(&m.field, nodes, num.Padded(classes))
-	grow(&m.shares, nodes, num.Padded(classes))
-	if m.then.Rows > 0 {
-		grow(&m.then, nodes, num.Padded(classes))
-	}
-	m.reach = append(m.reach, make([]reach, m.field.Rows-len(m.reach))...)
-	m.moved = append(m.moved, make([]float32, m.field.Rows-len(m.moved))...)
+// DropJob drops the sources that a job fitted, when the labels that they learned no longer hold.
+func (m *Model) DropJob() {
+	m.renew(inJob)
+	Find[*evidence.Graph](m).Unmark()
 }
 
-// grow pads m with zeros to at least the given size.
-func grow(m *vec.Matrix, rows, cols int) {
-	if cols > m.Cols {
-		wider := vec.NewMatrix(m.Rows, cols)
-		for i := range m.Rows {
-			copy(wider.Row(i), m.Row(i))
+// DropClasses drops all that was fitted to labels in this space, when the classes are others now.
+func (m *Model) DropClasses() {
+	m.renew(inJob, inSpace)
+	m.classes, m.columns = 0, 0
+}
+
+func (m *Model) renew(origins ...origin) {
+	for s, e := range newSources() {
+		if slices.Contains(origins, e.origin) {
+			m.sources[s] = e
 		}
-		*m = wider
-	}
-	if rows > m.Rows {
-		m.Data = append(m.Data, make([]float32, (rows-m.Rows)*m.Cols)...)
-		m.Rows = rows
 	}
 }
 
-// Shares returns each class's part of the labels' spread at each node.
-func (m *Model) Shares() vec.Matrix { return m.shares }
-
-// Clone returns a copy of m over the given nodes, which must be those it was last given.
-func (m *Model) Clone(nodes vec.Matrix) *Model {
+// Clone returns a copy of m that can answer, but keeps no record.
+func (m *Model) Clone() *Model {
 	c := &Model{
-		Space: m.Space, Classes: m.Classes, Far: m.Far, Tuning: m.Tuning,
-		field: m.field.Clone(), shares: m.shares.Clone(), then: m.then.Clone(),
-		reach: slices.Clone(m.reach), fragmented: m.fragmented, moved: slices.Clone(m.moved),
-		prior: slices.Clone(m.prior), bias: slices.Clone(m.bias),
-		ridge: m.ridge, gap: m.gap, Forest: m.Forest, Net: m.Net, known: m.known, taught: m.taught,
+		Space: m.Space, Tuning: m.Tuning, sources: slices.Clone(m.sources),
+		outliers: m.outliers, classes: m.classes, absent: m.absent, columns: m.columns,
 	}
-	c.index.PruneWithin = m.index.PruneWithin
-	c.SetNodes(nodes)
+	for s, e := range c.sources {
+		c.sources[s].Source = e.Clone()
+	}
+	c.Index.PruneWithin = m.Index.PruneWithin
+	c.Index.Reset(m.Index.Rows())
 	return c
 }
 
-// Code stores or restores a model over the given nodes.
-func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) {
-	if c.Reading() {
-		m.Space = new(space.Space)
-	}
-	if m.Space == nil {
-		return
-	}
+// Code stores or restores a model over the given nodes. It reports whether every source
+// was there. The model to be restored comes from [New], with an empty space.
+func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) (whole bool) {
 	m.Space.Code(c)
-	c.Count(&m.Classes, &m.known, &m.taught, &m.Scored)
-	c.Float(&m.Far, &m.index.PruneWithin, &m.gap, &m.Tau, &m.Gamma, &m.Balance, &m.Noise, &m.Error, &m.LabelsOnlyError)
-	for kind := range kinds {
-		c.Float(&m.Plain[kind], &m.Full[kind])
+	c.Count(&m.classes)
+	codec.Numbers(c, &m.absent)
+	c.Float(&m.Index.PruneWithin)
+	m.Tuning.Code(c)
+	m.outliers.code(c, nodes.Rows)
+	m.setNodes(c, nodes)
+	var sections []codec.Section
+	found := 0
+	for _, e := range m.sources {
+		sections = append(sections, codec.Section{Tag: e.tag, Version: e.version, Derived: true, Walk: func(c *codec.Coder) {
+			e.Code(c, m.shape())
+			found++
+		}})
 	}
-	c.Matrix(&m.field)
-	c.Matrix(&m.shares)
-	c.Matrix(&m.then)
-	codec.Slice(c, &m.reach, func(r *reach, c *codec.Coder) { codec.Int(c, r) })
-	c.Bool(&m.fragmented)
-	codec.Numbers(c, &m.moved)
-	codec.Numbers(c, &m.prior)
-	codec.Numbers(c, &m.bias)
-	codec.Optional(c, &m.ridge, func(r *ridge.Model, c *codec.Coder) { r.Code(c, m.Space.Dims) })
-	codec.Optional(c, &m.Net, func(n *mlp.Net, c *codec.Coder) { n.Code(c, m.Space.Dims) })
-	codec.Optional(c, &m.Forest, func(f *forest.Forest, c *codec.Coder) { f.Code(c, m.Space.Width, m.Classes) })
+	if c.Sections(sections...); c.Reading() {
+		m.describe()
+	}
+	return found == len(m.sources)
+}
 
-	columns := num.Padded(m.Classes)
-	fits := func(scores vec.Matrix) bool { return scores.Rows == nodes.Rows && scores.Cols == columns }
-	c.Check(m.known <= m.Classes && nodes.Rows > 0 && nodes.Cols == m.Space.Dims && fits(m.field) && fits(m.shares) && (m.then.Rows == 0 || fits(m.then)) &&
-		len(m.reach) == nodes.Rows && len(m.moved) == nodes.Rows && len(m.prior) == m.Classes && len(m.bias) == m.Classes &&
-		(m.ridge == nil || m.ridge.Columns() <= columns) && (m.Net == nil || m.Net.Columns() <= columns),
-		"the model's parts do not fit together")
+// setNodes gives a model that is being restored its nodes.
+func (m *Model) setNodes(c *codec.Coder, nodes vec.Matrix) {
+	c.Check(nodes.Rows > 0 && nodes.Cols == m.Space.Dims && m.classes <= 1<<14 &&
+		!slices.ContainsFunc(m.absent, func(class int32) bool { return class < 0 || int(class) >= m.classes }), "the model's parts do not fit together")
 	if c.Reading() {
-		m.SetNodes(nodes)
+		m.columns = m.classes
+		m.Index.Reset(nodes)
+	}
+}
+
+// Recall gives a restored model its labels: those of its last fit, and those that have come since.
+func (m *Model) Recall(fitted, fresh []*evidence.Label) {
+	for _, e := range m.sources {
+		if memory, ok := e.Source.(evidence.Memory); ok {
+			memory.Recall(fitted, m.shape())
+		}
+	}
+	m.take(fresh)
+}
+
+func (m *Model) take(labels []*evidence.Label) {
+	for _, l := range labels {
+		m.columns = max(m.columns, int(l.Class)+1)
+	}
+	for _, e := range m.sources {
+		if memory, ok := e.Source.(evidence.Memory); ok {
+			for _, l := range labels {
+				memory.Take(l)
+			}
+		}
+	}
+}
+
+// ReadVersion1 is [Model.Code] for format version 1, which had no sections.
+func (m *Model) ReadVersion1(c *codec.Coder, nodes vec.Matrix) {
+	m.Space.Code(c)
+	var v evidence.Version1
+	v.Read(c, evidence.Shape{Width: m.Space.Width, Nodes: nodes})
+	m.Tuning, m.classes, m.Index.PruneWithin = v.Tuning, v.Classes, v.PruneWithin
+	m.outliers = outliers{far: v.Far, groups: make([]group, nodes.Rows)}
+	*Find[*evidence.Graph](m), *Find[*evidence.Kernel](m) = v.Graph, v.Kernel
+	*Find[*evidence.Network](m), *Find[*evidence.Forest](m) = v.Network, v.Forest
+	if m.setNodes(c, nodes); c.Reading() {
+		for node := range int32(nodes.Rows) {
+			if v.Graph.Reached(node) {
+				m.outliers.groups[node] = reached
+			}
+		}
+		m.describe()
+	}
+}
+
+// Embed sets the points of labels, in the model's space.
+func (m *Model) Embed(labels []*evidence.Label) vec.Matrix {
+	points := m.Space.EmbedAll(evidence.Vectors(labels, m.Space.Width))
+	for i, l := range labels {
+		l.Point = points.Row(i)
+	}
+	return points
+}
+
+// Place embeds labels, and links them to the nodes.
+func (m *Model) Place(labels []*evidence.Label) {
+	for i, link := range diffuse.LocateAll(m.Embed(labels), &m.Index) {
+		labels[i].Link = link
 	}
 }

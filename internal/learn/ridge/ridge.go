@@ -95,6 +95,9 @@ func (p Problem) targets() vec.Matrix {
 	return y
 }
 
+// Points returns the labelled points, which must not be changed.
+func (m *Model) Points() vec.Matrix { return m.points }
+
 // Columns returns the width of the model's scores.
 func (m *Model) Columns() int { return m.coeffs.Cols }
 

@@ -21,14 +21,19 @@ const (
 	tolerableRounding = 0.01
 )
 
-// Fit returns the space of the given metric that suits sample, which must not
-// be empty. Only Weighted reads weights, which has a value for each feature.
-func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *Space {
+// Whole is [Fit] with no projection.
+func Whole(sample packed.Source, metric Metric, weights []float32) *Space {
 	var stats features
 	if !metric.Angular() {
 		stats = describe(sample.Spread(num.Clamp(1<<18/sample.Width, 128, 1024)).Matrix())
 	}
-	s := stats.space(metric, sample.Width, weights)
+	return stats.space(metric, sample.Width, weights)
+}
+
+// Fit returns the space of the given metric that suits sample, which must not
+// be empty. Only Weighted reads weights, which has a value for each feature.
+func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *Space {
+	s := Whole(sample, metric, weights)
 	if s.Width <= wide {
 		return s
 	}
@@ -51,9 +56,9 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 	analyze(pcaRows, usualDims)
 	if sample.Len > 2*mostDims && vec.Sum(variances) < enoughVariance*vec.Sum(featureVariances) {
 		// A flat spectrum also takes more rows to tell from noise. Some of a large
-		// sample is left out, for the test of strangers to be measured on.
+		// sample is left out, for the residual test to be measured on.
 		rows := num.Clamp(1<<22/s.Width, pcaRows, 8*pcaRows)
-		if sample.Len >= leastForStrangers {
+		if sample.Len >= leastForResidual {
 			rows = min(rows, sample.Len-leastUnseen)
 		}
 		analyze(rows, min(mostDims, s.Width))
@@ -78,8 +83,8 @@ func Fit(sample packed.Source, metric Metric, weights []float32, seed uint64) *S
 			s.gain[j] = num.Pow(max(variance/variances[0], 1e-3), -whitening)
 		}
 	}
-	if sample.Len >= leastForStrangers {
-		s.fitStranger(sample.Without(used), mean, featureVariances)
+	if sample.Len >= leastForResidual {
+		s.fitResidual(sample.Without(used), mean, featureVariances)
 	}
 	return s
 }

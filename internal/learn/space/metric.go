@@ -2,14 +2,14 @@ package space
 
 import (
 	"math"
-	"slices"
 
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/summary"
 )
 
 // Metric is a way to compare vectors.
-type Metric string
+type Metric = summary.Metric
 
 // The metrics.
 const (
@@ -20,14 +20,6 @@ const (
 	Scaled   Metric = "scaled"   // each feature by its own robust spread, with heavy tails pulled in
 	Weighted Metric = "weighted" // Scaled, with each feature weighted by what it says of the labels
 )
-
-// Known reports whether m is one of the metrics.
-func (m Metric) Known() bool {
-	return slices.Contains([]Metric{Auto, Raw, Unit, Root, Scaled, Weighted}, m)
-}
-
-// Angular reports whether m ignores a vector's length.
-func (m Metric) Angular() bool { return m == Unit || m == Root }
 
 const (
 	// rawLimit keeps squared distances finite, in units of the data's spread.

@@ -28,17 +28,17 @@ type Space struct {
 
 	rounded *vec.Rounded // the basis; nil where the data has detail that rounding would blur
 
-	stranger *stranger // nil until there is enough data
+	residual *residual // nil until there is enough data
 }
 
-// Embed maps the vectors of src to dst's rows, on one core. If oddness is not nil it
-// gets, for each, how much of it the projection loses; above 1 is stranger than nearly
+// Embed maps the vectors of src to dst's rows, on one core. If residuals is not nil it
+// gets, for each, how much of it the projection loses; above 1 is more than for nearly
 // all the data that the space was fitted to.
-func (s *Space) Embed(dst vec.Matrix, src packed.Source, oddness []float32) {
+func (s *Space) Embed(dst vec.Matrix, src packed.Source, residuals []float32) {
 	x := scratches.Get().(*vec.Matrix)
 	defer scratches.Put(x)
-	clear(oddness)
-	screening := oddness != nil && s.stranger != nil
+	clear(residuals)
+	screening := residuals != nil && s.residual != nil
 	step := vec.RoundedRows * max(1, 1024/s.Width) // rows that stay in the nearest cache
 	for from := 0; from < src.Len; from += step {
 		points := dst.Slice(from, min(from+step, src.Len))
@@ -50,11 +50,11 @@ func (s *Space) Embed(dst vec.Matrix, src packed.Source, oddness []float32) {
 		}
 		s.project(points, *x)
 		if screening {
-			s.stranger.screen(oddness[from:], *x)
+			s.residual.screen(residuals[from:], *x)
 		}
 	}
 	if screening {
-		s.stranger.score(oddness, s, src, dst)
+		s.residual.score(residuals, s, src, dst)
 	}
 	for i := 0; i < dst.Rows && s.basis.Rows > 0; i++ {
 		vec.MulElems(dst.Row(i), s.gain)
@@ -94,8 +94,8 @@ func (s *Space) Code(c *codec.Coder) {
 	c.Matrix(&s.basis)
 	rounded := s.rounded != nil
 	c.Bool(&rounded)
-	codec.Optional(c, &s.stranger, func(st *stranger, c *codec.Coder) { st.code(c, s) })
-	c.Check(s.Metric.Known() && s.Metric != Auto && s.Dims > 0 && s.Dims <= mostDims, "the metric is unknown")
+	codec.Optional(c, &s.residual, func(r *residual, c *codec.Coder) { r.code(c, s) })
+	c.Check(s.Metric.Known() && s.Metric != Auto && s.Dims > 0, "the metric is unknown")
 	c.Check(s.Metric.Angular() || len(s.center) == s.Width && len(s.scale) == s.Width, "the metric has the wrong width")
 	c.Check(s.Metric != Weighted || len(s.weights) == s.Width, "the feature weights have the wrong width")
 	c.Check(s.basis.Rows == 0 && s.Dims == s.Width ||
@@ -104,7 +104,7 @@ func (s *Space) Code(c *codec.Coder) {
 	if c.Reading() && rounded {
 		s.rounded = vec.Round(s.basis)
 	}
-	if c.Reading() && s.stranger != nil {
-		s.stranger.prepare(s)
+	if c.Reading() && s.residual != nil {
+		s.residual.prepare(s)
 	}
 }

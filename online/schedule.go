@@ -1,0 +1,97 @@
+package online
+
+import (
+	"math/bits"
+
+	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/learn/trainer"
+	"github.com/wickml/wick/internal/math/num"
+)
+
+const (
+	largestBlock = 1 << 14
+	longestWait  = 1 << 20 // points between rebuilds
+	// leastForJob is the number of labels at which a class that the last snapshot lacks makes a job due.
+	leastForJob = 5
+)
+
+// schedule says when a block ends, and when a job is due.
+type schedule struct {
+	blockEnd int    // the count of points at which the present block ends
+	version  uint64 // of the snapshot in use
+
+	// The counts at the sample of the last snapshot offered.
+	points, changes, labels int
+
+	residuals int  // points since then that the projection does not suit
+	urgent    bool // drift or a merge has outdated it
+}
+
+// blockSize returns the size of the block that starts at the given count of points. The stream
+// doubles in 16 of them, or in 8 once it is twice the sample, until they reach largestBlock.
+func blockSize(points int, c Config) int {
+	size := 1 << bits.Len(uint(points)) / 32
+	if points >= 2*trainer.SampleSize(c.MaxNodes) {
+		size *= 2
+	}
+	if c.Summary == Buffer { // or the block would displace the points that it links to
+		size = min(size, c.MaxNodes/8)
+	}
+	return num.Clamp(size, 1, largestBlock)
+}
+
+// RebuildDue reports whether enough has changed for a batch job to be worth its
+// cost. It stays true until [Learner.Adopt] is called.
+func (l *Learner) RebuildDue() bool {
+	s, points, sample := &l.schedule, l.window.next, trainer.SampleSize(l.config.MaxNodes)
+	if points < trainer.FirstRebuild || len(l.reservoir.rows) == 0 {
+		return false
+	}
+	tuning := l.trainer.Model.Tuning
+	return s.urgent || l.classes.unsampled() || s.residuals > 200+min(points, sample)/16 || points >= s.nextRebuild(sample) ||
+		l.labels.changes-s.changes >= s.patience(max(tuning.Error, 2*tuning.Noise), points, sample)
+}
+
+// leastPatience is the least share of labels that must change between jobs.
+const leastPatience = 0.1
+
+// patience returns the number of changes to labels that makes a job due. The more
+// errors there are, in answers or in labels, the more a job has to gain from them.
+func (s *schedule) patience(errors float32, points, sample int) int {
+	ease := 0.14 / max(errors, 1e-3)
+	share := num.Clamp(ease*ease, leastPatience, 3)
+	if s.points >= 2*sample {
+		share = max(share, 1)
+	}
+	return int(share*float32(s.labels)) + min(8+points/128, 48)
+}
+
+// nextRebuild returns the count of points that alone makes a job due. The stream
+// must double or fill the sample, and once that is full, treble.
+func (s *schedule) nextRebuild(sample int) int {
+	if s.points < sample {
+		return num.Clamp(sample, s.points*5/4, 2*s.points)
+	}
+	return s.points + min(2*s.points, longestWait)
+}
+
+// Stale reports whether any point or label has come since the last snapshot's sample.
+func (l *Learner) Stale() bool {
+	s := &l.schedule
+	return s.urgent || l.window.next != s.points || l.labels.changes != s.changes
+}
+
+// lag returns the number of points that may pass while a job runs. A young
+// stream soon outgrows its sample; an old one can spare the time that a job takes.
+func (s *schedule) lag(points int, c Config, newClass bool) int {
+	if points < 2*trainer.SampleSize(c.MaxNodes) || s.urgent || newClass {
+		return blockSize(points, c)
+	}
+	return min(points/4, 1<<17)
+}
+
+func (s *schedule) code(c *codec.Coder) {
+	codec.Int(c, &s.version)
+	c.Count(&s.blockEnd, &s.points, &s.changes, &s.labels, &s.residuals)
+	c.Bool(&s.urgent)
+}
