@@ -10,6 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nats.go/micro"
+
+	"github.com/wickml/wick/internal/bus/natsx"
 )
 
 // ErrNoModel means that the server has no streams for the model, or that no
@@ -34,10 +36,16 @@ type Client struct {
 
 // NewClient returns a client of the model. The connection stays the caller's to close.
 func NewClient(conn *nats.Conn, model Model) (*Client, error) {
+	return NewClientInDomain(conn, model, "")
+}
+
+// NewClientInDomain is [NewClient] for a model whose streams are in a JetStream
+// domain, such as a hub's when conn is to a leaf node.
+func NewClientInDomain(conn *nats.Conn, model Model, domain string) (*Client, error) {
 	if err := model.Validate(); err != nil {
 		return nil, err
 	}
-	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(ackTimeout), jetstream.WithPublishAsyncMaxPending(1<<20))
+	js, err := natsx.JetStream(conn, domain, jetstream.WithPublishAsyncTimeout(ackTimeout), jetstream.WithPublishAsyncMaxPending(1<<20))
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +72,15 @@ func (c *Client) explain(err error) error {
 	return err
 }
 
+// stream looks up one of the model's streams.
+func (c *Client) stream(ctx context.Context, name string) (jetstream.Stream, error) {
+	s, err := natsx.Permitted(ctx, c.conn, ".INFO."+name, func(ctx context.Context) (jetstream.Stream, error) { return c.js.Stream(ctx, name) })
+	if errors.Is(err, nats.ErrNoResponders) {
+		return nil, fmt.Errorf("%w: JetStream is not enabled, or is in another domain", c.explain(err))
+	}
+	return s, c.explain(err)
+}
+
 func withDefaultTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	if _, ok := ctx.Deadline(); ok {
 		return ctx, func() {}
@@ -82,7 +99,8 @@ func (c *Client) Request(ctx context.Context, topic Topic, body []byte) ([]byte,
 	}
 	ctx, cancel := withDefaultTimeout(ctx, timeout)
 	defer cancel()
-	reply, err := c.conn.RequestWithContext(ctx, c.model.Subject(topic), body)
+	subject := c.model.Subject(topic)
+	reply, err := natsx.Permitted(ctx, c.conn, subject, func(ctx context.Context) (*nats.Msg, error) { return c.conn.RequestWithContext(ctx, subject, body) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", topic, c.explain(err))
 	}
@@ -152,9 +170,9 @@ func (c *Client) Explain(ctx context.Context, p Point) (Explanation, error) {
 func (c *Client) LastInput(ctx context.Context) (uint64, error) {
 	ctx, cancel := withDefaultTimeout(ctx, requestTimeout)
 	defer cancel()
-	in, err := c.js.Stream(ctx, c.model.InputStream())
+	in, err := c.stream(ctx, c.model.InputStream())
 	if err != nil {
-		return 0, c.explain(err)
+		return 0, err
 	}
 	return in.CachedInfo().State.LastSeq, nil
 }

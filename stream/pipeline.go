@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wickml/wick/internal/bus/natsx"
 	"github.com/wickml/wick/internal/bus/sleep"
 )
 
@@ -26,11 +27,17 @@ const (
 	storeOverhead = 512
 )
 
+// errEmptyAck reports an ack with no sequence. A cluster before nats-server 2.11 gives one
+// to the retry of a message that it has refused, and has still not stored.
+var errEmptyAck = errors.New("the server acknowledged the message without storing it; upgrade nats-server to 2.12 or later")
+
 // A flight is a message that is sent and not yet known to be stored.
 type flight struct {
 	msg      *nats.Msg
 	ack      jetstream.PubAckFuture
 	err      error // why it could not be sent
+	denial   natsx.Denial
+	sent     time.Time // its last try
 	items    int
 	labelled bool
 }
@@ -42,11 +49,12 @@ type flight struct {
 // near a full stream, where failures are expected, messages go one at a time;
 // and labels, whose order decides which one stands, wait for earlier labels.
 type pipeline struct {
-	client   *Client
-	key      string
-	patience time.Duration
-	header   func(total int) nats.Header
-	maxBody  int
+	client     *Client
+	key        string
+	patience   time.Duration
+	remembered time.Duration // the stream's duplicate window
+	header     func(total int) nats.Header
+	maxBody    int
 
 	flights  []flight
 	bytes    int // in flights
@@ -63,11 +71,12 @@ type pipeline struct {
 
 func (c *Client) newPipeline(opt PublishOptions) *pipeline {
 	return &pipeline{
-		client:   c,
-		key:      cmp.Or(opt.Key, rand.Text()[:16]),
-		patience: cmp.Or(opt.Patience, time.Minute),
-		header:   opt.Header,
-		maxBody:  c.MaxBody(),
+		client:     c,
+		key:        cmp.Or(opt.Key, rand.Text()[:16]),
+		patience:   cmp.Or(opt.Patience, natsx.RetryWindow-ackTimeout),
+		remembered: 2 * time.Minute, // the server's default, until measureRoom knows
+		header:     opt.Header,
+		maxBody:    c.MaxBody(),
 	}
 }
 
@@ -113,10 +122,13 @@ func (p *pipeline) send(ctx context.Context, topic Topic, body []byte, items int
 func (p *pipeline) measureRoom(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	in, err := p.client.js.Stream(ctx, p.client.model.InputStream())
+	in, err := p.client.stream(ctx, p.client.model.InputStream())
+	if err == nil {
+		p.remembered = in.CachedInfo().Config.Duplicates
+	}
 	switch {
-	case errors.Is(err, jetstream.ErrStreamNotFound) && p.sent == 0:
-		p.err = p.client.explain(err)
+	case errors.Is(err, ErrNoModel) && p.sent == 0:
+		p.err = err
 	case err != nil:
 		// An account may be allowed to publish and nothing else.
 		p.room = max(int64(p.sent)*int64(p.maxBody), 4*windowBytes)
@@ -133,6 +145,7 @@ func (p *pipeline) publish(f *flight) {
 		f.ack, f.err = nil, nats.ErrDisconnected
 		return
 	}
+	f.denial, f.sent = natsx.Watch(p.client.conn), time.Now()
 	f.ack, f.err = p.client.js.PublishMsgAsync(f.msg, jetstream.WithRetryAttempts(0))
 }
 
@@ -144,13 +157,22 @@ func (f *flight) wait(ctx context.Context) (*jetstream.PubAck, error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	select {
-	case ack := <-f.ack.Ok():
-		return ack, nil
-	case err := <-f.ack.Err():
-		return nil, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	for {
+		select {
+		case ack := <-f.ack.Ok():
+			if ack.Sequence == 0 {
+				return nil, errEmptyAck
+			}
+			return ack, nil
+		case err := <-f.ack.Err():
+			return nil, err
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(natsx.Poll):
+			if err := f.denial.Of(f.msg.Subject); err != nil {
+				return nil, err
+			}
+		}
 	}
 }
 
@@ -179,12 +201,19 @@ func (p *pipeline) land(ctx context.Context) {
 // retry resends a message under the same id, so that it is stored only once.
 func (p *pipeline) retry(ctx context.Context, f *flight, err error) (*jetstream.PubAck, error) {
 	deadline := time.Now().Add(p.patience)
+	var unsure time.Time // the first try that may have been stored
 	for pause := time.Duration(0); ctx.Err() == nil; pause = min(2*pause+10*time.Millisecond, 500*time.Millisecond) {
 		if hopeless(err) || time.Now().After(deadline) {
 			return nil, fmt.Errorf("publish to %s: %w", f.msg.Subject, err)
 		}
+		if unsure.IsZero() && f.err == nil && !refused(err) {
+			unsure = f.sent
+		}
 		if sleep.For(ctx, pause) != nil {
 			break
+		}
+		if !unsure.IsZero() && time.Since(unsure) > p.remembered {
+			return nil, fmt.Errorf("publish to %s: past the stream's duplicate window of %v, a retry could store it twice: %w", f.msg.Subject, p.remembered, err)
 		}
 		p.publish(f)
 		ack, again := f.wait(ctx)
@@ -200,11 +229,16 @@ func (p *pipeline) retry(ctx context.Context, f *flight, err error) (*jetstream.
 	return nil, fmt.Errorf("publish to %s: %w", f.msg.Subject, err)
 }
 
+// refused reports whether a try that ended in err surely stored nothing.
+func refused(err error) bool {
+	return errors.As(err, new(*jetstream.APIError)) || errors.Is(err, jetstream.ErrNoStreamResponse)
+}
+
 // hopeless reports whether sending the same message again cannot help.
 func hopeless(err error) bool {
 	const badRequest, quotaFull = 400, 10002
 	var refusal *jetstream.APIError
-	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) ||
+	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, nats.ErrPermissionViolation) ||
 		errors.As(err, &refusal) && refusal.Code == badRequest && refusal.ErrorCode != quotaFull
 }
 

@@ -28,8 +28,9 @@ type PublishOptions struct {
 	// messages: within the duplicate window, the server keeps only the first.
 	Key string
 
-	// Patience is how long to retry a message before giving up. It must be
-	// shorter than the input stream's duplicate window. If 0, it is one minute.
+	// Patience is how long to retry a message before giving up. If 0, it is one
+	// minute. One that may have been stored is never retried past the input
+	// stream's duplicate window.
 	Patience time.Duration
 
 	// Header, if set, gives a message further headers. It is told how many points

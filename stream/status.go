@@ -17,8 +17,9 @@ type Status struct {
 	Nodes    int    `json:"nodes"`
 	Width    int    `json:"width"`
 	Embedder string `json:"embedder,omitempty"`
-	Role     string `json:"role,omitempty"`   // of the process that answered
-	Digest   string `json:"digest,omitempty"` // a hash of every answer so far
+	Role     string `json:"role,omitempty"`    // of the process that answered
+	Digest   string `json:"digest,omitempty"`  // a hash of every answer so far
+	Problem  string `json:"problem,omitempty"` // why the model is not making progress, if it is not
 
 	// Live is scored as labels arrive, against the answers given at the time.
 	Live     Accuracy      `json:"live"`

@@ -36,9 +36,9 @@ func (c *Client) Submit(ctx context.Context, topic Topic, body []byte) (Receipt,
 		return Receipt{}, err
 	}
 	defer sub.Unsubscribe() //nolint:errcheck // fails only if it has ended already
-	out, err := c.js.Stream(ctx, c.model.OutputStream())
+	out, err := c.stream(ctx, c.model.OutputStream())
 	if err != nil {
-		return Receipt{}, c.explain(err)
+		return Receipt{}, err
 	}
 
 	pipe := c.newPipeline(PublishOptions{})

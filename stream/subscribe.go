@@ -1,13 +1,17 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wickml/wick/internal/bus/natsx"
 )
 
 // ErrMissed means that a subscriber fell so far behind that records were
@@ -33,6 +37,7 @@ type Subscription struct {
 // Subscribe follows the feed from now on by a plain subscription. That is the
 // cheapest way, but records sent while the connection is down are not seen.
 func (c *Client) Subscribe(ctx context.Context) (*Subscription, error) {
+	denial := natsx.Watch(c.conn)
 	sub, err := c.conn.SubscribeSync(c.model.Subject(TopicPredictions))
 	if err != nil {
 		return nil, err
@@ -40,7 +45,7 @@ func (c *Client) Subscribe(ctx context.Context) (*Subscription, error) {
 	s := &Subscription{live: sub}
 	ctx, cancel := withDefaultTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := c.conn.FlushWithContext(ctx); err != nil {
+	if err := cmp.Or(c.conn.FlushWithContext(ctx), denial.Of(sub.Subject)); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -50,24 +55,30 @@ func (c *Client) Subscribe(ctx context.Context) (*Subscription, error) {
 // SubscribeStored reads the stored feed, in order and across reconnects, from
 // [FromStart], [FromNow] or a record's number, and then follows it.
 func (c *Client) SubscribeStored(ctx context.Context, from uint64) (*Subscription, error) {
-	out, err := c.js.Stream(ctx, c.model.OutputStream())
+	out, err := c.stream(ctx, c.model.OutputStream())
 	if err != nil {
-		return nil, c.explain(err)
+		return nil, err
 	}
 	if from == FromNow {
 		from = out.CachedInfo().State.LastSeq + 1
 	}
-	consumer, err := out.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy,
-		OptStartSeq:   max(from, 1),
+	consumer, err := natsx.Permitted(ctx, c.conn, ".CREATE."+c.model.OutputStream(), func(ctx context.Context) (jetstream.Consumer, error) {
+		return out.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: max(from, 1)})
 	})
 	if err != nil {
 		return nil, err
 	}
+	pulls := natsx.Watch(c.conn)
 	// Counting bytes keeps a pull of large records inside the connection's buffers.
-	records, err := consumer.Messages(jetstream.PullMaxBytes(max(16<<20, 2*c.MaxBody())))
+	records, err := consumer.Messages(natsx.PullBytes(consumer, max(16<<20, 2*c.MaxBody())))
 	if err != nil {
 		return nil, err
+	}
+	if c.conn.FlushTimeout(time.Second) == nil {
+		if err := pulls.Of(".NEXT." + c.model.OutputStream()); err != nil {
+			records.Stop()
+			return nil, err
+		}
 	}
 	forget := func() {
 		if info := consumer.CachedInfo(); info != nil && c.conn.IsConnected() {

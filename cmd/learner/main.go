@@ -39,6 +39,7 @@ type commands struct {
 	Rebuild   rebuildCommand   `cmd:"" group:"Maintain" help:"Run a batch job now."`
 	Snapshots snapshotsCommand `cmd:"" group:"Maintain" help:"List the stored snapshots."`
 	Rollback  rollbackCommand  `cmd:"" group:"Maintain" help:"Return to a snapshot."`
+	Recover   recoverCommand   `cmd:"" group:"Maintain" help:"Go on from what is sound of a damaged model."`
 	Erase     eraseCommand     `cmd:"" group:"Maintain" help:"Forget a point, its note and its label."`
 }
 

@@ -1,14 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"log/slog"
-	"os"
 	"time"
 
-	"github.com/wickml/wick/internal/bus/natsd"
 	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/internal/cli"
@@ -17,9 +12,7 @@ import (
 )
 
 type runCommand struct {
-	Listen string `group:"Embedded server" placeholder:"127.0.0.1:4222" help:"Where the embedded NATS server listens. Beyond loopback it needs --token."`
-	Data   string `group:"Embedded server" placeholder:"DIR" help:"Where it keeps the models (default: wick-data)."`
-	NoSync bool   `group:"Embedded server" help:"Acknowledge before the disk has a message: quicker, but not safe against a loss of power."`
+	serverFlags
 
 	Learner  online.Config `embed:"" group:"Learner"`
 	Embedder string        `group:"Learner" placeholder:"NAME" help:"Refuse points that name another embedder."`
@@ -46,7 +39,7 @@ A stored model keeps its settings: a learner flag that differs from them is an e
 	learner --nats nats://bus:4222 --model tickets --width 768 --embedder e5-base`
 }
 
-func (c *runCommand) Run(ctx context.Context, root *commands, std cli.IO) (err error) {
+func (c *runCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
 	if min(c.RebuildEvery, c.CheckpointEvery, c.Lease) < 0 || c.Lease != 0 && c.Lease < 500*time.Millisecond {
 		return cli.Usagef("--rebuild-every and --checkpoint-every must be positive, and --lease at least 500ms")
 	}
@@ -63,39 +56,10 @@ func (c *runCommand) Run(ctx context.Context, root *commands, std cli.IO) (err e
 	}
 	opt.Learner.Seed = c.Seed
 
-	// A server that only the environment names gives way to the command line.
-	embedded := c.Listen != "" || c.Data != "" || c.NoSync
-	if embedded && (string(root.Bus.URL) != os.Getenv("NATS_URL") && root.Bus.URL != "" || root.Bus.Context != os.Getenv("NATS_CONTEXT")) {
-		return cli.Usagef("--listen, --data and --no-sync are for the embedded server, and do not go with --nats")
-	}
-	if !embedded && root.Bus.Given() {
-		return c.serve(ctx, root.Bus.Connect, opt)
-	}
-	server, err := c.startServer(&root.Bus, opt.Logger)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, server.Close()) }()
-	opt.Seize = true
-	return c.serve(ctx, server.Connect, opt)
-}
-
-func (c *runCommand) startServer(bus *cli.Bus, log *slog.Logger) (*natsd.Server, error) {
-	if bus.Password != "" || bus.Creds != "" || bus.NKey != "" || bus.TLSCert != "" {
-		return nil, cli.Usagef("the embedded server takes only --token; for passwords, credentials, NKeys or TLS, run nats-server and give --nats")
-	}
-	opt := natsd.Options{
-		Listen: cmp.Or(c.Listen, "127.0.0.1:4222"),
-		Dir:    cmp.Or(c.Data, "wick-data"),
-		NoSync: c.NoSync,
-		Token:  string(cmp.Or(bus.Token, bus.User)),
-		Logger: log,
-	}
-	server, err := natsd.Start(opt)
-	if err == nil {
-		log.Info("serving NATS", "url", server.URL(), "data", opt.Dir, "sync", !opt.NoSync)
-	}
-	return server, err
+	return c.withServer(&root.Bus, opt.Logger, func(connect connector, embedded bool) error {
+		opt.Seize = embedded
+		return c.serve(ctx, &root.Bus, connect, opt)
+	})
 }
 
 type replicaCommand struct {
@@ -110,7 +74,7 @@ func (replicaCommand) Help() string {
 }
 
 func (c *replicaCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
-	return c.serve(ctx, root.Bus.Connect, service.Options{Model: string(root.Bus.Model), Replica: true, Logger: c.logger(std)})
+	return c.serve(ctx, &root.Bus, root.Bus.Connect, service.Options{Model: string(root.Bus.Model), Replica: true, Logger: c.logger(std)})
 }
 
 type workerCommand struct{ logFlags }
@@ -128,5 +92,5 @@ func (c *workerCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 		return err
 	}
 	defer nc.Close()
-	return service.Work(ctx, nc, service.Options{Model: string(root.Bus.Model), Logger: log})
+	return service.Work(ctx, nc, service.Options{Model: string(root.Bus.Model), Store: store.Options{Domain: root.Bus.Domain}, Logger: log})
 }

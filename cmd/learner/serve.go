@@ -29,8 +29,10 @@ type httpFlags struct {
 	Image     web.Image  `group:"HTTP" placeholder:"28x28" help:"Show vectors on the page as pictures of this shape."`
 }
 
+type connector func(...nats.Option) (*nats.Conn, error)
+
 // serve runs the service and its HTTP server until ctx ends or either fails.
-func (f *httpFlags) serve(ctx context.Context, connect func(...nats.Option) (*nats.Conn, error), opt service.Options) error {
+func (f *httpFlags) serve(ctx context.Context, bus *cli.Bus, connect connector, opt service.Options) error {
 	listener, err := f.listen(opt.Logger)
 	if err != nil {
 		return err
@@ -48,7 +50,8 @@ func (f *httpFlags) serve(ctx context.Context, connect func(...nats.Option) (*na
 	}
 	defer opt.Bulk.Close()
 
-	client, err := stream.NewClient(nc, stream.Model(opt.Model))
+	opt.Store.Domain = bus.Domain
+	client, err := stream.NewClientInDomain(nc, bus.Model, bus.Domain)
 	if err != nil {
 		return err
 	}
@@ -105,8 +108,9 @@ func (f *httpFlags) handler(svc *service.Service, client *stream.Client) http.Ha
 		mux.Handle(pattern, web.Guard(string(f.HTTPToken), handler))
 	}
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !svc.Serving() {
-			w.WriteHeader(http.StatusServiceUnavailable)
+		if problem := svc.Problem(); problem != nil {
+			http.Error(w, fmt.Sprintf("%s\n%v", svc.Role(), problem), http.StatusServiceUnavailable)
+			return
 		}
 		fmt.Fprintln(w, svc.Role())
 	})

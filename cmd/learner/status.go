@@ -33,6 +33,9 @@ func (c *statusCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 func printOverview(w io.Writer, s *stream.Status) error {
 	t := cli.NewTable(w, false)
 	t.Row("model", s.Model)
+	if s.Problem != "" {
+		t.Row("problem", s.Problem)
+	}
 	t.Row("points", fmt.Sprintf("%d learned, %d rejected", s.Points, s.Rejected))
 	t.Row("labels", fmt.Sprintf("%d in %d classes, %d flagged, %d waiting for their points", s.Labels, len(s.Classes), s.Flagged, s.Waiting))
 	t.Row("input", fmt.Sprintf("at message %d, %d behind", s.Seq, s.Lag))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wickml/wick/internal/bus/natsd"
 	"github.com/wickml/wick/internal/bus/service"
+	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/replay/eval"
 	"github.com/wickml/wick/internal/web"
@@ -40,7 +41,7 @@ func (c *streamCommand) throughNATS(ctx context.Context, log io.Writer, play fun
 	if _, err = client.LastInput(ctx); errors.Is(err, stream.ErrNoModel) {
 		fmt.Fprintf(log, "Streaming through %s to a new model, %q.\n\n", bus.Server(), bus.Model)
 		var stop func()
-		if ctx, stop, err = c.startLearner(ctx, log, connectLearner); err == nil {
+		if ctx, stop, err = c.startLearner(ctx, log, connectLearner, bus.Domain); err == nil {
 			defer stop()
 		}
 	} else if err == nil {
@@ -62,13 +63,14 @@ func (c *streamCommand) throughNATS(ctx context.Context, log io.Writer, play fun
 }
 
 // startLearner runs the service in this process. The context that it returns ends if the service does.
-func (c *streamCommand) startLearner(ctx context.Context, log io.Writer, connect func(...nats.Option) (*nats.Conn, error)) (context.Context, func(), error) {
+func (c *streamCommand) startLearner(ctx context.Context, log io.Writer, connect func(...nats.Option) (*nats.Conn, error), domain string) (context.Context, func(), error) {
 	conn, err := connect()
 	if err != nil {
 		return nil, nil, err
 	}
 	svc, err := service.Start(ctx, conn, service.Options{
 		Model: string(c.Bus.Model), Learner: c.config(), NoRebuilds: c.NoRebuild, QuickStop: !c.Bus.Given(),
+		Store:  store.Options{Domain: domain},
 		Logger: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	if err != nil {

@@ -46,6 +46,7 @@ type Bus struct {
 	TLSKey      Secret        `group:"NATS connection" env:"NATS_KEY" name:"tlskey" placeholder:"FILE" help:"TLS client key."`
 	TLSCA       Secret        `group:"NATS connection" env:"NATS_CA" name:"tlsca" placeholder:"FILE" help:"TLS certificate authority."`
 	TLSFirst    bool          `group:"NATS connection" env:"NATS_TLS_FIRST" name:"tlsfirst" help:"Start TLS before the server's greeting."`
+	Domain      string        `group:"NATS connection" env:"NATS_JS_DOMAIN" name:"js-domain" placeholder:"NAME" help:"The JetStream domain that holds the model, such as a hub's from a leaf node."`
 	InboxPrefix string        `group:"NATS connection" placeholder:"PREFIX" help:"Prefix of reply subjects, in place of _INBOX."`
 	Timeout     time.Duration `group:"NATS connection" env:"NATS_TIMEOUT" placeholder:"5s" help:"How long to wait for a connection, or for a reply."`
 }
@@ -148,6 +149,7 @@ var errNoServer = errors.New("no NATS server")
 
 // Connect connects to the server, by default the one on this machine. It fails
 // at once if it cannot; later it reconnects for ever. extra overrides the flags.
+// It fills in Domain from the context.
 func (b *Bus) Connect(extra ...nats.Option) (*nats.Conn, error) {
 	servers, err := b.servers()
 	if err != nil {
@@ -166,7 +168,9 @@ func (b *Bus) Connect(extra ...nats.Option) (*nats.Conn, error) {
 		if b.URL != "" {
 			opts = append(opts, func(o *nats.Options) error { o.Servers = servers; return nil })
 		}
-		conn, _, err = natscontext.Connect(b.Context, opts...)
+		var saved natscontext.Settings
+		conn, saved, err = natscontext.Connect(b.Context, opts...)
+		b.Domain = cmp.Or(b.Domain, saved.JSDomain)
 	}
 	switch {
 	case errors.Is(err, nats.ErrNoServers):
@@ -185,7 +189,7 @@ func (b *Bus) Client(extra ...nats.Option) (client *stream.Client, closer func()
 	if err != nil {
 		return nil, nil, err
 	}
-	if client, err = stream.NewClient(conn, b.Model); err != nil {
+	if client, err = stream.NewClientInDomain(conn, b.Model, b.Domain); err != nil {
 		conn.Close()
 		return nil, nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,9 +37,13 @@ type Options struct {
 
 // Server is a running NATS server.
 type Server struct {
-	nats    *server.Server
-	token   string
+	nats    atomic.Pointer[server.Server] // a restart replaces it
+	opt     server.Options
+	log     *logger
 	release func() error
+
+	stop       context.CancelFunc
+	supervisor sync.WaitGroup
 }
 
 // Start locks the data folder and returns once the server accepts clients.
@@ -50,7 +56,7 @@ func Start(opt Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	ns, err := server.NewServer(&server.Options{
+	s := &Server{release: release, opt: server.Options{
 		Host:                   addr.IP.String(),
 		Port:                   cmp.Or(addr.Port, server.RANDOM_PORT),
 		Authorization:          opt.Token,
@@ -59,27 +65,51 @@ func Start(opt Options) (*Server, error) {
 		SyncAlways:             !opt.NoSync,
 		NoSigs:                 true,
 		DisableJetStreamBanner: true,
-	})
-	if err != nil {
-		return nil, errors.Join(err, release())
+	}}
+	s.log = &logger{cmp.Or(opt.Logger, slog.New(slog.DiscardHandler)), make(chan error, 1), make(chan struct{}, 1)}
+	if err = checkDisk(dir); err == nil {
+		err = s.launch()
 	}
-	s := &Server{nats: ns, token: opt.Token, release: release}
-	log := &logger{Logger: cmp.Or(opt.Logger, slog.New(slog.DiscardHandler)), fatal: make(chan error, 1)}
-	ns.SetLogger(log, false, false)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the NATS server: %w", err), release())
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	s.stop = stop
+	s.supervisor.Go(func() { s.supervise(ctx) })
+	return s, nil
+}
+
+func (s *Server) launch() error {
+	if err := salvage(s.opt.StoreDir, s.log.Logger); err != nil {
+		return err
+	}
+	ns, err := server.NewServer(s.opt.Clone())
+	if err != nil {
+		return err
+	}
+	ns.SetLogger(s.log, false, false)
 
 	// Start returns after it has opened the store and the port, or failed to.
 	ns.Start()
 	select {
-	case err = <-log.fatal:
+	case err = <-s.log.fatal:
 	default:
 		if !ns.ReadyForConnections(time.Minute) {
 			err = errors.New("not ready after a minute")
 		}
 	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the NATS server: %w", err), s.Close())
+	if s.nats.Store(ns); err != nil {
+		s.shutDown()
+		return err
 	}
-	return s, nil
+	s.opt.Port = ns.Addr().(*net.TCPAddr).Port
+	return nil
+}
+
+func (s *Server) shutDown() {
+	ns := s.nats.Load()
+	ns.Shutdown()
+	ns.WaitForShutdown()
 }
 
 // ListenAddress resolves an address to listen on, and refuses one that other
@@ -120,17 +150,23 @@ func claim(dir string) (claimed string, release func() error, err error) {
 }
 
 // URL returns the address at which clients reach the server. It holds no token.
-func (s *Server) URL() string { return s.nats.ClientURL() }
+func (s *Server) URL() string { return s.nats.Load().ClientURL() }
+
+// InProcessConn implements [nats.InProcessConnProvider].
+func (s *Server) InProcessConn() (net.Conn, error) { return s.nats.Load().InProcessConn() }
 
 // Connect opens a connection that stays inside the process.
 func (s *Server) Connect(opts ...nats.Option) (*nats.Conn, error) {
-	return nats.Connect("", append([]nats.Option{nats.InProcessServer(s.nats), nats.Token(s.token)}, opts...)...)
+	return nats.Connect("", append([]nats.Option{
+		nats.InProcessServer(s), nats.Token(s.opt.Authorization), nats.MaxReconnects(-1), nats.ReconnectWait(100 * time.Millisecond),
+	}, opts...)...)
 }
 
 // Close stops the server and gives up its data folder.
 func (s *Server) Close() error {
-	s.nats.Shutdown()
-	s.nats.WaitForShutdown()
+	s.stop()
+	s.supervisor.Wait()
+	s.shutDown()
 	return s.release()
 }
 
@@ -138,7 +174,8 @@ func (s *Server) Close() error {
 // Start to return, where the server's own logger would end the process.
 type logger struct {
 	*slog.Logger
-	fatal chan error
+	fatal    chan error
+	troubled chan struct{} // signals that something has been logged
 }
 
 func (l *logger) Noticef(string, ...any)         {}
@@ -157,4 +194,8 @@ func (l *logger) Fatalf(format string, v ...any) {
 
 func (l *logger) log(level slog.Level, format string, v []any) {
 	l.Log(context.Background(), level, "NATS server", "says", fmt.Sprintf(format, v...))
+	select {
+	case l.troubled <- struct{}{}:
+	default:
+	}
 }

@@ -53,16 +53,16 @@ func TestDataFolderIsLockedAndKept(t *testing.T) {
 }
 
 func TestSyncIsTheDefault(t *testing.T) {
-	if !start(t, Options{}).nats.JetStreamConfig().SyncAlways {
+	if !start(t, Options{}).nats.Load().JetStreamConfig().SyncAlways {
 		t.Error("the default does not sync")
 	}
-	if start(t, Options{NoSync: true}).nats.JetStreamConfig().SyncAlways {
+	if start(t, Options{NoSync: true}).nats.Load().JetStreamConfig().SyncAlways {
 		t.Error("NoSync syncs")
 	}
 }
 
 func TestBusyPortIsAnError(t *testing.T) {
-	_, err := Start(Options{Listen: start(t, Options{}).nats.Addr().String()})
+	_, err := Start(Options{Listen: start(t, Options{}).nats.Load().Addr().String()})
 	wantError(t, err, "address already in use")
 }
 

@@ -2,6 +2,7 @@ package service
 
 import (
 	"bufio"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -10,7 +11,9 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"time"
 
+	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/online"
 )
@@ -19,14 +22,17 @@ import (
 // docs/formats.md has the layout.
 var checkpointFormat = codec.Format{Name: "checkpoint", Magic: "WICKSVC\n", Version: 2}
 
-func codeState(body *[]byte) func(*codec.Coder) {
+func codeState(body, entry *[]byte) func(*codec.Coder) {
 	return func(c *codec.Coder) {
-		c.Sections(codec.Section{Tag: "service", Version: 1, Walk: func(c *codec.Coder) { c.Frozen(body) }})
+		c.Sections(
+			codec.Section{Tag: "service", Version: 1, Walk: func(c *codec.Coder) { c.Frozen(body) }},
+			codec.Section{Tag: "entry", Version: 1, Walk: func(c *codec.Coder) { c.Frozen(entry) }})
 	}
 }
 
 // checkpoint is a frozen model, which can be written while the live one learns.
 type checkpoint struct {
+	entry   store.Checkpoint // stored too, so that it can be used even if no commit is left to name it
 	state   state
 	learner *online.Checkpoint
 }
@@ -37,13 +43,27 @@ func (m *model) checkpoint() *checkpoint {
 	return c
 }
 
+// cut returns a checkpoint of the model as of an output record.
+func (m *model) cut(name store.Name, record uint64, written int64) *checkpoint {
+	c := m.checkpoint()
+	c.entry = store.Checkpoint{Object: store.Object{Name: name}, Record: record, At: m.at, Written: written, Time: time.Now().UTC()}
+	if len(m.Snapshots) > 0 {
+		c.entry.Oldest = m.Snapshots[0].Object.Name
+	}
+	return c
+}
+
 // WriteTo writes the checkpoint, once. Equal models give equal bytes.
 func (c *checkpoint) WriteTo(w io.Writer) (int64, error) {
 	body, err := json.Marshal(c.state)
 	if err != nil {
 		return 0, err
 	}
-	head, err := checkpointFormat.Encode(codeState(&body)).Drain(w)
+	entry, err := json.Marshal(c.entry)
+	if err != nil {
+		return 0, err
+	}
+	head, err := checkpointFormat.Encode(codeState(&body, &entry)).Drain(w)
 	if err != nil {
 		return head, err
 	}
@@ -51,17 +71,25 @@ func (c *checkpoint) WriteTo(w io.Writer) (int64, error) {
 	return head + rest, err
 }
 
+func loadCheckpoint(ctx context.Context, st *store.Store, obj store.Object) (m *model, err error) {
+	err = st.Objects.Get(ctx, obj, func(r io.Reader) (err error) {
+		m, err = readCheckpoint(r)
+		return err
+	})
+	return m, err
+}
+
 func readCheckpoint(from io.Reader) (m *model, err error) {
 	r, m := bufio.NewReader(from), new(model)
-	var body []byte
+	body, entry := []byte(nil), []byte("{}")
 	if head, _ := r.Peek(12); string(head) == checkpointFormat.Magic+"\x01\x00\x00\x00" {
 		m.migrated = true
 		body, err = readStateV1(r)
 	} else {
-		err = checkpointFormat.DecodeFirst(r, codeState(&body))
+		err = checkpointFormat.DecodeFirst(r, codeState(&body, &entry))
 	}
 	if err == nil {
-		err = json.Unmarshal(body, &m.state)
+		err = errors.Join(json.Unmarshal(body, &m.state), json.Unmarshal(entry, &m.entry))
 	}
 	if err == nil {
 		m.learner, err = online.Restore(r)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
 
@@ -47,6 +48,9 @@ type committer struct {
 	feed      stream.Feed
 	body      []byte
 	perRecord int // how many results are likely to fit
+
+	rejected int // since the last that was logged
+	loggedAt time.Time
 }
 
 // committed is what is in the log.
@@ -58,14 +62,7 @@ type committed struct {
 }
 
 func newCommitter(e env, w *store.Writer, last store.Commit) *committer {
-	var warned time.Time
-	w.Retrying = func(err error) {
-		e.metrics.commitRetries.Inc()
-		if time.Since(warned) > 10*time.Second {
-			warned = time.Now()
-			e.log.Warn("cannot write to the feed; trying again", "error", err)
-		}
-	}
+	w.Retrying = e.metrics.commitRetries.Inc
 	return &committer{
 		env: e, writer: w, wake: make(chan struct{}, 1), changed: make(chan struct{}),
 		kept: last.Checkpoints, stored: committed{record: w.Epoch(), at: last.At, written: last.Written}, perRecord: 4096,
@@ -166,6 +163,7 @@ func (c *committer) commit(ctx context.Context, results []result, kept []store.C
 		return 0, err
 	}
 	c.metrics.commitSeconds.Observe(time.Since(began).Seconds())
+	c.logRejections(c.feed.Rejected)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -173,6 +171,15 @@ func (c *committer) commit(ctx context.Context, results []result, kept []store.C
 	close(c.changed)
 	c.changed = make(chan struct{})
 	return n, nil
+}
+
+// logRejections logs one of them, unless it has done so lately.
+func (c *committer) logRejections(list []stream.Rejection) {
+	if c.rejected += len(list); len(list) > 0 && time.Since(c.loggedAt) > logEvery {
+		r := list[0]
+		c.log.Warn("rejected input", "count", c.rejected, "seq", r.Seq, "id", r.ID[:min(len(r.ID), online.MaxIDLength)], "cause", r.Error)
+		c.rejected, c.loggedAt = 0, time.Now()
+	}
 }
 
 // encode puts results into c.body, and returns their commit and how many it took.

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/summary"
@@ -25,6 +25,7 @@ type follower struct {
 	stopReading func() // ends records
 	record      uint64 // the last one applied
 	last        store.Commit
+	applied     atomic.Uint64 // record, for watchLag
 
 	damaged  []store.Name // checkpoints that would not load
 	diverged bool         // this copy has failed to reproduce the leader's answers
@@ -53,32 +54,43 @@ func (f *follower) start(ctx context.Context, tasks *tasks) error {
 	if err := f.load(ctx, last.Checkpoints); err != nil {
 		return err
 	}
-	var from store.Position
-	if f.model != nil {
-		from = f.model.at.Position
+	if f.record == end { // a recovery names its checkpoint in that very record
+		f.last = last
 	}
+	var from store.Position
+	var lost uint64
+	if f.model != nil {
+		from, lost = f.model.at.Position, f.model.Recovered.GapsThrough
+	}
+	inputBegan, outputBegan := make(chan struct{}), make(chan struct{})
+	f.applied.Store(f.record)
 	f.input = newInput(from)
-	tasks.spawn(func() error { return f.input.read(ctx, f.store.Input) })
+	tasks.spawn(func() error {
+		return f.input.read(ctx, f.store.Input, store.Reader{GapsThrough: lost, Began: inputBegan})
+	})
 
 	reading, stop := context.WithCancel(ctx)
 	f.records, f.stopReading = make(chan record, 256), stop
-	after := f.record
+	after := store.Reader{After: f.record, HeadersOnly: true, Began: outputBegan}
 	tasks.Go(func() {
 		if err := f.readCommits(reading, after); reading.Err() == nil {
 			tasks.fail(err)
 		}
 	})
+	for _, began := range []chan struct{}{inputBegan, outputBegan} {
+		select {
+		case <-began:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 	return f.catchUp(ctx, end)
 }
 
 func (f *follower) load(ctx context.Context, checkpoints []store.Checkpoint) error {
 	var failures []error
 	for _, c := range checkpoints {
-		var m *model
-		err := f.store.Objects.Get(ctx, c.Object, func(r io.Reader) (err error) {
-			m, err = readCheckpoint(r)
-			return err
-		})
+		m, err := loadCheckpoint(ctx, f.store, c.Object)
 		if err == nil {
 			f.log.Info("loaded a checkpoint", "name", c.Name, "seq", c.At.Seq)
 			m.at, f.model, f.record = c.At, m, c.Record
@@ -94,16 +106,16 @@ func (f *follower) load(ctx context.Context, checkpoints []store.Checkpoint) err
 	// With no checkpoint, the logs must reach back to the model's beginning.
 	for _, log := range []*store.Log{f.store.Input, f.store.Output} {
 		if err := log.Verify(ctx, 0, 0); err != nil {
-			return fmt.Errorf("the model cannot be recovered: %w", errors.Join(append(failures, err)...))
+			return fmt.Errorf("no checkpoint is sound: %w", errors.Join(append(failures, err)...))
 		}
 	}
 	return nil
 }
 
-func (f *follower) readCommits(ctx context.Context, after uint64) error {
+func (f *follower) readCommits(ctx context.Context, r store.Reader) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	return f.store.Output.Follow(ctx, after, true, func(msg store.Message) {
+	return f.store.Output.Follow(ctx, r, func(msg store.Message) {
 		commit, err := store.ParseCommit(msg.Seq, msg.Header)
 		if err != nil {
 			fail(err)
@@ -197,6 +209,7 @@ func (f *follower) apply(ctx context.Context, r record) error {
 		m.unsaved = effort{}
 	}
 	f.record, f.last = r.seq, r.commit
+	f.applied.Store(r.seq)
 	return nil
 }
 

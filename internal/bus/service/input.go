@@ -77,8 +77,9 @@ func newInput(from store.Position) *input {
 	return &input{from: from, arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1), filling: new(batch), current: new(batch)}
 }
 
-func (in *input) read(ctx context.Context, log *store.Log) error {
-	return log.Follow(ctx, in.from.Seq, false, func(msg store.Message) {
+func (in *input) read(ctx context.Context, log *store.Log, r store.Reader) error {
+	r.After = in.from.Seq
+	return log.Follow(ctx, r, func(msg store.Message) {
 		in.mu.Lock()
 		b := in.filling
 		b.decode(msg)

@@ -14,7 +14,7 @@ type keeper struct {
 	env
 	names   *namer
 	commits *committer
-	cuts    <-chan cut
+	cuts    <-chan *checkpoint
 	saved   chan<- []store.Checkpoint
 	kept    []store.Checkpoint
 }
@@ -48,9 +48,9 @@ func (k *keeper) run(ctx context.Context) {
 }
 
 // save returns the new list of checkpoints once the log names it, or nil.
-func (k *keeper) save(ctx context.Context, c cut) []store.Checkpoint {
+func (k *keeper) save(ctx context.Context, c *checkpoint) []store.Checkpoint {
 	var err error
-	if c.entry.Object, err = k.store.Objects.Put(ctx, c.entry.Name, c.state); err != nil {
+	if c.entry.Object, err = k.store.Objects.Put(ctx, c.entry.Name, c); err != nil {
 		if ctx.Err() == nil {
 			k.log.Error("cannot write a checkpoint", "error", err)
 			k.metrics.checkpoints.WithLabelValues("failed").Inc()

@@ -48,7 +48,7 @@ type leader struct {
 // newLeader goes on from a follower that has taken over.
 func newLeader(f *follower, writer *store.Writer, tasks *tasks) *leader {
 	l := &leader{
-		env: f.env, model: f.model, input: f.input, tasks: tasks, names: &namer{epoch: writer.Epoch()},
+		env: f.env, model: f.model, input: f.input, tasks: tasks, names: &namer{epoch: writer.Epoch() + f.model.Recovered.EpochOffset},
 		commits: newCommitter(f.env, writer, f.last), checkpoints: newCheckpointPlan(f),
 		schedule: schedule.Scheduler{MaxAge: f.opt.RebuildEvery, MaxHold: f.opt.maxHold}, rebuilds: make(chan rebuildRequest),
 	}

@@ -85,7 +85,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	for _, role := range []Role{Starting, Standby, Leader, Replica} {
 		gauge("role", "1 for what this process is doing.", oneIf(role == v.role), "role", string(role))
 	}
-	gauge("ready", "1 while this process has caught up and can reach the server.", oneIf(m.service.Serving()))
+	gauge("ready", "1 while this process has caught up and is making progress.", oneIf(m.service.Serving()))
 	gauge("requests_waiting", "Requests not yet answered.", float64(m.queued.Load()))
 	if v.model == nil {
 		return

@@ -33,7 +33,8 @@ type model struct {
 	// leader sends those that the old one did not.
 	unsent   []online.Event
 	unsaved  effort
-	migrated bool // it was read from a checkpoint of an earlier version
+	entry    store.Checkpoint // of the checkpoint that it was read from, if that says
+	migrated bool             // it was read from a checkpoint of an earlier version
 
 	frozen atomic.Pointer[predictor]
 	asked  atomic.Int64 // when a predict last came, in Unix nanoseconds
@@ -49,6 +50,7 @@ type state struct {
 	Version   uint64           `json:"version"`   // of the newest snapshot
 	Snapshots []storedSnapshot `json:"snapshots"` // oldest first
 	Marks     marks.Table      `json:"marks,omitzero"`
+	Recovered recovered        `json:"recovered,omitzero"`
 }
 
 type storedSnapshot struct {

@@ -29,7 +29,7 @@ type effort struct {
 // goroutine, and hands each cut to the keeper.
 type checkpointPlan struct {
 	env
-	cuts  chan cut
+	cuts  chan *checkpoint
 	saved chan []store.Checkpoint // after each cut: the new list, or nil if it failed
 
 	since     time.Time
@@ -39,16 +39,10 @@ type checkpointPlan struct {
 	notBefore time.Time
 }
 
-// cut is a model's state, frozen, and its entry for the list of checkpoints.
-type cut struct {
-	entry store.Checkpoint
-	state *checkpoint
-}
-
 func newCheckpointPlan(f *follower) checkpointPlan {
 	kept := slices.DeleteFunc(slices.Clone(f.last.Checkpoints), func(c store.Checkpoint) bool { return slices.Contains(f.damaged, c.Name) })
 	return checkpointPlan{
-		env: f.env, cuts: make(chan cut, 1), saved: make(chan []store.Checkpoint, 1),
+		env: f.env, cuts: make(chan *checkpoint, 1), saved: make(chan []store.Checkpoint, 1),
 		since: time.Now(), kept: kept, urgent: len(f.damaged) > 0 || f.diverged || f.model.migrated,
 	}
 }
@@ -104,12 +98,7 @@ func (l *leader) cutCheckpoint(ctx context.Context) error {
 		return err
 	}
 	m, p := l.model, &l.checkpoints
-	entry := store.Checkpoint{Record: stored.record, At: m.at, Written: stored.written, Time: time.Now().UTC()}
-	entry.Name = l.names.next(store.KindCheckpoint)
-	if len(m.Snapshots) > 0 {
-		entry.Oldest = m.Snapshots[0].Object.Name
-	}
-	p.cuts <- cut{entry, m.checkpoint()}
+	p.cuts <- m.cut(l.names.next(store.KindCheckpoint), stored.record, stored.written)
 	p.writing, p.urgent, m.unsaved = true, false, effort{}
 	return nil
 }

@@ -65,7 +65,12 @@ func (v view) status() stream.Status {
 		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: uint64(v.model.Marks.Dropped)})
 	})
 	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.Answered, l.Points)
+	var problem string
+	if err := v.store.Health.Problem(); err != nil {
+		problem = err.Error()
+	}
 	return stream.Status{
+		Problem:  problem,
 		Model:    string(v.store.Model),
 		Points:   uint64(l.Points),
 		Labels:   l.Labels,

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,13 +14,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/wickml/wick/internal/bus/natsx"
 	"github.com/wickml/wick/stream"
 )
 
 const (
-	// protocolVersion is the version that service discovery shows.
-	protocolVersion = "1.0.0"
-
 	// maxQueuedBytes bounds the requests that wait at all endpoints together.
 	maxQueuedBytes = 64 << 20
 	// replyHeaderRoom is the part of max_payload that a reply leaves for headers.
@@ -46,33 +45,40 @@ type request struct {
 }
 
 // responder answers requests, on the endpoints' goroutines.
-type responder struct{ env }
+type responder struct {
+	env
+	discovery *discovery
+}
 
-// serve starts a micro service. The library would drop what overflows its queues
+// serve subscribes to the endpoints. A subscription would drop what overflows it
 // without a word, so each endpoint has a queue of its own that refuses instead.
 func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), err error) {
-	n := &responder{shared}
-	service, err := micro.AddService(n.conn, micro.Config{
-		Name:        "wick",
-		Version:     protocolVersion,
-		Description: "A streaming semi-supervised learner",
-		Metadata:    map[string]string{"model": string(n.name)},
-	})
-	if err != nil {
-		return nil, err
-	}
+	n := &responder{shared, newDiscovery(shared.name, endpoints)}
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan struct{})
+	var subs []*nats.Subscription
 	var workers sync.WaitGroup
 	stop = func() {
+		for _, sub := range subs {
+			_ = sub.Drain() // fails only if the connection has closed
+		}
 		// The round trip lets requests that are on their way still reach the queues.
-		if service.Stop() == nil && n.conn.IsConnected() {
+		if n.conn.IsConnected() {
 			_ = n.conn.FlushTimeout(time.Second)
 		}
 		cancel()
 		close(stopped)
 		workers.Wait()
 	}
+	subscribe := func(subject, group string, handle nats.MsgHandler) {
+		if sub, failed := n.conn.QueueSubscribe(subject, group, handle); failed == nil {
+			subs = append(subs, sub)
+		} else {
+			err = failed
+		}
+	}
+	denial := natsx.Watch(n.conn)
+	n.discovery.subscribe(subscribe)
 	var queuedBytes atomic.Int64
 	for _, e := range endpoints {
 		queue := make(chan request, e.queue)
@@ -85,8 +91,8 @@ func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), 
 				}
 			})
 		}
-		enqueue := func(r micro.Request) {
-			q := request{r.Data(), stream.Detect(r.Data()), int(n.conn.MaxPayload()) - replyHeaderRoom, r.Reply(), time.Now()}
+		subscribe(n.name.Subject(e.topic), micro.DefaultQueueGroup, func(msg *nats.Msg) {
+			q := request{msg.Data, stream.Detect(msg.Data), int(n.conn.MaxPayload()) - replyHeaderRoom, msg.Reply, time.Now()}
 			if q.replyTo == "" {
 				return
 			}
@@ -100,14 +106,10 @@ func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), 
 			}
 			queuedBytes.Add(-int64(len(q.body)))
 			n.respond(e, q, nil, errBusy)
-		}
-		if err := service.AddEndpoint(string(e.topic), micro.HandlerFunc(enqueue), micro.WithEndpointSubject(n.name.Subject(e.topic))); err != nil {
-			stop()
-			return nil, err
-		}
+		})
 	}
 	// Once the server has the subscriptions, "ready" is true for every client.
-	if err := n.conn.Flush(); err != nil {
+	if err := cmp.Or(err, n.conn.Flush(), denial.Of(`Subscription to "`+n.name.Subject(""))); err != nil {
 		stop()
 		return nil, err
 	}
@@ -155,6 +157,7 @@ func (n *responder) respond(e endpoint, q request, reply []byte, err error) {
 		cause := err.Error()
 		msg.Data, _ = stream.Marshal(q.encoding, stream.Failure{Message: strings.ToValidUTF8(cause[:min(len(cause), 2048)], "")}) // a string always encodes
 	}
+	n.discovery.count(e.topic, time.Since(q.came), msg.Header)
 	if err := n.conn.PublishMsg(msg); err != nil {
 		n.log.Debug("cannot reply", "endpoint", e.topic, "error", err)
 	}

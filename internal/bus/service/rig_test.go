@@ -35,11 +35,11 @@ func must[T any](value T, err error) T {
 type rig struct {
 	*testing.T
 	*stream.Client
-	ctx    context.Context
-	server *natsd.Server
-	conn   *nats.Conn
-	js     jetstream.JetStream
-	log    logBuffer
+	ctx  context.Context
+	url  string
+	conn *nats.Conn
+	js   jetstream.JetStream
+	log  logBuffer
 }
 
 type logBuffer struct {
@@ -59,13 +59,15 @@ func (b *logBuffer) String() string {
 	return b.text.String()
 }
 
-func newRig(t *testing.T) *rig { return newRigOn(t, natsdtest.Start(t)) }
-
-func newRigOn(t *testing.T, server *natsd.Server) *rig {
+func newRig(t *testing.T) *rig {
 	t.Parallel()
+	return newRigOn(t, natsdtest.Start(t).URL())
+}
+
+func newRigOn(t *testing.T, url string) *rig {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	r := &rig{T: t, ctx: ctx, server: server}
-	r.conn = natsdtest.Connect(t, r.server)
+	r := &rig{T: t, ctx: ctx, url: url}
+	r.conn = natsdtest.Dial(t, url)
 	r.js, r.Client = must(jetstream.New(r.conn)), must(stream.NewClient(r.conn, name))
 	t.Cleanup(func() {
 		if cancel(); t.Failed() {
@@ -97,7 +99,7 @@ func (r *rig) logger() *slog.Logger {
 
 func (r *rig) launch(opt Options) *Service {
 	opt.Logger = r.logger()
-	s := must(Start(r.ctx, natsdtest.Connect(r.T, r.server), opt))
+	s := must(Start(r.ctx, natsdtest.Dial(r.T, r.url), opt))
 	r.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -109,7 +111,7 @@ func (r *rig) start(opt Options) *Service {
 	return s
 }
 
-func (r *rig) store() *store.Store { return must(store.Open(r.ctx, r.conn, name)) }
+func (r *rig) store() *store.Store { return must(store.Open(r.ctx, r.conn, name, "")) }
 
 func (r *rig) eventually(what string, holds func() bool) {
 	r.Helper()
@@ -239,3 +241,11 @@ func pets(first, n int) []stream.Point {
 }
 
 func petOf(number int) string { return []string{"cat", "dog"}[number%2] }
+
+// newRigIn runs the server on a data folder, until stop is called.
+func newRigIn(t *testing.T, dir string) (r *rig, stop func()) {
+	server := must(natsd.Start(natsd.Options{Dir: dir, NoSync: true}))
+	stop = sync.OnceFunc(func() { _ = server.Close() })
+	t.Cleanup(stop)
+	return newRigOn(t, server.URL()), stop
+}

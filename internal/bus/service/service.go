@@ -19,10 +19,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/wickml/wick/internal/bus/sleep"
 	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
@@ -65,7 +63,9 @@ type Options struct {
 	Bulk   *nats.Conn
 	Logger *slog.Logger
 
-	maxHold time.Duration // the longest that a backlog waits for a job
+	maxHold    time.Duration // the longest that a backlog waits for a job
+	maxLag     time.Duration // the longest that a ready copy trails the log, or a ready leader stands still
+	startGrace time.Duration // how long a server that may itself be starting can refuse a model
 }
 
 // Role is what a process is doing for its model.
@@ -94,7 +94,8 @@ type env struct {
 // Service is a running learner, standby or replica. It is safe for concurrent use.
 type Service struct {
 	env
-	seize bool // Options.Seize, until a session has won the lease
+	seize   bool // Options.Seize, until a session has won the lease
+	damages int  // sessions in a row that ended in damage
 
 	view atomic.Pointer[view]
 
@@ -126,6 +127,7 @@ func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
 	opt.RebuildEvery = cmp.Or(opt.RebuildEvery, defaultRebuildEvery)
 	opt.CheckpointEvery = cmp.Or(opt.CheckpointEvery, defaultCheckpointEvery)
 	opt.maxHold = cmp.Or(opt.maxHold, 3*time.Second)
+	opt.maxLag = cmp.Or(opt.maxLag, 10*time.Second)
 	s := &Service{env: env{opt: opt, name: name, id: rand.Text(), conn: nc, log: log}, seize: opt.Seize, ready: make(chan struct{}), done: make(chan struct{})}
 	s.metrics = newMetrics(s)
 	s.show(view{role: Starting})
@@ -133,7 +135,7 @@ func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
 	ctx, s.stop = context.WithCancelCause(ctx)
 	go func() {
 		defer close(s.done)
-		s.err = persist(ctx, log, []*nats.Conn{nc, opt.Bulk}, s.runSession)
+		s.err = persist(ctx, s.env, s.ready, s.runOrRecover)
 		s.show(view{role: Stopped})
 	}()
 	return s, nil
@@ -144,48 +146,6 @@ func (o *Options) settings() settings { return settings{o.Embedder, o.Learner} }
 func (o *Options) identify() (stream.Model, *slog.Logger, error) {
 	name := cmp.Or(stream.Model(o.Model), stream.DefaultModel)
 	return name, cmp.Or(o.Logger, slog.New(slog.DiscardHandler)).With("model", string(name)), name.Validate()
-}
-
-// persist calls run again and again until ctx ends, which is no error, or until
-// it fails in a way that waiting cannot mend.
-func persist(ctx context.Context, log *slog.Logger, conns []*nats.Conn, run func(context.Context) error) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	for _, nc := range conns {
-		go func() {
-			for sleep.For(ctx, time.Second) == nil {
-				if nc.IsClosed() {
-					fail(nats.ErrConnectionClosed)
-				}
-			}
-		}()
-	}
-	// A follower that the leader's trimming overtakes sees damage too, but never
-	// the same again.
-	const damageTries = 3
-	var said string
-	var repeats int
-	for pause := time.Duration(0); sleep.For(ctx, pause) == nil; pause = min(2*pause+20*time.Millisecond, time.Second) {
-		began := time.Now()
-		err := run(ctx)
-		if time.Since(began) > time.Minute || err.Error() != said {
-			pause, repeats, said = 0, 0, err.Error()
-		}
-		switch repeats++; {
-		case ctx.Err() != nil:
-		case errors.Is(err, store.ErrUnusable), errors.Is(err, store.ErrLater), errors.Is(err, errSettings), errors.Is(err, store.ErrDamaged) && repeats == damageTries:
-			return err
-		case repeats > 1:
-		case errors.Is(err, jetstream.ErrStreamNotFound):
-			log.Info("waiting for a learner to create the model")
-		default:
-			log.Warn("starting over", "cause", err)
-		}
-	}
-	if err := context.Cause(ctx); errors.Is(err, nats.ErrConnectionClosed) {
-		return err
-	}
-	return nil
 }
 
 func (s *Service) show(v view) {
@@ -204,11 +164,24 @@ func (s *Service) show(v view) {
 // Role returns what the process is doing now.
 func (s *Service) Role() Role { return s.view.Load().role }
 
-// Serving reports whether the process has caught up, and can reach the server.
-func (s *Service) Serving() bool {
-	role := s.Role()
-	return role != Starting && role != Stopped && s.conn.IsConnected() && s.opt.Bulk.IsConnected()
+// Problem returns nil if the process has caught up and is making progress, and
+// otherwise says why not.
+func (s *Service) Problem() (problem error) {
+	if !s.conn.IsConnected() || !s.opt.Bulk.IsConnected() {
+		return errors.New("the NATS server is out of reach")
+	}
+	v := s.view.Load()
+	if v.store != nil {
+		problem = v.store.Health.Problem()
+	}
+	if problem == nil && v.model == nil {
+		return errors.New("it has not caught up")
+	}
+	return problem
 }
+
+// Serving reports whether there is no [Service.Problem].
+func (s *Service) Serving() bool { return s.Problem() == nil }
 
 // WaitReady waits until the service first leads, stands by or replicates, or
 // returns the reason why it never will.

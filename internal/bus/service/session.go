@@ -34,7 +34,7 @@ func (t *tasks) spawn(task func() error) { t.Go(func() { t.fail(task()) }) }
 func (s *Service) runSession(parent context.Context) (err error) {
 	n := &session{env: s.env, service: s}
 	if s.opt.Replica {
-		n.store, err = store.Open(parent, s.opt.Bulk, s.name)
+		n.store, err = store.Open(parent, s.opt.Bulk, s.name, s.opt.Store.Domain)
 	} else {
 		n.store, err = store.Create(parent, s.opt.Bulk, s.name, s.opt.Store)
 	}
@@ -45,6 +45,7 @@ func (s *Service) runSession(parent context.Context) (err error) {
 	n.tasks = &tasks{fail: fail}
 	n.copy = &follower{env: n.env}
 	lease := n.store.Lease(s.id)
+	n.tasks.spawn(func() error { return logProblems(ctx, n.env) })
 
 	switch err = n.copy.start(ctx, n.tasks); {
 	case err != nil:
@@ -66,21 +67,51 @@ func (s *Service) runSession(parent context.Context) (err error) {
 
 func (n *session) become(role Role) { n.service.show(view{role, n.store, n.copy.model}) }
 
+// replicate follows the leader, and answers predict whenever it is not far behind.
 func (n *session) replicate(ctx context.Context) error {
 	if err := n.copy.catchUp(ctx, 1); err != nil {
 		return err
 	}
-	stop, err := serve(ctx, n.env, replicaEndpoints(n.copy.model))
-	if err != nil {
-		return err
-	}
-	defer stop()
-	n.become(Replica)
+	m, current := n.copy.model, make(chan bool)
+	n.tasks.Go(func() { n.copy.watchLag(ctx, current) })
+	n.tasks.spawn(func() error {
+		for {
+			if !await(ctx, current, true) {
+				return context.Cause(ctx)
+			}
+			stop, err := serve(ctx, n.env, replicaEndpoints(m))
+			if err != nil {
+				return err
+			}
+			n.service.show(view{Replica, n.store, m})
+			await(ctx, current, false)
+			if stop(); ctx.Err() == nil {
+				n.service.show(view{role: Starting, store: n.store})
+			}
+		}
+	})
 	return n.copy.catchUp(ctx, forever)
+}
+
+// await reads from c until it gives want, and reports whether that came before ctx ended.
+func await(ctx context.Context, c <-chan bool, want bool) bool {
+	for {
+		select {
+		case got := <-c:
+			if got == want {
+				return true
+			}
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 // standBy follows the leader, and returns nil once this process has the lease.
 func (n *session) standBy(ctx context.Context, lease *store.Lease) error {
+	following, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	n.tasks.Go(func() { n.copy.watchLag(following, nil) })
 	won, rivalAlive, seize := make(chan struct{}), make(chan struct{}), n.service.seize
 	n.tasks.spawn(func() error { return holdLease(ctx, n.env, lease, seize, won, rivalAlive) })
 	for {
@@ -111,9 +142,8 @@ func (n *session) standBy(ctx context.Context, lease *store.Lease) error {
 func holdLease(ctx context.Context, e env, lease *store.Lease, seize bool, won, rivalAlive chan<- struct{}) error {
 	for leading := false; ; {
 		held, err := lease.Take(ctx, seize && !leading)
-		switch {
+		switch e.store.Health.Note("reach the lease", err); {
 		case err != nil:
-			e.log.Debug("the lease is out of reach", "error", err)
 		case held && !leading:
 			leading = true
 			close(won)
@@ -195,6 +225,7 @@ func (n *session) lead(ctx, service context.Context) error {
 		n.tasks.fail(err)
 		abort(err)
 	})
+	n.tasks.spawn(func() error { return l.commits.watchProgress(ctx) })
 	keeper := l.newKeeper()
 	writers.Go(func() { keeper.run(writing) })
 

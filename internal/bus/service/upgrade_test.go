@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/internal/bus/marks"
-	"github.com/wickml/wick/internal/bus/natsd"
 	"github.com/wickml/wick/stream"
 )
 
@@ -16,11 +15,10 @@ import (
 func TestAReleasedDataFolderOpensWhole(t *testing.T) {
 	for _, folder := range []string{"stopped", "killed", "killed-after-checkpoint"} {
 		t.Run(folder, func(t *testing.T) {
+			t.Parallel()
 			dir := t.TempDir()
 			must(exec.Command("tar", "-C", dir, "-xzf", "testdata/v0.1.0/"+folder+".tar.gz").Output())
-			server := must(natsd.Start(natsd.Options{Dir: dir, NoSync: true}))
-			t.Cleanup(func() { _ = server.Close() })
-			r := newRigOn(t, server)
+			r, _ := newRigIn(t, dir)
 			_, oldEnd, err := r.store().LastCommit(r.ctx)
 			r.check(err)
 			opt := Options{Seize: true, NoRebuilds: true, QuickStop: true}

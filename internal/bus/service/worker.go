@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -11,19 +12,25 @@ import (
 )
 
 // Work runs a model's batch jobs until ctx ends, which is no error. Of the
-// options it uses Model and Logger.
+// options it uses Model, Store.Domain and Logger.
 func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
 	name, log, err := opt.identify()
 	if err != nil {
 		return err
 	}
-	return persist(ctx, log, []*nats.Conn{nc}, func(ctx context.Context) error {
-		st, err := store.Open(ctx, nc, name)
+	ready := make(chan struct{})
+	markReady := sync.OnceFunc(func() { close(ready) })
+	opt.Bulk = nc
+	return persist(ctx, env{opt: opt, name: name, conn: nc, log: log}, ready, func(ctx context.Context) error {
+		st, err := store.Open(ctx, nc, name, opt.Store.Domain)
 		if err != nil {
 			return err
 		}
-		log.Info("worker")
-		return st.Work(ctx, func(ctx context.Context, j store.Job, try uint64) (store.Object, error) {
+		began := func() {
+			log.Info("worker")
+			markReady()
+		}
+		return st.Work(ctx, began, func(ctx context.Context, j store.Job, try uint64) (store.Object, error) {
 			log.Debug("took a job", "version", j.Version, "try", try)
 			began := time.Now()
 			b := builder{env{store: st}, new(summary.Sample), j.Version, j.Sample.Name}

@@ -110,15 +110,20 @@ func (s *Store) LastCommit(ctx context.Context) (Commit, uint64, error) {
 	if err != nil || state.LastSeq == 0 {
 		return Commit{}, 0, err
 	}
-	msg, err := s.Output.get(ctx, state.LastSeq)
+	c, err := s.CommitAt(ctx, state.LastSeq)
+	return c, state.LastSeq, err
+}
+
+// CommitAt returns the commit of one record.
+func (s *Store) CommitAt(ctx context.Context, seq uint64) (Commit, error) {
+	msg, err := s.Output.get(ctx, seq)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		err = fmt.Errorf("%w: the last record of %s is missing", ErrDamaged, s.Model.OutputStream())
+		err = s.Output.gap(seq, seq+1)
 	}
 	if err != nil {
-		return Commit{}, 0, err
+		return Commit{}, err
 	}
-	c, err := ParseCommit(msg.Sequence, msg.Header)
-	return c, msg.Sequence, err
+	return ParseCommit(seq, msg.Header)
 }
 
 // Writer appends to the output log for one epoch. It is for one goroutine: the
@@ -127,8 +132,8 @@ type Writer struct {
 	store       *Store
 	epoch, last uint64
 
-	// Retrying, if set, hears why a record is being sent again.
-	Retrying func(error)
+	// Retrying, if set, is called before a record is sent again.
+	Retrying func()
 }
 
 // NewWriter returns a writer whose first record follows record last. If that
@@ -155,7 +160,7 @@ func (w *Writer) Append(ctx context.Context, c Commit, body []byte) (uint64, err
 	}
 	for {
 		err := w.send(ctx, string(header), body)
-		if err == nil {
+		if w.store.Health.Note("write to the feed", err); err == nil {
 			w.last++
 			return w.last, nil
 		}
@@ -163,7 +168,7 @@ func (w *Writer) Append(ctx context.Context, c Commit, body []byte) (uint64, err
 			return 0, err
 		}
 		if w.Retrying != nil && ctx.Err() == nil {
-			w.Retrying(err)
+			w.Retrying()
 		}
 		if err := sleep.For(ctx, retryPause); err != nil {
 			return 0, err
@@ -196,4 +201,16 @@ func (w *Writer) send(ctx context.Context, header string, body []byte) error {
 		return ErrDeposed
 	}
 	return err
+}
+
+// LastSoundCommit returns the last commit that can be read, which is zero if none can.
+func (s *Store) LastSoundCommit(ctx context.Context) (Commit, error) {
+	state, err := s.Output.State(ctx)
+	for seq := state.LastSeq; err == nil && seq >= max(state.FirstSeq, 1); seq-- {
+		c, err := s.CommitAt(ctx, seq)
+		if !errors.Is(err, ErrDamaged) {
+			return c, err
+		}
+	}
+	return Commit{}, err
 }

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wickml/wick/internal/bus/sleep"
 	"github.com/wickml/wick/stream"
 )
 
@@ -44,8 +46,10 @@ type Name struct {
 func (n Name) String() string { return fmt.Sprintf("%s-%d-%d-%d", n.Kind, n.Epoch, n.Serial, n.Try) }
 
 // Before reports whether n was asked for before m.
-func (n Name) Before(m Name) bool {
-	return cmp.Or(cmp.Compare(n.Epoch, m.Epoch), cmp.Compare(n.Serial, m.Serial)) < 0
+func (n Name) Before(m Name) bool { return n.compare(m) < 0 }
+
+func (n Name) compare(m Name) int {
+	return cmp.Or(cmp.Compare(n.Epoch, m.Epoch), cmp.Compare(n.Serial, m.Serial))
 }
 
 // MarshalText returns the name as it is stored.
@@ -78,23 +82,6 @@ type Objects struct {
 }
 
 func objectBucket(m stream.Model) string { return "WICK_" + string(m) }
-
-func ensureObjects(ctx context.Context, js jetstream.JetStream, m stream.Model, replicas int) error {
-	_, err := js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: objectBucket(m), Replicas: replicas})
-	if err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
-		return err
-	}
-	s, err := js.Stream(ctx, "OBJ_"+objectBucket(m))
-	if err != nil {
-		return err
-	}
-	// A direct read may reach a lagging server, which would call a new object missing.
-	if config := s.CachedInfo().Config; config.AllowDirect {
-		config.AllowDirect = false
-		_, err = js.UpdateStream(ctx, config)
-	}
-	return err
-}
 
 func openObjects(ctx context.Context, js jetstream.JetStream, m stream.Model) (*Objects, error) {
 	bucket, err := js.ObjectStore(ctx, objectBucket(m))
@@ -195,6 +182,10 @@ func (r *partReader) fetch() error {
 	damaged := func(how string) error { return fmt.Errorf("%w: part %d %s", ErrDamaged, index, how) }
 
 	part, err := r.objects.bucket.Get(ctx, r.object.Name.part(index))
+	// Under max_consumers, the last part's consumer or another process's may be in the way.
+	for errors.Is(err, &nats.APIError{ErrorCode: nats.ErrorCode(codeMaxConsumers)}) && sleep.For(ctx, retryPause) == nil {
+		part, err = r.objects.bucket.Get(ctx, r.object.Name.part(index))
+	}
 	if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) {
 		return damaged("is missing")
 	} else if err != nil {

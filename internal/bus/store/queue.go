@@ -95,30 +95,31 @@ func (s *Store) queueEmpty(ctx context.Context) bool {
 	return err == nil && queue.CachedInfo().State.Msgs == 0
 }
 
-// Work takes jobs until ctx ends or the queue fails. run is told which try this
-// is, counting from 1. If its process dies, the job goes to another worker.
-func (s *Store) Work(ctx context.Context, run func(ctx context.Context, job Job, try uint64) (Object, error)) error {
+// Work takes jobs until ctx ends or the queue fails. It calls began once it can take them.
+// run is told which try this is, counting from 1. If its process dies, the job goes to another worker.
+func (s *Store) Work(ctx context.Context, began func(), run func(ctx context.Context, job Job, try uint64) (Object, error)) error {
 	// A model has one job at a time, so a new one replaces any that was abandoned.
 	queue, err := s.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
 		Name:      s.jobStream(),
 		Subjects:  []string{s.Model.Subject("jobs")},
 		Retention: jetstream.WorkQueuePolicy,
-		Replicas:  s.replicas,
+		Replicas:  s.Output.config.Replicas,
+		MaxBytes:  smallBytes,
 		MaxMsgs:   1,
 	})
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	jobs, err := queue.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: "workers", AckWait: s.leaseTTL})
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	pings, err := s.js.Conn().QueueSubscribe(s.Model.Subject("workers"), "workers", func(ping *nats.Msg) { _ = ping.Respond(nil) })
 	if err != nil {
 		return err
 	}
 	defer pings.Unsubscribe() //nolint:errcheck // fails only if it has ended already
-	for ctx.Err() == nil {
+	for began(); ctx.Err() == nil; {
 		// Short pulls, because a server that dies takes the waiting one with it.
 		pullCtx, cancel := context.WithTimeout(ctx, callTimeout)
 		msg, err := jobs.Next(jetstream.FetchContext(pullCtx))

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wickml/wick/internal/bus/natsx"
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/stream"
 )
@@ -49,6 +50,8 @@ var (
 // Options apply to streams as they are created. Sizes that are given also
 // resize existing streams.
 type Options struct {
+	// Domain is the JetStream domain. If empty, it is the server's own.
+	Domain string
 	// Replicas is the number of copies. Zero means 3 on a cluster, otherwise 1.
 	Replicas int
 	// InputBytes and OutputBytes cap the logs. Zero means the default, or as
@@ -63,69 +66,132 @@ type Store struct {
 	Model         stream.Model
 	Input, Output *Log
 	Objects       *Objects
+	Health        *Health
 
 	js       jetstream.JetStream
-	replicas int
 	leases   jetstream.KeyValue
 	leaseTTL time.Duration
 }
 
-// Create opens a model's storage, making whatever part of it does not exist.
-func Create(ctx context.Context, nc *nats.Conn, model stream.Model, opt Options) (*Store, error) {
-	js, err := jetstream.New(nc, jetstream.WithDefaultTimeout(callTimeout))
-	if err != nil {
-		return nil, err
-	}
-	// The output log comes first: the input log's existence tells publishers that
-	// the model is there.
-	out, err := ensureLog(ctx, js, outputConfig(model, opt.Replicas), opt.OutputBytes)
-	if err != nil {
-		return nil, err
-	}
-	replicas := out.Replicas
-	if opt.Replicas != 0 && opt.Replicas != replicas {
-		return nil, fmt.Errorf("%w: %d replicas were asked for, but %s has %d", ErrUnusable, opt.Replicas, out.Name, replicas)
-	}
-	if err := ensureObjects(ctx, js, model, replicas); err != nil {
-		return nil, err
-	}
-	// The whole bucket expires, because renewing a key would clear a TTL of its own.
-	_, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: leaseBucket(model), TTL: cmp.Or(opt.Lease, defaultLease), Replicas: replicas})
-	if err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
-		return nil, err
-	}
-	if _, err := ensureLog(ctx, js, inputConfig(model, replicas), opt.InputBytes); err != nil {
-		return nil, err
-	}
-	return Open(ctx, nc, model)
+func newStore(nc *nats.Conn, model stream.Model, domain string) (*Store, error) {
+	js, err := natsx.JetStream(nc, domain, jetstream.WithDefaultTimeout(callTimeout))
+	return &Store{Model: model, Health: new(Health), js: js}, err
 }
 
-// Open opens the storage of an existing model, and changes nothing.
-func Open(ctx context.Context, nc *nats.Conn, model stream.Model) (*Store, error) {
-	js, err := jetstream.New(nc, jetstream.WithDefaultTimeout(callTimeout))
+// Create opens a model's storage, making whatever part of it does not exist.
+func Create(ctx context.Context, nc *nats.Conn, model stream.Model, opt Options) (*Store, error) {
+	s, err := newStore(nc, model, opt.Domain)
+	if err == nil {
+		err = s.create(ctx, opt)
+	}
+	if err == nil {
+		err = s.open(ctx)
+	}
+	return s, explain(err)
+}
+
+func (s *Store) create(ctx context.Context, opt Options) error {
+	if small := min(cmp.Or(opt.InputBytes, MinBytes), cmp.Or(opt.OutputBytes, MinBytes)); small < MinBytes {
+		return fmt.Errorf("%w: a log needs at least %d bytes, not %d", ErrUnusable, MinBytes, small)
+	}
+	account, err := s.js.AccountInfo(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &Store{js: js, Model: model}
-	if s.Input, err = openLog(ctx, js, inputConfig(model, 0)); err != nil {
-		return nil, err
+	// The input log comes last: its existence tells publishers that the model is there.
+	parts := []struct {
+		name string
+		make func(layout) error
+	}{
+		{s.Model.OutputStream(), func(l layout) error {
+			_, err := s.js.CreateStream(ctx, outputConfig(s.Model, l))
+			return err
+		}},
+		{"OBJ_" + objectBucket(s.Model), func(l layout) error {
+			_, err := s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: objectBucket(s.Model), Replicas: l.replicas, MaxBytes: l.objects})
+			return err
+		}},
+		// The whole bucket expires, because renewing a key would clear a TTL of its own.
+		{"KV_" + leaseBucket(s.Model), func(l layout) error {
+			_, err := s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+				Bucket: leaseBucket(s.Model), TTL: cmp.Or(opt.Lease, defaultLease), Replicas: l.replicas, MaxBytes: smallBytes,
+			})
+			return err
+		}},
+		{s.Model.InputStream(), func(l layout) error {
+			_, err := s.js.CreateStream(ctx, inputConfig(s.Model, l))
+			return err
+		}},
 	}
-	if s.Output, err = openLog(ctx, js, outputConfig(model, 0)); err != nil {
-		return nil, err
+	var l layout
+	for i, part := range parts {
+		existing, err := s.js.Stream(ctx, part.name)
+		missing := errors.Is(err, jetstream.ErrStreamNotFound)
+		if missing {
+			if err = nil; l == (layout{}) {
+				l, err = s.fit(ctx, account, opt)
+			}
+		}
+		if i == 0 && err == nil {
+			replicas := l.replicas
+			if !missing {
+				replicas = existing.CachedInfo().Config.Replicas
+			}
+			err = checkReplicas(replicas, opt.Replicas, account)
+			opt.Replicas = replicas
+		}
+		if missing && err == nil {
+			err = part.make(l)
+		}
+		if err != nil {
+			return fmt.Errorf("stream %s: %w", part.name, err)
+		}
 	}
-	s.replicas = s.Output.config.Replicas
-	if s.Objects, err = openObjects(ctx, js, model); err != nil {
-		return nil, err
+	// A direct read may reach a lagging server, which would call a new object missing.
+	return cmp.Or(
+		s.update(ctx, "OBJ_"+objectBucket(s.Model), func(info *jetstream.StreamInfo) (bool, error) {
+			was := info.Config.AllowDirect
+			info.Config.AllowDirect = false
+			return was, nil
+		}),
+		s.update(ctx, s.Model.OutputStream(), resize(opt.OutputBytes)), s.update(ctx, s.Model.InputStream(), resize(opt.InputBytes)))
+}
+
+// Open opens the storage of an existing model in a JetStream domain, which may be "".
+// It changes nothing.
+func Open(ctx context.Context, nc *nats.Conn, model stream.Model, domain string) (*Store, error) {
+	s, err := newStore(nc, model, domain)
+	if err == nil {
+		err = s.open(ctx)
 	}
-	if s.leases, err = js.KeyValue(ctx, leaseBucket(model)); err != nil {
-		return nil, err
+	return s, explain(err)
+}
+
+func (s *Store) open(ctx context.Context) (err error) {
+	if s.Input, err = s.openLog(ctx, inputConfig(s.Model, layout{})); err != nil {
+		return err
+	}
+	if s.Output, err = s.openLog(ctx, outputConfig(s.Model, layout{})); err != nil {
+		return err
+	}
+	if s.Objects, err = openObjects(ctx, s.js, s.Model); err != nil {
+		return err
+	}
+	if s.leases, err = s.js.KeyValue(ctx, leaseBucket(s.Model)); err != nil {
+		return err
 	}
 	status, err := s.leases.Status(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if s.leaseTTL = status.TTL(); s.leaseTTL == 0 {
-		return nil, fmt.Errorf("%w: bucket %s has no TTL", ErrUnusable, leaseBucket(model))
+		return fmt.Errorf("%w: bucket %s has no TTL", ErrUnusable, leaseBucket(s.Model))
 	}
-	return s, nil
+	return nil
+}
+
+// EndInput appends an empty message to the input, so that a reader has one to reach.
+func (s *Store) EndInput(ctx context.Context) error {
+	_, err := s.js.Publish(ctx, s.Model.Subject(stream.TopicLabels), []byte("[]"))
+	return err
 }

@@ -64,16 +64,16 @@ func TestUnsafeStreamsAreRefused(t *testing.T) {
 	nc := natsdtest.Connect(t, natsdtest.Start(t))
 	js := must(jetstream.New(nc))
 	for want, spoil := range map[string]func(*jetstream.StreamConfig){
-		"DiscardNew":     func(c *jetstream.StreamConfig) { c.Discard = jetstream.DiscardOld },
-		"not expire":     func(c *jetstream.StreamConfig) { c.MaxAge = time.Hour },
-		"asynchronously": func(c *jetstream.StreamConfig) { c.PersistMode = jetstream.AsyncPersistMode },
-		"file storage":   func(c *jetstream.StreamConfig) { c.Storage = jetstream.MemoryStorage },
-		"retention":      func(c *jetstream.StreamConfig) { c.Retention = jetstream.WorkQueuePolicy },
-		"number of":      func(c *jetstream.StreamConfig) { c.MaxMsgsPerSubject = 10 },
-		"subjects":       func(c *jetstream.StreamConfig) { c.Subjects = c.Subjects[:1] },
+		"DiscardNew":       func(c *jetstream.StreamConfig) { c.Discard = jetstream.DiscardOld },
+		"not expire":       func(c *jetstream.StreamConfig) { c.MaxAge = time.Hour },
+		"asynchronously":   func(c *jetstream.StreamConfig) { c.PersistMode = jetstream.AsyncPersistMode },
+		"file storage":     func(c *jetstream.StreamConfig) { c.Storage = jetstream.MemoryStorage },
+		"retention":        func(c *jetstream.StreamConfig) { c.Retention = jetstream.WorkQueuePolicy },
+		"number of":        func(c *jetstream.StreamConfig) { c.MaxMsgsPerSubject = 10 },
+		"duplicate_window": func(c *jetstream.StreamConfig) { c.Duplicates = 30 * time.Second },
+		"subjects":         func(c *jetstream.StreamConfig) { c.Subjects = c.Subjects[:1] },
 	} {
-		config := inputConfig(model, 1)
-		config.MaxBytes = MinBytes
+		config := inputConfig(model, layout{replicas: 1, input: MinBytes})
 		spoil(&config)
 		must(js.CreateStream(t.Context(), config))
 		_, err := Create(t.Context(), nc, model, Options{})
@@ -109,15 +109,15 @@ func TestFollowNeverSkipsAGap(t *testing.T) {
 	s.publish(t, 3)
 	check(t, s.Input.stream.Purge(ctx, jetstream.WithPurgeSubject(model.Subject(stream.TopicLabels))))
 	var got []uint64
-	err := s.Input.Follow(ctx, 1, false, func(m Message) { got = append(got, m.Seq) })
+	err := s.Input.Follow(ctx, Reader{After: 1}, func(m Message) { got = append(got, m.Seq) })
 	wantError(t, err, ErrDamaged, "messages 4 to 4")
 	if fmt.Sprint(got) != "[2 3]" {
 		t.Errorf("delivered %v", got)
 	}
 
 	check(t, s.Input.Trim(ctx, 6))
-	wantError(t, s.Input.Follow(ctx, 1, false, nil), ErrDamaged, "messages 2 to 5")
-	wantError(t, s.Input.Follow(ctx, 9, false, nil), ErrDamaged, "ends at message 7")
+	wantError(t, s.Input.Follow(ctx, Reader{After: 1}, nil), ErrDamaged, "messages 2 to 5")
+	wantError(t, s.Input.Follow(ctx, Reader{After: 9}, nil), ErrDamaged, "ends at message 7")
 	wantError(t, s.Input.Verify(ctx, 7, 1), ErrDamaged, "not the one that was read")
 }
 
@@ -126,7 +126,7 @@ func TestFollowOutlivesItsConsumer(t *testing.T) {
 	s := create(t, Options{})
 	ctx, cancel := context.WithCancel(t.Context())
 	got, ended := make(chan uint64, 16), make(chan error)
-	go func() { ended <- s.Input.Follow(ctx, 0, false, func(m Message) { got <- m.Seq }) }()
+	go func() { ended <- s.Input.Follow(ctx, Reader{After: 0}, func(m Message) { got <- m.Seq }) }()
 	for want := uint64(1); want <= 3; want++ {
 		s.publish(t, 1)
 		if seq := <-got; seq != want {
@@ -200,7 +200,7 @@ func TestLargestCommitFitsItsRoom(t *testing.T) {
 	}
 	s := create(t, Options{})
 	w := s.NewWriter(0)
-	w.Retrying = func(err error) { t.Fatal(err) }
+	w.Retrying = func() { t.Fatal(s.Health.failing) }
 	must(w.Append(t.Context(), c, make([]byte, w.MaxBody())))
 }
 
@@ -353,8 +353,8 @@ func TestJobOfADeadWorkerIsRunAgain(t *testing.T) {
 	}
 	for range 2 {
 		nc := natsdtest.Connect(t, server)
-		worker := must(Open(ctx, nc, model))
-		go worker.Work(ctx, func(_ context.Context, job Job, try uint64) (Object, error) { //nolint:errcheck // it ends with the test
+		worker := must(Open(ctx, nc, model, ""))
+		go worker.Work(ctx, func() {}, func(_ context.Context, job Job, try uint64) (Object, error) { //nolint:errcheck // it ends with the test
 			if try == 1 {
 				nc.Close()
 			}

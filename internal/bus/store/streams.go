@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,24 +8,19 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wickml/wick/internal/bus/natsx"
 	"github.com/wickml/wick/stream"
-)
-
-// Codes of the JetStream API that nats.go has no name for.
-const (
-	codeStorageExceeded jetstream.ErrorCode = 10047
-	codeNotClustered    jetstream.ErrorCode = 10074
 )
 
 func leaseBucket(m stream.Model) string   { return "WICK_" + string(m) + "_LEASE" }
 func commitSubject(m stream.Model) string { return m.Subject("commits") }
 
-func inputConfig(m stream.Model, replicas int) jetstream.StreamConfig {
+func inputConfig(m stream.Model, l layout) jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name:       m.InputStream(),
 		Subjects:   m.InputSubjects(),
-		Replicas:   replicas,
-		MaxBytes:   defaultInputBytes,
+		Replicas:   l.replicas,
+		MaxBytes:   l.input,
 		Discard:    jetstream.DiscardNew,
 		DenyDelete: true,
 	}
@@ -34,59 +28,57 @@ func inputConfig(m stream.Model, replicas int) jetstream.StreamConfig {
 
 // outputConfig republishes, so that plain subscribers see only what was stored:
 // a deposed leader's refused commit still reaches whoever listens on its subject.
-func outputConfig(m stream.Model, replicas int) jetstream.StreamConfig {
+func outputConfig(m stream.Model, l layout) jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name:       m.OutputStream(),
 		Subjects:   []string{commitSubject(m)},
-		Replicas:   replicas,
-		MaxBytes:   defaultOutputBytes,
+		Replicas:   l.replicas,
+		MaxBytes:   l.output,
 		Discard:    jetstream.DiscardOld,
 		DenyDelete: true,
 		RePublish:  &jetstream.RePublish{Source: commitSubject(m), Destination: m.Subject(stream.TopicPredictions)},
 	}
 }
 
-// ensureLog creates the stream if it is not there, and gives it size unless that is 0.
-func ensureLog(ctx context.Context, js jetstream.JetStream, want jetstream.StreamConfig, size int64) (jetstream.StreamConfig, error) {
-	if size != 0 && size < MinBytes {
-		return want, fmt.Errorf("%w: %s needs at least %d bytes, not %d", ErrUnusable, want.Name, MinBytes, size)
-	}
-	s, err := js.Stream(ctx, want.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		s, err = createLog(ctx, js, want, size)
-	}
-	if err == nil && size != 0 && size != s.CachedInfo().Config.MaxBytes {
-		// The server meets a lower cap by dropping the oldest messages, read or not.
-		info := s.CachedInfo()
-		if size < int64(info.State.Bytes) {
-			return want, fmt.Errorf("%w: %s holds %d bytes, more than the %d asked for", ErrUnusable, want.Name, info.State.Bytes, size)
+// update stores a stream's configuration if change says that it has changed it.
+func (s *Store) update(ctx context.Context, name string, change func(*jetstream.StreamInfo) (bool, error)) error {
+	existing, err := s.js.Stream(ctx, name)
+	if err == nil {
+		var changed bool
+		if changed, err = change(existing.CachedInfo()); changed {
+			_, err = s.js.UpdateStream(ctx, existing.CachedInfo().Config)
 		}
-		info.Config.MaxBytes = size
-		s, err = js.UpdateStream(ctx, info.Config)
 	}
-	switch {
-	case hasCode(err, codeStorageExceeded, codeNotClustered, jetstream.JSErrCodeJetStreamNotEnabled, jetstream.JSErrCodeJetStreamNotEnabledForAccount):
-		return want, fmt.Errorf("%w: stream %s: %w", ErrUnusable, want.Name, err)
-	case err != nil:
-		return want, fmt.Errorf("stream %s: %w", want.Name, err)
+	if err != nil {
+		return fmt.Errorf("stream %s: %w", name, err)
 	}
-	return s.CachedInfo().Config, nil
+	return nil
 }
 
-func createLog(ctx context.Context, js jetstream.JetStream, want jetstream.StreamConfig, size int64) (jetstream.Stream, error) {
-	config := want
-	config.Replicas, config.MaxBytes = cmp.Or(want.Replicas, 3), cmp.Or(size, want.MaxBytes)
-	for {
-		s, err := js.CreateStream(ctx, config)
-		switch {
-		case hasCode(err, codeNotClustered) && want.Replicas == 0:
-			config.Replicas = 1
-		case hasCode(err, codeStorageExceeded) && size == 0 && config.MaxBytes > MinBytes:
-			config.MaxBytes /= 4
-		default:
-			return s, err
+// resize is the change that gives a log a size, unless that is 0.
+func resize(size int64) func(*jetstream.StreamInfo) (bool, error) {
+	return func(info *jetstream.StreamInfo) (bool, error) {
+		if size == 0 || size == info.Config.MaxBytes {
+			return false, nil
 		}
+		// The server meets a lower cap by dropping the oldest messages, read or not.
+		if size < int64(info.State.Bytes) {
+			return false, fmt.Errorf("%w: it holds %d bytes, more than the %d asked for", ErrUnusable, info.State.Bytes, size)
+		}
+		info.Config.MaxBytes = size
+		return true, nil
 	}
+}
+
+func checkReplicas(replicas, asked int, account *jetstream.AccountInfo) error {
+	switch {
+	case asked != 0 && asked != replicas:
+		return fmt.Errorf("%w: %d replicas were asked for, but it has %d", ErrUnusable, asked, replicas)
+	case replicas > 1 && account.API.Level < safeClusterLevel:
+		return fmt.Errorf("%w: this nats-server's version is before 2.12, and can acknowledge a message that a full replicated stream did not store; "+
+			"upgrade the servers, or give a new model --replicas 1", ErrUnusable)
+	}
+	return nil
 }
 
 // checkConfig refuses a stream that could drop, forge or misplace a message.
@@ -106,6 +98,8 @@ func checkConfig(got, want jetstream.StreamConfig) error {
 		{got.MaxMsgs <= 0 && got.MaxMsgsPerSubject <= 0, "not limit the number of messages"},
 		{!got.AllowRollup, "not allow rollups"},
 		{!got.AllowDirect, "not allow direct reads"},
+		{got.Discard == jetstream.DiscardOld || got.Duplicates >= natsx.RetryWindow, fmt.Sprint("have a duplicate_window of at least ", natsx.RetryWindow, ", for which clients retry")},
+		{!got.NoAck && !got.Sealed, "take and acknowledge messages"},
 		{republishes, "republish to the feed's subject"},
 	} {
 		if !rule.kept {

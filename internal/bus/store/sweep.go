@@ -103,3 +103,23 @@ func (o *Objects) SweepOrphans(ctx context.Context) (size uint64, err error) {
 	}
 	return size, nil
 }
+
+// List returns the stored objects, whole or not, the latest first.
+func (o *Objects) List(ctx context.Context) ([]Object, error) {
+	infos, err := o.bucket.List(ctx)
+	if err != nil && !errors.Is(err, jetstream.ErrNoObjectsFound) {
+		return nil, err
+	}
+	sizes := make(map[Name]int64)
+	for _, info := range infos {
+		if name := new(Name); name.UnmarshalText([]byte(info.Name)) == nil {
+			sizes[*name] += int64(info.Size)
+		}
+	}
+	var list []Object
+	for name, size := range sizes {
+		list = append(list, Object{name, size})
+	}
+	slices.SortFunc(list, func(a, b Object) int { return b.Name.compare(a.Name) })
+	return list, nil
+}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/wickml/wick/internal/bus/marks"
 	"github.com/wickml/wick/internal/bus/sleep"
 	"github.com/wickml/wick/stream"
@@ -33,6 +35,8 @@ func (in *Ingester) marks(ctx context.Context, prefix string, seq uint64) ([]mar
 		switch {
 		case err == nil && reply.Seq >= seq:
 			return reply.Marks, nil
+		case errors.Is(err, nats.ErrPermissionViolation):
+			return nil, err
 		case reply.Seq > reached:
 			reached, moved = reply.Seq, time.Now()
 		case time.Since(moved) > in.Patience && ctx.Err() == nil:

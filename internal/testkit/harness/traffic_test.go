@@ -53,14 +53,14 @@ func startTraffic(t *testing.T, nc *nats.Conn, seed uint64) *traffic {
 	var st *store.Store
 	eventually(t, "the model exists", func() bool {
 		var err error
-		st, err = store.Open(t.Context(), nc, model)
+		st, err = store.Open(t.Context(), nc, model, "")
 		return err == nil
 	})
 	var tasks sync.WaitGroup
 	t.Cleanup(tasks.Wait)
 	for _, task := range []func(context.Context) error{
 		func(ctx context.Context) error { return tr.publish(ctx, seed) },
-		func(ctx context.Context) error { return st.Output.Follow(ctx, 0, false, tr.checker()) },
+		func(ctx context.Context) error { return st.Output.Follow(ctx, store.Reader{}, tr.checker()) },
 	} {
 		tasks.Go(func() {
 			if err := task(t.Context()); err != nil && !errors.Is(err, context.Canceled) {
