@@ -10,7 +10,7 @@ import (
 )
 
 // Learner learns from a stream. Learn, Label, Settle, Adopt, TakeEvents, Withdraw,
-// Confirm, Rename and Erase change it, and each must run alone. The other methods
+// Confirm, Rename, Erase and SetPrecision change it, and each must run alone. The other methods
 // change nothing, and may run together.
 type Learner struct {
 	config Config

@@ -2,7 +2,6 @@ package online
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/learn/trainer"
@@ -20,9 +19,15 @@ type Status struct {
 	Drifts   int    // times that a class was found to have changed its meaning
 	Snapshot uint64 // the version in use; 0 before the first
 
-	// Live scores the newest labels against the answers that their points got on
-	// arrival. Audit is the part of them that lies on points picked at random, which
-	// stays unbiased when the rest are chosen by [Learner.Queries].
+	// RecentPoints counts the newest points, up to 1,000, and RecentAnswered those of them that got a class.
+	RecentPoints, RecentAnswered int
+
+	Estimate *Estimate // nil until it can be told
+	Promise  *Promise  // at the precision asked, if any
+	Tradeoff []Promise // at 0.9, 0.95 and 0.99, once there is an Estimate
+
+	// Live scores the newest labels. Audit is the part of them that lies on points picked
+	// at random, which stays unbiased when the rest are chosen by [Learner.Queries].
 	Live, Audit Tally
 	Classes     []ClassStatus // those with labels, in order of name
 
@@ -31,11 +36,14 @@ type Status struct {
 	Limits  []Limit
 }
 
-// Tally counts right answers. An abstention is not right.
+// Tally counts how labels were answered before they were known.
 type Tally struct {
 	Scored        int
-	Right         int
-	BaselineRight int // by a classifier that has the same labels, and no other points
+	Right         int // by the likeliest class just before the label came
+	BaselineRight int // at the same moment, by a classifier that has the same labels and no other points
+
+	Answered      int // of those scored, the points that got a class on arrival
+	AnsweredRight int
 }
 
 // ClassStatus describes one class.
@@ -55,21 +63,28 @@ func (l *Learner) Status() Status {
 		s.Nodes = l.trainer.Graph.Nodes().Rows
 	}
 	tallies := make([]Tally, len(l.classes.all))
-	for _, k := range slices.Backward(l.labels.all) {
-		if k.dead {
-			continue
-		}
+	records := make(map[int]*pool.Record)
+	for _, r := range l.trainer.Pool.Records() {
+		records[r.Number] = r
+	}
+	for _, k := range l.labels.live() {
 		if k.flagged() {
 			s.Flagged++
 		}
-		if s.Live.Scored < max(1000, 20*len(tallies)) {
-			l.count(&s.Live, k)
-			l.count(&tallies[k.Class], k)
+		if r := records[k.Number]; r != nil {
+			l.count(&s.Live, k, r)
+			l.count(&tallies[k.Class], k, r)
 			if audited(k.id) {
-				l.count(&s.Audit, k)
+				l.count(&s.Audit, k, r)
 			}
 		}
 	}
+	for number := max(l.window.first, l.window.next-recentPoints); number < l.window.next; number++ {
+		if s.RecentPoints++; l.window.entry(number).given.answered() {
+			s.RecentAnswered++
+		}
+	}
+	s.Estimate, s.Promise, s.Tradeoff = l.outlook()
 	for _, id := range l.classes.live() {
 		s.Classes = append(s.Classes, ClassStatus{l.classes.all[id].name, l.classes.all[id].labels, tallies[id]})
 	}
@@ -86,13 +101,23 @@ func (l *Learner) Status() Status {
 	return s
 }
 
-func (l *Learner) count(t *Tally, k *label) {
-	t.Scored++
-	if l.classes.resolve(k.given.class) == k.Class && !k.given.withheld {
-		t.Right++
+// recentPoints is the number of points that the share answered is taken over.
+const recentPoints = 1000
+
+func (g given) answered() bool { return g.class != noClass && !g.withheld }
+
+func (l *Learner) count(t *Tally, k *label, r *pool.Record) {
+	right := func(count *int, class classID) {
+		if l.classes.resolve(class) == k.Class {
+			*count++
+		}
 	}
-	if l.classes.resolve(k.baseline) == k.Class {
-		t.BaselineRight++
+	t.Scored++
+	right(&t.Right, r.Answers[pool.InOrder].Class[0])
+	right(&t.BaselineRight, r.Answers[pool.LabelsOnly].Class[0])
+	if k.given.answered() {
+		t.Answered++
+		right(&t.AnsweredRight, k.given.class)
 	}
 }
 
@@ -107,9 +132,6 @@ func (l *Learner) chosen() []Setting {
 	}
 	add("metric", "%s", m.Space.Metric)
 	add("dimensions", "%d", m.Space.Dims)
-	if l.config.Precision > 0 {
-		add("least confidence", "%.2f", l.trainer.Policy.Threshold())
-	}
 	add("smoothing", "%.3g", m.Tuning.Tau)
 	add("class prior", "size to the power %.1f on the graph", m.Tuning.Balance)
 	add("wrong labels", "about %.0f%%", 100*m.Tuning.Noise)

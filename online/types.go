@@ -88,6 +88,8 @@ type (
 	Map       = report.Map
 	MapNode   = report.MapNode
 	Source    = report.Source
+	Estimate  = report.Estimate
+	Promise   = report.Promise
 	Setting   = report.Setting
 	Limit     = report.Limit
 )

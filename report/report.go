@@ -74,3 +74,21 @@ type Source struct {
 	Weight float32  `json:"weight"`     // its share of the answer
 	Error  *float32 `json:"error_rate"` // by itself; nil until there are enough labels
 }
+
+// Estimate is the error of the model as it is now, were no precision asked, with an
+// interval that should hold it. All are fractions.
+type Estimate struct {
+	Error float64 `json:"error"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+}
+
+// Promise is what the learner can answer at one precision.
+type Promise struct {
+	Precision float64 `json:"precision"`
+	Coverage  float64 `json:"coverage"` // the share of recent points that it would answer
+	// LeastConfidence is nil if it would answer nothing.
+	LeastConfidence *float32 `json:"least_confidence"`
+	// LabelsNeeded is, if it would answer nothing, about how many more labels that takes.
+	LabelsNeeded int `json:"labels_needed,omitempty"`
+}

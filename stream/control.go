@@ -10,6 +10,7 @@ const (
 	OpRename   Op = "rename"   // From, To: rename a class, or merge it into another
 	OpErase    Op = "erase"    // ID: forget the point, its note and its label
 	OpRollback Op = "rollback" // Snapshot: return to that version
+	OpSet      Op = "set"      // Precision: ask for it from now on; 0 asks for none
 )
 
 // Control is a change to a model that is neither a point nor a label.
@@ -20,6 +21,8 @@ type Control struct {
 	From     string `json:"from,omitempty"`
 	To       string `json:"to,omitempty"`
 	Snapshot uint64 `json:"snapshot,omitempty"`
+
+	Precision *float64 `json:"precision,omitempty"`
 
 	// Err is set by decoding if the control must be refused. It is never sent.
 	Err error `json:"-"`
@@ -38,6 +41,8 @@ func (r *reader) control(object token, c *Control) {
 		From     scalar `json:"from"`
 		To       scalar `json:"to"`
 		Snapshot scalar `json:"snapshot"`
+
+		Precision scalar `json:"precision"`
 	}
 	r.library(object, &m)
 	*c = Control{
@@ -56,9 +61,14 @@ func (r *reader) control(object token, c *Control) {
 		need(c.ID != "", "an id")
 	case OpRename:
 		need(c.From != "" && c.To != "", "from and to")
+	case OpSet:
+		precision, ok := m.Precision.number()
+		if need(ok && precision >= 0 && precision < 1, "a precision, a number from 0 to below 1"); r.problem == nil {
+			c.Precision = &precision
+		}
 	case OpRollback:
 		need(c.Snapshot != 0, "a snapshot")
 	default:
-		r.refusef("op %q is not one of withdraw, confirm, rename, erase and rollback", c.Op)
+		r.refusef("op %q is not one of withdraw, confirm, rename, erase, set and rollback", c.Op)
 	}
 }

@@ -96,15 +96,15 @@ type Snapshot struct {
 	InUse    bool      `json:"in_use"`
 	Declined string    `json:"declined,omitempty"` // why the learner did not take it
 
-	Points  uint64  `json:"points"`  // learned when its sample was drawn
-	Sampled int     `json:"sampled"` // in that sample
-	Labels  int     `json:"labels"`
-	Classes int     `json:"classes"`
-	Anchors int     `json:"anchors"`
-	Flagged int     `json:"flagged"`
-	Error   float64 `json:"label_error"` // leave-one-out, on the labels
-	Metric  string  `json:"metric"`
-	Dims    int     `json:"dims"`
+	Points  uint64   `json:"points"`  // learned when its sample was drawn
+	Sampled int      `json:"sampled"` // in that sample
+	Labels  int      `json:"labels"`
+	Classes int      `json:"classes"`
+	Anchors int      `json:"anchors"`
+	Flagged int      `json:"flagged"`
+	Error   *float64 `json:"label_error"` // on held-out labels; nil if they were too few
+	Metric  string   `json:"metric"`
+	Dims    int      `json:"dims"`
 }
 
 // SnapshotsReply answers snapshots, the newest first.
@@ -127,6 +127,9 @@ type (
 	Query     = report.Query
 	Map       = report.Map
 	MapNode   = report.MapNode
+	Source    = report.Source
+	Estimate  = report.Estimate
+	Promise   = report.Promise
 	Setting   = report.Setting
 	Limit     = report.Limit
 )

@@ -21,22 +21,30 @@ type Status struct {
 	Digest   string `json:"digest,omitempty"`  // a hash of every answer so far
 	Problem  string `json:"problem,omitempty"` // why the model is not making progress, if it is not
 
-	// Live is scored as labels arrive, against the answers given at the time.
+	Estimate *Estimate `json:"estimate"`
+	Promise  *Promise  `json:"promise"`  // at the precision asked, if any
+	Tradeoff []Promise `json:"tradeoff"` // at 0.9, 0.95 and 0.99; empty while Estimate is nil
+
+	// Live is scored on the newest labels.
 	Live     Accuracy      `json:"live"`
 	Audit    Accuracy      `json:"audit"` // the part of Live that lies on points picked at random
 	PerClass []ClassStatus `json:"per_class,omitempty"`
 
+	Sources []Source `json:"sources,omitempty"`
 	// Chosen names the model's settings, those it chose itself among them.
 	Chosen []Setting `json:"chosen,omitempty"`
 	Limits []Limit   `json:"limits,omitempty"`
 }
 
-// Accuracy compares the model with a classifier that has only the labels. An abstention is an error.
+// Accuracy compares the model with a classifier that has only the labels.
 type Accuracy struct {
-	Scored        uint64   `json:"scored"` // the labels behind these figures
+	// The errors are those of each one's likeliest class, just before each label came.
+	Scored        uint64   `json:"scored"` // the labels behind them
 	Error         *float64 `json:"error_rate"`
 	BaselineError *float64 `json:"baseline_error_rate"`
-	Coverage      *float64 `json:"coverage"` // the share of points that got a class
+
+	Coverage  *float64 `json:"coverage"`  // the share of recent points that got a class
+	Precision *float64 `json:"precision"` // of the labelled points that got one on arrival, the share that was right
 }
 
 // ClassStatus is the state of one class.

@@ -125,3 +125,15 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 	s.prints("export --json", `\A\{"id":"a0","label":"=1\+1".*\n\{"id":"b0".*\n\z`)
 }
+
+func TestSetPrecision(t *testing.T) {
+	s := newShell(t, modeltest.Pets(3))
+	s.prints("status", `^estimate +too few labels`)
+	s.prints("set --precision 0.9", `is now 0.9`)
+	s.prints("status", `^promise +90.0% right; answering nothing, for want of about \d+ more labels`)
+	s.prints("explain --x=1,1.1", `too unsure`)
+	s.prints("set --precision 0")
+	s.prints("explain --x=1,1.1", `^answer: cat`)
+	s.fails("set --precision 95", "below 1")
+	s.fails("set", "--precision")
+}

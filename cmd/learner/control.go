@@ -92,3 +92,23 @@ func (rollbackCommand) Help() string {
 func (c *rollbackCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
 	return c.change(ctx, root, std, stream.Control{Op: stream.OpRollback, Snapshot: c.Snapshot}, fmt.Sprintf("snapshot %d is in use", c.Snapshot))
 }
+
+type setCommand struct {
+	jsonFlag
+	Precision float64 `required:"" placeholder:"0.95" help:"The share of answers that must be right; 0 asks for none."`
+}
+
+func (setCommand) Help() string {
+	return "It holds from the next point on, and after a restart. learner status shows how much each precision would answer.\n\n\tlearner set --precision 0.9"
+}
+
+func (c *setCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	done := fmt.Sprintf("the precision is now %v", c.Precision)
+	switch {
+	case !(c.Precision >= 0 && c.Precision < 1):
+		return cli.Usagef("--precision is %v; it must be at least 0 and below 1", c.Precision)
+	case c.Precision == 0:
+		done = "no precision is asked now"
+	}
+	return c.change(ctx, root, std, stream.Control{Op: stream.OpSet, Precision: &c.Precision}, done)
+}

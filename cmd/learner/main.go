@@ -36,6 +36,7 @@ type commands struct {
 	Rename   renameCommand   `cmd:"" group:"Label" help:"Rename a class, or merge it into another."`
 	Export   exportCommand   `cmd:"" group:"Label" help:"Write every label with its diagnosis."`
 
+	Set       setCommand       `cmd:"" group:"Maintain" help:"Change the precision that answers must have."`
 	Rebuild   rebuildCommand   `cmd:"" group:"Maintain" help:"Run a batch job now."`
 	Snapshots snapshotsCommand `cmd:"" group:"Maintain" help:"List the stored snapshots."`
 	Rollback  rollbackCommand  `cmd:"" group:"Maintain" help:"Return to a snapshot."`

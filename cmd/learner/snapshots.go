@@ -31,7 +31,7 @@ func (c *rebuildCommand) Run(ctx context.Context, root *commands, std cli.IO) er
 type snapshotsCommand struct{ listFlags }
 
 func (snapshotsCommand) Help() string {
-	return "The newest comes first. Its error is the leave-one-out error on the labels that it was built from.\n\n\tlearner snapshots"
+	return "The newest comes first. Its error is on held-out labels, and is left out if they were too few.\n\n\tlearner snapshots"
 }
 
 func (c *snapshotsCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
@@ -45,7 +45,7 @@ func (c *snapshotsCommand) Run(ctx context.Context, root *commands, std cli.IO) 
 	t := cli.NewTable(std.Out, c.CSV, "version", "in_use", "created", "points", "labels", "classes", "flagged", "error", "anchors", "metric", "dims", "declined")
 	for _, s := range snapshots {
 		t.Row(number(s.Version), strconv.FormatBool(s.InUse), s.Created.Local().Format(time.DateTime), number(s.Points), number(s.Labels),
-			number(s.Classes), number(s.Flagged), percent(&s.Error), number(s.Anchors), s.Metric, number(s.Dims), s.Declined)
+			number(s.Classes), number(s.Flagged), percent(s.Error), number(s.Anchors), s.Metric, number(s.Dims), s.Declined)
 	}
 	return t.Flush()
 }

@@ -13,7 +13,7 @@ import (
 type statusCommand struct{ jsonFlag }
 
 func (statusCommand) Help() string {
-	return `Error is scored as labels arrive, against the answer given when their point came. The baseline is a classifier that has only the labels. Audit is the error on points picked at random, which the choice of hard points to label does not inflate.
+	return `The estimate is the error of the model as it is now, however the labels were chosen. The other figures are counts over the newest labels, so labels on hard points inflate them; audit is their part on points picked at random. Error is scored just before each label came, beside a baseline that has only the labels. Precision is that of the answers that the points got on arrival.
 
 	learner status
 	learner status --model tickets --json`
@@ -27,7 +27,8 @@ func (c *statusCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 	if c.JSON {
 		return printJSON(std.Out, s)
 	}
-	return errors.Join(printOverview(std.Out, &s), printClasses(std.Out, s.PerClass), printLimits(std.Out, s.Limits))
+	return errors.Join(printOverview(std.Out, &s), printTradeoff(std.Out, s.Tradeoff), printClasses(std.Out, s.PerClass),
+		printSources(std.Out, s.Sources), printLimits(std.Out, s.Limits))
 }
 
 func printOverview(w io.Writer, s *stream.Status) error {
@@ -44,14 +45,33 @@ func printOverview(w io.Writer, s *stream.Status) error {
 	if s.Embedder != "" {
 		t.Row("embedder", s.Embedder)
 	}
+	t.Row("estimate", estimate(s.Estimate))
 	t.Row("error", errorRate(s.Live))
 	t.Row("audit", errorRate(s.Audit))
-	t.Row("drifts", number(s.Drifts))
 	t.Row("coverage", percent(s.Live.Coverage))
+	t.Row("precision", percent(s.Live.Precision))
+	if s.Promise != nil {
+		t.Row("promise", promise(s.Promise))
+	}
+	t.Row("drifts", number(s.Drifts))
 	for _, setting := range s.Chosen {
 		t.Row(setting.Name, setting.Value)
 	}
 	return t.Flush()
+}
+
+func estimate(e *stream.Estimate) string {
+	if e == nil {
+		return "too few labels to tell"
+	}
+	return fmt.Sprintf("%s error now (%s to %s)", percent(&e.Error), percent(&e.Low), percent(&e.High))
+}
+
+func promise(p *stream.Promise) string {
+	if p.LeastConfidence == nil {
+		return fmt.Sprintf("%s right; answering nothing, for want of about %d more labels", percent(&p.Precision), p.LabelsNeeded)
+	}
+	return fmt.Sprintf("%s right; answering from confidence %.3f", percent(&p.Precision), *p.LeastConfidence)
 }
 
 func errorRate(a stream.Accuracy) string {
@@ -59,6 +79,38 @@ func errorRate(a stream.Accuracy) string {
 		return ""
 	}
 	return fmt.Sprintf("%s on %d labels (baseline %s)", percent(a.Error), a.Scored, percent(a.BaselineError))
+}
+
+func printTradeoff(w io.Writer, promises []stream.Promise) error {
+	if len(promises) == 0 {
+		return nil
+	}
+	fmt.Fprintln(w)
+	t := cli.NewTable(w, false, "at precision", "could answer", "from confidence")
+	for _, p := range promises {
+		least := ""
+		if p.LeastConfidence != nil {
+			least = fmt.Sprintf("%.3f", *p.LeastConfidence)
+		}
+		t.Row(percent(&p.Precision), percent(&p.Coverage), least)
+	}
+	return t.Flush()
+}
+
+func printSources(w io.Writer, sources []stream.Source) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	fmt.Fprintln(w)
+	t := cli.NewTable(w, false, "source", "weight", "error alone")
+	for _, s := range sources {
+		var alone *float64
+		if s.Error != nil {
+			alone = new(float64(*s.Error))
+		}
+		t.Row(s.Name, percent(new(float64(s.Weight))), percent(alone))
+	}
+	return t.Flush()
 }
 
 func printClasses(w io.Writer, classes []stream.ClassStatus) error {

@@ -37,7 +37,7 @@ func TestGoldenCheckpoint(t *testing.T) {
 		Rejected: 4, Version: 5,
 		Snapshots: []storedSnapshot{{store.Object{Name: store.Name{Kind: store.KindSnapshot, Epoch: 1, Serial: 6}, Size: 2048}, stream.Snapshot{
 			Version: 5, Created: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC), Bytes: 2048, Declined: "worse",
-			Points: 900, Sampled: 800, Labels: 6, Classes: 2, Anchors: 100, Flagged: 1, Error: 0.25, Metric: "unit", Dims: 2,
+			Points: 900, Sampled: 800, Labels: 6, Classes: 2, Anchors: 100, Flagged: 1, Error: new(0.25), Metric: "unit", Dims: 2,
 		}}},
 		Marks: marks.Table{
 			Marks:   []marks.Mark{{Key: "k", Value: "v", Refusals: marks.Refusals{Duplicates: 1, Rejected: 2, Example: "a: bad"}}},

@@ -135,6 +135,8 @@ func (m *model) control(e *entry) *stream.ControlOutcome {
 		err = m.learner.Rename(c.From, c.To)
 	case c.Op == stream.OpErase:
 		err = m.learner.Erase(c.ID)
+	case c.Op == stream.OpSet:
+		err = m.learner.SetPrecision(*c.Precision)
 	case c.Op != stream.OpRollback:
 		err = errors.ErrUnsupported
 	}

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"fmt"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -94,7 +95,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	counter("points_total", "Points learned from.", float64(s.Points))
 	counter("rejected_total", "Points, labels and messages rejected.", float64(s.Rejected))
 	counter("drifts_total", "Times that a class was found to have changed its meaning.", float64(s.Drifts))
-	gauge("labels_scored", "Recent labels scored against the answer given at the time.", float64(s.Live.Scored))
+	gauge("labels_scored", "Recent labels that the live figures rest on.", float64(s.Live.Scored))
 	gauge("labels_flagged", "Labels judged wrong.", float64(s.Flagged))
 	gauge("labels", "Labels now live.", float64(s.Labels))
 	gauge("labels_waiting", "Labels whose point has not come.", float64(s.Waiting))
@@ -103,14 +104,31 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge("snapshot_version", "The snapshot in use; 0 before the first.", float64(s.Snapshot))
 	gauge("input_seq", "The last input message learned.", float64(s.Seq))
 	gauge("input_lag_messages", "Input messages not yet learned.", float64(s.Lag))
-	ratio("live_error_ratio", "Share of scored labels that the model had answered wrongly or not at all.", s.Live.Error)
-	ratio("baseline_error_ratio", "The same for the nearest labelled point.", s.Live.BaselineError)
+	ratio("live_error_ratio", "Share of scored labels that the model would have missed just before they came.", s.Live.Error)
+	ratio("baseline_error_ratio", "The same for a classifier that has only the labels.", s.Live.BaselineError)
 	ratio("audit_error_ratio", "The live error on the points picked at random.", s.Audit.Error)
-	ratio("coverage_ratio", "Share of points that got a class.", s.Live.Coverage)
+	ratio("coverage_ratio", "Share of recent points that got a class.", s.Live.Coverage)
+	ratio("precision_ratio", "Share of the answers given that their labels bore out.", s.Live.Precision)
+	ratio("audit_precision_ratio", "The same on the points picked at random.", s.Audit.Precision)
+	if e := s.Estimate; e != nil {
+		gauge("estimated_error_ratio", "Error of the model as it is now.", e.Error)
+		gauge("estimated_error_low_ratio", "The low end of its interval.", e.Low)
+		gauge("estimated_error_high_ratio", "The high end of its interval.", e.High)
+	}
+	if p := s.Promise; p != nil {
+		gauge("precision_asked_ratio", "Share of answers that must be right.", p.Precision)
+		gauge("labels_needed", "About how many more labels it takes to answer at that precision.", float64(p.LabelsNeeded))
+	}
+	for _, p := range s.Tradeoff {
+		gauge("answerable_ratio", "Share of recent points that could be answered, by precision.", p.Coverage, "precision", fmt.Sprint(p.Precision))
+	}
+	for _, source := range s.Sources {
+		gauge("source_weight_ratio", "A source's share of the answer.", float64(source.Weight), "source", source.Name)
+	}
 	for _, c := range s.PerClass {
 		gauge("class_labels", "Live labels, by class.", float64(c.Labels), "class", c.Name)
 		ratio("class_recall_ratio", "Share of a class's scored labels that the model had answered rightly.", c.Recall, "class", c.Name)
-		ratio("class_baseline_recall_ratio", "The same for the nearest labelled point.", c.BaselineRecall, "class", c.Name)
+		ratio("class_baseline_recall_ratio", "The same for a classifier that has only the labels.", c.BaselineRecall, "class", c.Name)
 	}
 	for _, l := range s.Limits {
 		gauge("limit_used", "How much of something bounded is in use.", float64(l.Used), "limit", l.Name)

@@ -73,6 +73,9 @@ func (m *model) checkSettings(given settings) error {
 	if stored.Width == 0 {
 		stored.Width = m.learner.Status().Width
 	}
+	if given.Precision == m.learner.Config().Precision { // it may have been set since the model was made
+		given.Precision = 0
+	}
 	return stored.check(given)
 }
 

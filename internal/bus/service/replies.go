@@ -34,16 +34,26 @@ func prediction(id string, a *online.Answer) stream.Prediction {
 
 func describeSnapshot(step store.Step, s *summary.Snapshot, adoption online.Adoption) stream.Snapshot {
 	f := s.Figures
-	return stream.Snapshot{
+	about := stream.Snapshot{
 		Version: s.Version, Created: step.Time, Bytes: uint64(step.Snapshot.Size), Declined: adoption.Reason,
 		Points: uint64(f.Points), Sampled: f.Sampled, Labels: f.Labels, Classes: f.Classes, Anchors: f.Anchors,
-		Flagged: f.Flagged, Error: f.Error, Metric: string(f.Metric), Dims: f.Dims,
+		Flagged: f.Flagged, Metric: string(f.Metric), Dims: f.Dims,
 	}
+	if f.Labels >= max(leastLabels, 2*f.Classes) { // a label is held out only if its class has another
+		about.Error = &f.Error
+	}
+	return about
 }
 
-// share returns part/whole, or nil if that is undefined.
-func share(part, whole int) *float64 {
-	if whole == 0 {
+// A share of fewer than so many labels is left out, as it would mean nothing.
+const (
+	leastLabels  = 20
+	leastOfClass = 5
+)
+
+// share returns part/whole, or nil if whole is less than least.
+func share(part, whole, least int) *float64 {
+	if whole < least {
 		return nil
 	}
 	return new(float64(part) / float64(whole))
@@ -51,7 +61,8 @@ func share(part, whole int) *float64 {
 
 func accuracy(t online.Tally, coverage *float64) stream.Accuracy {
 	return stream.Accuracy{
-		Scored: uint64(t.Scored), Error: share(t.Scored-t.Right, t.Scored), BaselineError: share(t.Scored-t.BaselineRight, t.Scored), Coverage: coverage,
+		Scored: uint64(t.Scored), Error: share(t.Scored-t.Right, t.Scored, leastLabels), BaselineError: share(t.Scored-t.BaselineRight, t.Scored, leastLabels),
+		Coverage: coverage, Precision: share(t.AnsweredRight, t.Answered, leastLabels),
 	}
 }
 
@@ -64,7 +75,7 @@ func (v view) status() stream.Status {
 		l, at, own = v.model.learner.Status(), v.model.at, v.model.state
 		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: uint64(v.model.Marks.Dropped)})
 	})
-	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.Answered, l.Points)
+	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.RecentAnswered, l.RecentPoints, 1)
 	var problem string
 	if err := v.store.Health.Problem(); err != nil {
 		problem = err.Error()
@@ -87,14 +98,19 @@ func (v view) status() stream.Status {
 		Embedder: own.Settings.Embedder,
 		Role:     string(v.role),
 		Digest:   fmt.Sprintf("%08x", at.Digest),
+		Estimate: l.Estimate,
+		Promise:  l.Promise,
+		Tradeoff: orEmpty(l.Tradeoff),
 		Live:     accuracy(l.Live, coverage),
 		Audit:    accuracy(l.Audit, coverage),
 		PerClass: convert(l.Classes, func(c online.ClassStatus) stream.ClassStatus {
 			return stream.ClassStatus{
-				Name: c.Name, Labels: c.Labels, Scored: uint64(c.Scored), Recall: share(c.Right, c.Scored), BaselineRecall: share(c.BaselineRight, c.Scored),
+				Name: c.Name, Labels: c.Labels, Scored: uint64(c.Scored),
+				Recall: share(c.Right, c.Scored, leastOfClass), BaselineRecall: share(c.BaselineRight, c.Scored, leastOfClass),
 			}
 		}),
-		Chosen: l.Chosen,
+		Sources: l.Sources,
+		Chosen:  l.Chosen,
 		Limits: append(l.Limits,
 			stream.Limit{Name: "input_bytes", Used: int(in.Bytes), Cap: int(v.store.Input.Cap())},
 			stream.Limit{Name: "output_bytes", Used: int(out.Bytes), Cap: int(v.store.Output.Cap()), Dropped: max(out.FirstSeq, 1) - 1}),

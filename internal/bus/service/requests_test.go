@@ -243,10 +243,20 @@ func TestMetricsFollowTheModel(t *testing.T) {
 	r := newRig(t)
 	s := r.start(Options{})
 	r.send(0, pets(0, 200)...)
-	must(r.Label(r.ctx, stream.Label{ID: "p198", Label: "cat"}, stream.Label{ID: "p199", Label: "dog"}))
-	live := must(r.Status(r.ctx)).Live
+	if status := must(r.Status(r.ctx)); status.Estimate != nil || status.Live.Error != nil || status.Live.Precision != nil {
+		t.Errorf("%d labels gave the figures %+v and %+v", status.Labels, status.Estimate, status.Live)
+	}
+	var labels []stream.Label
+	for i := 140; i < 200; i++ {
+		labels = append(labels, stream.Label{ID: fmt.Sprint("p", i), Label: []string{"cat", "dog"}[i%2]})
+	}
+	must(r.Label(r.ctx, labels...))
+	must(r.Control(r.ctx, stream.Control{Op: stream.OpSet, Precision: new(0.9)}))
+	status := must(r.Status(r.ctx))
+	live := status.Live
 	for name, want := range map[string]float64{
-		"wick_points_total": 200, "wick_labels": 8, "wick_classes": 2, "wick_input_seq": 2, "wick_ready": 1,
+		"wick_points_total": 200, "wick_labels": 66, "wick_classes": 2, "wick_input_seq": 3, "wick_ready": 1,
+		"wick_precision_asked_ratio": 0.9, "wick_precision_ratio": *live.Precision, "wick_estimated_error_high_ratio": status.Estimate.High,
 		"wick_labels_scored": float64(live.Scored), "wick_live_error_ratio": *live.Error, "wick_baseline_error_ratio": *live.BaselineError,
 	} {
 		if got := metric(s, name); got != want {

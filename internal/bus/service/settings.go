@@ -33,7 +33,7 @@ func (s settings) check(given settings) error {
 		}
 	}
 	if errs != nil {
-		return fmt.Errorf("%w (leave them out, or start another model): %w", errSettings, errors.Join(errs...))
+		return fmt.Errorf("%w (leave them out, or start another model; learner set changes the precision): %w", errSettings, errors.Join(errs...))
 	}
 	return nil
 }

@@ -53,9 +53,6 @@ func (p *Policy) Fit(records []*pool.Record, classes int, precision float64) {
 	}
 }
 
-// Threshold returns the least confidence at which the next point of the stream is answered.
-func (p *Policy) Threshold() float32 { return p.views[pool.InOrder].threshold }
-
 // Observe notes whether a label lay on an outlier.
 func (p *Policy) Observe(class int32, outlier model.Outlier) {
 	p.outlying = append(p.outlying, make([]float32, max(0, int(class)+1-len(p.outlying)))...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/learn/pool"
+	"github.com/wickml/wick/report"
 )
 
 const (
@@ -39,4 +40,36 @@ func threshold(records []*pool.Record, view pool.View, c curve, precision float6
 		}
 	}
 	return least
+}
+
+// Promise returns what the record says could be answered at a precision.
+func (p *Policy) Promise(records []*pool.Record, precision float64) report.Promise {
+	c := p.views[pool.InOrder].curve
+	promise, least := report.Promise{Precision: precision}, threshold(records, pool.InOrder, c, precision)
+	if least == never {
+		promise.LabelsNeeded = max(pool.LeastRecords-len(records), len(records)/2)
+		return promise
+	}
+	promise.LeastConfidence = &least
+	for _, r := range records {
+		if c.confidence(&r.Answers[pool.InOrder]) >= least {
+			promise.Coverage += 1 / float64(len(records))
+		}
+	}
+	return promise
+}
+
+// Estimate returns the error on the record, with Wilson's interval, or nil if it is too short.
+func Estimate(records []*pool.Record) *report.Estimate {
+	if len(records) < pool.LeastRecords {
+		return nil
+	}
+	n, wrong := float64(len(records)), 0.0
+	for _, r := range records {
+		if r.Answers[pool.InOrder].Class[0] != r.Class {
+			wrong++
+		}
+	}
+	spread := 2 * math.Sqrt(wrong*(n-wrong)/n+1)
+	return &report.Estimate{Error: wrong / n, Low: (wrong + 2 - spread) / (n + 4), High: (wrong + 2 + spread) / (n + 4)}
 }
