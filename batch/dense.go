@@ -78,13 +78,6 @@ func scaleRows(m Matrix, scale []float32) Matrix {
 	return m
 }
 
-// product returns a b.
-func product(a, b Matrix) Matrix {
-	p := vec.NewMatrix(a.Rows, b.Cols)
-	vec.Parallel(a.Rows, 1024, func(from, to int) { vec.Mul(p.Slice(from, to), a.Slice(from, to), b) })
-	return p
-}
-
 func ones(n int) []float32 { return slices.Repeat([]float32{1}, n) }
 
 func indexes(n int) []int {

@@ -4,8 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/lapack64"
 
@@ -13,22 +11,10 @@ import (
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-// widen returns the symmetric matrix a in float64.
-func widen(a Matrix) blas64.Symmetric {
-	n := a.Rows
-	// LAPACK walks down columns, which thrashes the cache when the stride is a power of two.
-	stride := n&^15 + 24
-	wide := blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: stride, Data: make([]float64, n*stride)}
-	for i, v := range a.Data {
-		wide.Data[i/n*stride+i%n] = float64(v)
-	}
-	return wide
-}
-
 // symmetricEigen returns the eigenvalues of the finite matrix a, largest first. With lapack.EVCompute, which
 // costs ten times as much as lapack.EVNone, it also returns the eigenvectors as rows.
 func symmetricEigen(a Matrix, job lapack.EVJob) (values []float32, vectors Matrix) {
-	n, wide := a.Rows, widen(a)
+	n, wide := a.Rows, linalg.Widen(a)
 	values = make([]float32, n)
 	if job == lapack.EVCompute {
 		vectors = vec.NewMatrix(n, n)
@@ -47,25 +33,7 @@ func symmetricEigen(a Matrix, job lapack.EVJob) (values []float32, vectors Matri
 
 // orthonormalize returns x U⁻¹, where U'U = x'x, whose columns span the same space. Columns that are nearly
 // dependent, and need a ridge to be factored, come out short.
-func orthonormalize(x Matrix) Matrix {
-	gram := linalg.Gram(x)
-	for ridge := 0.0; ridge < 1; ridge = max(10*ridge, 1e-6) {
-		wide := widen(gram)
-		for k := range wide.N {
-			wide.Data[k*wide.Stride+k] *= 1 + ridge
-		}
-		if u, ok := lapack64.Potrf(wide); ok && lapack64.Trtri(u) {
-			inverse := vec.NewMatrix(u.N, u.N)
-			for i := range u.N {
-				for j := i; j < u.N; j++ {
-					inverse.Row(i)[j] = float32(u.Data[i*u.Stride+j])
-				}
-			}
-			return product(x, inverse)
-		}
-	}
-	return x
-}
+func orthonormalize(x Matrix) Matrix { return linalg.Product(x, linalg.InverseFactor(linalg.Gram(x))) }
 
 // iterateSubspace returns size eigenpairs of an n × n operator with a spectrum in [-1, 1], of which
 // the count largest are accurate.
@@ -83,7 +51,7 @@ func iterateSubspace(apply func(Matrix) Matrix, n, size, count int) (values []fl
 		values, _ = symmetricEigen(small, lapack.EVNone)
 		if round == 30 || round > 1 && values[count-1]-previous[count-1] < 1e-3*(1-values[count-1])+1e-6 {
 			_, axes := symmetricEigen(small, lapack.EVCompute)
-			return values, product(basis, axes.T())
+			return values, linalg.Product(basis, axes.T())
 		}
 		basis = chebyshev(apply, basis, min(values[size-1], 0.9999))
 	}

@@ -42,7 +42,7 @@ type eigenfunction struct {
 func NewEigenfunctions(x Matrix, count int, seed uint64) *Eigenfunctions {
 	e := &Eigenfunctions{x: x}
 	_, e.axes, _ = linalg.PCA(x, min(x.Cols, mostAxes), seed)
-	rotated := product(x, e.axes).T()
+	rotated := linalg.Product(x, e.axes).T()
 	var widest float32
 	for axis := range rotated.Rows {
 		along := rotated.Row(axis)
@@ -94,7 +94,7 @@ func axisFunctions(axis int, along []float32, width float32) (functions []eigenf
 func (e *Eigenfunctions) Basis(x Matrix) (u Matrix, sigma []float32) {
 	u = vec.NewMatrix(x.Rows, len(e.functions))
 	vec.Parallel(x.Rows, 1024, func(from, to int) {
-		rotated := product(x.Slice(from, to), e.axes)
+		rotated := linalg.Product(x.Slice(from, to), e.axes)
 		for i := range rotated.Rows {
 			for k, f := range e.functions {
 				at := (rotated.Row(i)[f.axis] - f.low) / f.step
@@ -132,6 +132,6 @@ func (e *Eigenfunctions) Fit(labels Labels) (Model, error) {
 	}
 	return withIntercept(func(x Matrix) Matrix {
 		u, _ := e.Basis(x)
-		return product(u, a)
+		return linalg.Product(u, a)
 	}, a, center, linalg.ColumnMeans(y)), nil
 }

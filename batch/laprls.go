@@ -49,7 +49,7 @@ func (m *Manifold) bestScale(targets Targets) float32 {
 				misses[s] = math.Inf(1)
 				return
 			}
-			f := withIntercept(func(x Matrix) Matrix { return product(x, w) }, w, center, linalg.ColumnMeans(train.column()))
+			f := withIntercept(func(x Matrix) Matrix { return linalg.Product(x, w) }, w, center, linalg.ColumnMeans(train.column()))
 			misses[s] += float64(vec.SqDist(f(vec.Select(m.features, held.Rows)).Data, held.Values))
 		}
 	})

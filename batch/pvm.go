@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/wickml/wick/batch/graph"
+	"github.com/wickml/wick/internal/math/linalg"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -37,6 +38,6 @@ func (p *PVM) Fit(labels Labels) (Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	scaleColumns(w, labels.massScale(product(m.features, w), ones(m.features.Rows)))
+	scaleColumns(w, labels.massScale(linalg.Product(m.features, w), ones(m.features.Rows)))
 	return m.kernel.Function(w), nil
 }

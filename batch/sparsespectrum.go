@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wickml/wick/internal/math/linalg"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -32,7 +33,7 @@ func (s *Spectrum) Regress(targets Targets) (Matrix, error) {
 	}
 	alpha := vec.NewMatrix(len(s.Values), 1)
 	s.newLasso(targets.Rows, bestCosts).walk(alpha.Data, targets.Values, bestSteps, func(int) {})
-	return product(s.Vectors, alpha), nil
+	return linalg.Product(s.Vectors, alpha), nil
 }
 
 // crossValidate returns, for each step of the path, the median over the folds of the held-out squared error.
@@ -69,7 +70,7 @@ func (s *Spectrum) Classify(labels Labels) (Matrix, error) {
 	l, y := s.newLasso(labels.Rows, s.smoothCosts()), labels.balanced().T()
 	alpha := vec.NewMatrix(labels.Classes, len(s.Values))
 	vec.Parallel(labels.Classes, 1, func(class, _ int) { l.walk(alpha.Row(class), y.Row(class), 7, func(int) {}) })
-	return product(s.Vectors, alpha.T()), nil
+	return linalg.Product(s.Vectors, alpha.T()), nil
 }
 
 // smoothCosts returns √λ, raised enough that no eigenvector is nearly free.

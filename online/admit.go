@@ -20,7 +20,9 @@ func (l *Learner) admitAll(answers []Answer, points []Point) {
 	rule := l.vectorRule()
 	vec.Parallel(len(points), 1+1<<17/max(len(points[0].X.Floats), 1), func(from, to int) {
 		for i := from; i < to; i++ {
-			answers[i], l.sizes[i] = Answer{Err: rule.checkValues(points[i].X)}, packed.Size(points[i].X)
+			if answers[i] = (Answer{}); points[i].Fields == nil && points[i].Columns == nil {
+				answers[i].Err, l.sizes[i] = rule.checkValues(points[i].X), packed.Size(points[i].X)
+			}
 		}
 	})
 	l.accepted = l.accepted[:0]
@@ -29,10 +31,14 @@ func (l *Learner) admitAll(answers []Answer, points []Point) {
 		if i%admitAhead == 0 {
 			l.window.expect(hashes[:], points[i:min(i+admitAhead, len(points))])
 		}
-		rule.width = l.width
-		err := cmp.Or(rule.checkWidth(points[i].X), answers[i].Err)
-		if err == nil {
-			err = l.admit(&points[i], hashes[i%admitAhead], l.sizes[i])
+		p, hash := &points[i], hashes[i%admitAhead]
+		var err error
+		if rule.width = l.schema.Width; !p.isBare(&l.schema, l.config.LearnNote) {
+			l.sizes[i], err = 0, l.admitRecord(*p, hash, &answers[i])
+		} else if err = cmp.Or(rule.checkWidth(p.X), answers[i].Err); err == nil {
+			if err = l.admit(p, hash, l.sizes[i]); err == nil {
+				l.schema.AddPlain(p.X.Len())
+			}
 		}
 		if answers[i].Err = err; err == nil {
 			l.accepted = append(l.accepted, i)
@@ -51,7 +57,6 @@ func (l *Learner) admit(p *Point, hash uint32, size int) error {
 	if !l.window.add(p, hash, size) {
 		return ErrDuplicate
 	}
-	l.width = p.X.Len()
 	return nil
 }
 
@@ -66,7 +71,7 @@ type vectorRule struct {
 func (l *Learner) vectorRule() vectorRule {
 	const embeddingDims = 64
 	m := l.trainer.Model
-	return vectorRule{l.width, l.config.Metric.Angular() || m != nil && m.Space.Metric == space.Unit && m.Space.Dims >= embeddingDims}
+	return vectorRule{l.schema.Width, l.config.Metric.Angular() || m != nil && m.Space.Metric == space.Unit && m.Space.Dims >= embeddingDims}
 }
 
 func (r vectorRule) check(x Vector) error { return cmp.Or(r.checkWidth(x), r.checkValues(x)) }

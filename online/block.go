@@ -5,7 +5,6 @@ import (
 
 	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/trainer"
-	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -39,7 +38,7 @@ func (l *Learner) learnBlock(effort evidence.Effort) {
 	l.schedule.residuals += t.Residuals()
 	l.takeLabels()
 	f := l.facts()
-	if len(l.reservoir.rows)+len(offered) > 0 && (t.Model == nil || t.Outgrown(f.Points)) {
+	if len(l.reservoir.rows)+len(offered) > 0 && (t.Model == nil || t.Outgrown(f.Points, effort)) {
 		l.reservoir.offer(&l.window, offered, l.config)
 		offered = nil
 		l.regrow(f)
@@ -58,6 +57,9 @@ func (l *Learner) takeLabels() {
 	s := &l.labels
 	s.compact()
 	for _, k := range s.all[s.learned:] {
+		if m := l.trainer.Model; m != nil && m.Features.Lacks(k.Row) {
+			l.schedule.novel++
+		}
 		if k.correction {
 			continue
 		}
@@ -80,7 +82,7 @@ func (l *Learner) takeLabels() {
 func (l *Learner) facts() *trainer.Facts {
 	s := &l.labels
 	return &trainer.Facts{
-		Width: l.width, Points: l.window.next, Labels: forModel(s.all), Classes: l.classes.width(), Changes: s.changes, Removed: s.removed,
+		Layout: l.schema.Layout, Points: l.window.next, Labels: forModel(s.all), Classes: l.classes.width(), Changes: s.changes, Removed: s.removed,
 	}
 }
 
@@ -93,7 +95,7 @@ func (l *Learner) regrow(f *trainer.Facts) {
 	for i, id := range l.reservoir.ids {
 		labelled[i] = hasLabel[id]
 	}
-	l.trainer.Regrow(f, packed.Rows(l.reservoir.rows, l.width), labelled)
+	l.trainer.Regrow(f, l.reservoir.rows, labelled)
 }
 
 // worthSampling returns the numbers of the block's points, but for near-copies and erased ones.

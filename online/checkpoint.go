@@ -38,6 +38,7 @@ func Restore(r io.Reader) (*Learner, error) {
 	err := checkpointFormat.Decode(r, func(c *codec.Coder) {
 		if c.Version() == 1 {
 			l.readVersion1(c)
+			l.schema.Points = l.window.next
 		} else {
 			whole = l.code(c)
 		}
@@ -89,17 +90,18 @@ func (l *Learner) index() {
 func (l *Learner) code(c *codec.Coder) (whole bool) {
 	facts := []codec.Section{
 		{Tag: "settings", Version: 1, Walk: l.codeSettings},
+		{Tag: "features", Version: 1, Walk: l.schema.Code},
 		{Tag: "classes", Version: 1, Walk: l.classes.code},
-		{Tag: "window", Version: 1, Walk: func(c *codec.Coder) { l.window.code(c, l.width, len(l.classes.all)) }},
-		{Tag: "sample", Version: 1, Walk: func(c *codec.Coder) { l.reservoir.code(c, l.width) }},
-		{Tag: "labels", Version: 1, Walk: func(c *codec.Coder) { l.labels.code(c, l.width, len(l.classes.all)) }},
+		{Tag: "window", Version: 1, Walk: func(c *codec.Coder) { l.window.code(c, l.schema.Layout, len(l.classes.all)) }},
+		{Tag: "sample", Version: 1, Walk: func(c *codec.Coder) { l.reservoir.code(c, l.schema.Layout) }},
+		{Tag: "labels", Version: 1, Walk: func(c *codec.Coder) { l.labels.code(c, l.schema.Layout, len(l.classes.all)) }},
 		{Tag: "waiting", Version: 1, Walk: l.waiting.code},
 		{Tag: "drift", Version: 1, Walk: l.drift.code},
 		{Tag: "schedule", Version: 1, Walk: l.schedule.code},
 		{Tag: "events", Version: 1, Walk: l.codeEvents},
 	}
 	c.Sections(append(facts, l.trainer.Sections(func() *trainer.Facts {
-		return &trainer.Facts{Width: l.width, Points: l.window.next, Labels: forModel(l.labels.all), Classes: len(l.classes.all)}
+		return &trainer.Facts{Layout: l.schema.Layout, Points: l.window.next, Labels: forModel(l.labels.all), Classes: len(l.classes.all)}
 	}, &whole)...)...)
 	return whole
 }
@@ -110,8 +112,7 @@ func (l *Learner) codeSettings(c *codec.Coder) {
 		c.Check(json.Unmarshal(settings, &l.config) == nil, "the settings are unreadable")
 		l.config = l.config.withDefaults()
 	}
-	c.Count(&l.width, &l.answered)
-	c.Check(l.width <= MaxWidth, "the width is out of range")
+	c.Count(&l.answered)
 }
 
 func (l *Learner) codeEvents(c *codec.Coder) {

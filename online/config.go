@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/summary"
 )
@@ -28,7 +29,7 @@ const (
 
 // Limits on what a point or a label may hold. Lengths are in bytes.
 const (
-	MaxWidth       = 16384
+	MaxWidth       = features.MaxWidth
 	MaxIDLength    = 512
 	MaxLabelLength = 256 // of a class or a source
 	MaxNoteLength  = 2048
@@ -48,6 +49,9 @@ type Config struct {
 	// Precision, if above 0, is the share of answers that must be right. The
 	// learner abstains as often as that takes.
 	Precision float64 `json:"precision" placeholder:"0.95" help:"Answer only where this precision is met (default: wherever a label reaches)."`
+
+	// LearnNote has notes learned from as text, even where a point has other values.
+	LearnNote bool `json:"learn_note,omitempty" help:"Learn from the notes as text, even where points have other values."`
 
 	// NoGraphTerm leaves the graph term out of the gradient step, to measure its worth.
 	NoGraphTerm bool `json:"no_graph_term,omitempty" kong:"-"`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 )
@@ -205,7 +206,7 @@ func forModel(labels []*label) []*evidence.Label {
 	return view
 }
 
-func (s *labelStore) code(c *codec.Coder, width, classes int) {
+func (s *labelStore) code(c *codec.Coder, layout features.Layout, classes int) {
 	c.Count(&s.learned, &s.changes, &s.evicted, &s.oldest)
 	c.Bool(&s.removed)
 	codec.Slice(c, &s.all, func(p **label, c *codec.Coder) {
@@ -217,7 +218,7 @@ func (s *labelStore) code(c *codec.Coder, width, classes int) {
 		c.Count(&k.Serial, &k.Turn, &k.Number, &k.Came)
 		codec.Text(c, &k.id, &k.note)
 		codec.Texts(c, &k.sources)
-		packed.Code(c, &k.Row, width)
+		layout.CodeRow(c, &k.Row)
 		k.given.code(c, classes)
 		k.expected.code(c, classes)
 		codeClass(c, &k.baseline, classes, true)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/packed"
 )
@@ -14,9 +15,9 @@ import (
 // change nothing, and may run together.
 type Learner struct {
 	config Config
-	width  int
 
 	// The facts: what cannot be made again.
+	schema    features.Schema
 	window    window
 	reservoir reservoir
 	classes   classTable
@@ -29,7 +30,10 @@ type Learner struct {
 	drift    driftWatch
 	schedule schedule
 
-	accepted, sizes []int // scratch
+	// Scratch.
+	accepted, sizes []int // a size is 0 for a point whose row is stored already
+	match           features.Match
+	row             packed.Row
 }
 
 // New returns a learner that has seen nothing.
@@ -38,7 +42,8 @@ func New(config Config) (*Learner, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	l := &Learner{config: config, width: config.Width, trainer: trainer.New(config.trainer()), schedule: schedule{blockEnd: 1}}
+	l := &Learner{config: config, trainer: trainer.New(config.trainer()), schedule: schedule{blockEnd: 1}}
+	l.schema.Width = config.Width
 	l.index()
 	return l, nil
 }
@@ -61,6 +66,7 @@ func (l *Learner) Points() int { return l.window.next }
 // core, and is quickest with a thousand points or more at a time.
 func (l *Learner) Learn(dst []Answer, points []Point) []Answer {
 	dst = slices.Grow(dst, len(points))
+	defer l.match.Forget()
 	for len(points) > 0 {
 		n := l.runLength(points)
 		dst = dst[:len(dst)+n]
@@ -100,10 +106,12 @@ func (l *Learner) runLength(points []Point) int {
 func (l *Learner) learnRun(answers []Answer, points []Point) {
 	first, fresh := l.window.next, len(l.labels.all)
 	l.admitAll(answers, points)
-	fill := func(i int) Vector {
-		x := points[l.accepted[i]].X
-		packed.Pack(l.window.row(first+i), x)
-		return x
+	// Bare vectors are packed here, side by side, as they are first read.
+	fill := func(i int) (bare bool) {
+		if bare = l.sizes[l.accepted[i]] > 0; bare {
+			packed.Pack(l.window.row(first+i), points[l.accepted[i]].X)
+		}
+		return bare
 	}
 	next := first
 	for i := range points {
@@ -122,9 +130,17 @@ func (l *Learner) learnRun(answers []Answer, points []Point) {
 			a.Outcome = l.apply(number, Label{p.ID, p.Label, p.Source}, next)
 		}
 	}
-	l.answerRun(answers, first, fresh, packed.Source{
-		Len: len(l.accepted), Width: l.width, Fill: func(dst []float32, i int) { fill(i).CopyTo(dst) },
-	})
+	src := packed.Source{Len: len(l.accepted)}
+	if m := l.trainer.Model; m != nil {
+		src.Width, src.Fill = m.Features.Width(), func(dst []float32, i int) {
+			if fill(i) && m.Features.IsPlain() {
+				points[l.accepted[i]].X.CopyTo(dst)
+			} else {
+				m.Features.Encode(dst, l.window.row(first+i))
+			}
+		}
+	}
+	l.answerRun(answers, first, fresh, src)
 }
 
 // TakeEvents returns the events since it was last called.

@@ -7,24 +7,25 @@ import (
 // Record is what the learner holds of one point.
 type Record struct {
 	ID, Note string
-	Label    string // "" if it has none
-	X        Vector // wide vectors of floats are kept to three digits
-	Then     Answer // the class and confidence that it got on arrival
+	Label    string  // "" if it has none
+	X        Vector  // wide vectors of floats are kept to three digits
+	Fields   []Field // all that is not in X, which is empty if it has a gap
+	Then     Answer  // the class and confidence that it got on arrival
 	Now      Answer
 }
 
 // Lookup finds a point that is recent or labelled.
 func (l *Learner) Lookup(id string) (Record, bool) {
-	r := Record{ID: id, X: Vector{Floats: make([]float32, l.width)}}
+	r := Record{ID: id}
+	var row packed.Row
 	var then given
 	k := l.labels.byID[id]
 	if number, ok := l.window.find(id); ok {
-		_, note, row := l.window.point(number)
+		var note []byte
+		_, note, row = l.window.point(number)
 		r.Note, then = string(note), l.window.entry(number).given
-		packed.Unpack(r.X.Floats, row)
 	} else if k != nil {
-		r.Note, then = k.note, k.given
-		packed.Unpack(r.X.Floats, k.Row)
+		r.Note, then, row = k.note, k.given, k.Row
 	} else {
 		return Record{}, false
 	}
@@ -39,6 +40,7 @@ func (l *Learner) Lookup(id string) (Record, bool) {
 	default:
 		r.Then = Answer{Label: name, Confidence: then.confidence, Top: [3]Score{{Class: name, Value: then.confidence}}}
 	}
-	r.Now = l.timeless().Predict(nil, []Vector{r.X})[0]
+	r.X.Floats, r.Fields = l.schema.Unpack(row)
+	r.Now = l.timeless().answerRows(row)[0]
 	return r, true
 }

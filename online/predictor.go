@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wickml/wick/internal/learn/answer"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/math/packed"
 )
@@ -11,17 +12,19 @@ import (
 // Predictor answers as a learner did at one moment, and is safe to use while that
 // learner changes.
 type Predictor struct {
-	vectors vectorRule
-	model   *model.Model // nil before the first point
-	moment  model.Moment
-	policy  *answer.Policy
-	classes []class
+	vectors   vectorRule
+	schema    *features.Schema
+	learnNote bool
+	model     *model.Model // nil before the first point
+	moment    model.Moment
+	policy    *answer.Policy
+	classes   []class
 }
 
 // view returns a predictor for the next point that shares the learner's memory.
 func (l *Learner) view() *Predictor {
 	t := l.trainer
-	return &Predictor{l.vectorRule(), t.Model, t.Next(l.window.next), &t.Policy, l.classes.all}
+	return &Predictor{l.vectorRule(), &l.schema, l.config.LearnNote, t.Model, t.Next(l.window.next), &t.Policy, l.classes.all}
 }
 
 // timeless is view, for points that have their place in the stream behind them.
@@ -41,24 +44,54 @@ func (l *Learner) Predictor() *Predictor {
 		return nil
 	}
 	p.model, p.policy, p.classes = p.model.Clone(), new(p.policy.Clone()), slices.Clone(p.classes)
+	p.schema = new(p.schema.Clone())
 	return p
 }
 
 // Predict is [Learner.Predict].
 func (p *Predictor) Predict(dst []Answer, xs []Vector) []Answer {
+	return p.predict(dst, len(xs), func(i int) Point { return Point{X: xs[i]} })
+}
+
+// PredictPoints is [Learner.PredictPoints].
+func (p *Predictor) PredictPoints(dst []Answer, points []Point) []Answer {
+	return p.predict(dst, len(points), func(i int) Point { return points[i] })
+}
+
+func (p *Predictor) predict(dst []Answer, n int, point func(i int) Point) []Answer {
+	const step = 4096
 	var batch model.Batch
-	var good []Vector
-	for part := range slices.Chunk(xs, 4096) {
+	var match features.Match
+	var xs []Vector // of the good points: each has a vector or a row
+	var rows []packed.Row
+	plain := p.model == nil || p.model.Features.IsPlain()
+	for first := 0; first < n; first += step {
 		from := len(dst)
-		good = good[:0]
-		for _, x := range part {
-			err := p.vectors.check(x)
-			if dst = append(dst, Answer{Err: err}); err == nil {
-				good = append(good, x)
+		xs, rows = xs[:0], rows[:0]
+		for i := first; i < min(first+step, n); i++ {
+			var a Answer
+			var row packed.Row
+			q := point(i)
+			if plain && q.isBare(p.schema, p.learnNote) {
+				a.Err = p.vectors.check(q.X)
+			} else if a.Err = match.Set(p.schema, q.values(), p.learnNote); a.Err == nil {
+				row, a.Warning = match.AppendRow(nil), match.Warning()
+			}
+			if dst = append(dst, a); a.Err == nil {
+				xs, rows = append(xs, q.X), append(rows, row)
+			}
+		}
+		src := p.vectorsOf(rows)
+		encode := src.Fill
+		src.Fill = func(dst []float32, i int) {
+			if rows[i] == nil {
+				xs[i].CopyTo(dst)
+			} else {
+				encode(dst, i)
 			}
 		}
 		batch.Clear()
-		results := p.results(&batch, packed.Vectors(good, p.vectors.width))
+		results := p.results(&batch, src)
 		for i := from; i < len(dst); i++ {
 			if dst[i].Err == nil {
 				p.word(&dst[i], &results[0])
@@ -67,6 +100,15 @@ func (p *Predictor) Predict(dst []Answer, xs []Vector) []Answer {
 		}
 	}
 	return dst
+}
+
+// answerRows answers rows of the model's own.
+func (p *Predictor) answerRows(rows ...packed.Row) []Answer {
+	answers := make([]Answer, len(rows))
+	for i, r := range p.results(new(model.Batch), p.vectorsOf(rows)) {
+		p.word(&answers[i], &r)
+	}
+	return answers
 }
 
 // results adds the vectors of src to batch, and returns their results.

@@ -108,6 +108,10 @@ func (l *Learner) Queries(limit int) []Query {
 			queries = append(queries, c.Query)
 		}
 	}
+	for i, q := range queries {
+		number, _ := l.window.find(q.ID)
+		queries[i].Note = l.noteOf(q.Note, l.window.row(number))
+	}
 	return queries
 }
 
@@ -155,7 +159,7 @@ func (l *Learner) candidates() (pool, audits []*candidate) {
 	}
 	var batch model.Batch
 	p := l.timeless()
-	for i, r := range p.results(&batch, packed.Rows(rows, l.width)) {
+	for i, r := range p.results(&batch, p.vectorsOf(rows)) {
 		var a Answer
 		c := all[i]
 		p.word(&a, &r)

@@ -8,6 +8,7 @@ import (
 	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/summary"
 )
 
@@ -19,7 +20,7 @@ func (l *Learner) Sample() *summary.Sample {
 	s := &summary.Sample{
 		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drift.count},
 		AdoptBy: points + l.schedule.lag(points, l.config, l.classes.unsampled()),
-		Width:   l.width, Metric: l.config.Metric, MaxNodes: l.config.MaxNodes, Seed: l.config.Seed,
+		Width:   l.schema.Width, Named: l.schema.Named, Late: l.schema.Late, Metric: l.config.Metric, MaxNodes: l.config.MaxNodes, Seed: l.config.Seed,
 		VerdictsOnly: !l.trainer.TakesAnchors(), Rows: r.rows, Classes: make([]string, l.classes.width()),
 	}
 	for _, id := range l.classes.live() {
@@ -81,7 +82,7 @@ func (l *Learner) objection(o *trainer.Offer) string {
 		return "a class has been merged or removed since its sample was taken"
 	}
 	recent := l.labels.all[max(0, len(l.labels.all)-256):]
-	answers, _ := o.Fitted.Classify(evidence.Vectors(forModel(recent), l.width))
+	answers, _ := o.Fitted.Classify(o.Model.Features.Source(len(recent), func(i int) packed.Row { return recent[i].Row }))
 	var lost, won float32
 	for i, k := range recent {
 		before, after := l.classes.resolve(k.expected.class) == k.Class, answers[i] >= 0 && o.Classes[answers[i]] == k.Class

@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
@@ -46,9 +47,9 @@ func (r *reservoir) clone() *reservoir {
 	return &reservoir{slices.Clone(r.rows), slices.Clone(r.ids), r.offered}
 }
 
-func (r *reservoir) code(c *codec.Coder, width int) {
+func (r *reservoir) code(c *codec.Coder, layout features.Layout) {
 	c.Count(&r.offered)
-	codec.Slice(c, &r.rows, func(row *packed.Row, c *codec.Coder) { packed.Code(c, row, width) })
+	codec.Slice(c, &r.rows, func(row *packed.Row, c *codec.Coder) { layout.CodeRow(c, row) })
 	codec.Slice(c, &r.ids, func(id *uint64, c *codec.Coder) { codec.Int(c, id) })
 	c.Check(len(r.rows) == len(r.ids), "the sample's ids do not match its points")
 }

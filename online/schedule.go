@@ -24,7 +24,8 @@ type schedule struct {
 	points, changes, labels int
 
 	residuals int  // points since then that the projection does not suit
-	urgent    bool // drift or a merge has outdated it
+	novel     int  // labels since then with a category that the features lack
+	urgent    bool // drift, a merge or a new field has outdated it
 }
 
 // blockSize returns the size of the block that starts at the given count of points. The stream
@@ -48,7 +49,7 @@ func (l *Learner) RebuildDue() bool {
 		return false
 	}
 	tuning := l.trainer.Model.Tuning
-	return s.urgent || l.classes.unsampled() || s.residuals > 200+min(points, sample)/16 || points >= s.nextRebuild(sample) ||
+	return s.urgent || l.classes.unsampled() || s.novel >= leastForJob+s.labels/20 || s.residuals > 200+min(points, sample)/16 || points >= s.nextRebuild(sample) ||
 		l.labels.changes-s.changes >= s.patience(max(tuning.Error, 2*tuning.Noise), points, sample)
 }
 
@@ -92,6 +93,6 @@ func (s *schedule) lag(points int, c Config, newClass bool) int {
 
 func (s *schedule) code(c *codec.Coder) {
 	codec.Int(c, &s.version)
-	c.Count(&s.blockEnd, &s.points, &s.changes, &s.labels, &s.residuals)
+	c.Count(&s.blockEnd, &s.points, &s.changes, &s.labels, &s.residuals, &s.novel)
 	c.Bool(&s.urgent)
 }

@@ -3,6 +3,7 @@ package online
 import (
 	"fmt"
 
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/learn/trainer"
 )
@@ -31,6 +32,10 @@ type Status struct {
 	Live, Audit Tally
 	Classes     []ClassStatus // those with labels, in order of name
 
+	// Features lists what the model knows by name. The first Columns of them are the values of X, in order.
+	Features []Feature
+	Columns  int
+
 	Sources []Source // of evidence
 	Chosen  []Setting
 	Limits  []Limit
@@ -57,8 +62,9 @@ type ClassStatus struct {
 func (l *Learner) Status() Status {
 	s := Status{
 		Points: l.window.next, Answered: l.answered, Labels: len(l.labels.byID), Waiting: len(l.waiting.byID),
-		Width: l.width, Drifts: l.drift.count, Snapshot: l.schedule.version, Sources: sources(l.trainer.Pool), Chosen: l.chosen(),
+		Width: l.schema.Width, Drifts: l.drift.count, Snapshot: l.schedule.version, Sources: sources(l.trainer.Pool), Chosen: l.chosen(),
 	}
+	s.Features, s.Columns = l.features(), len(l.schema.Columns)
 	if l.trainer.Graph != nil {
 		s.Nodes = l.trainer.Graph.Nodes().Rows
 	}
@@ -96,7 +102,8 @@ func (l *Learner) Status() Status {
 		{Name: "waiting", Used: s.Waiting, Cap: c.MaxWaiting, Dropped: uint64(l.waiting.expired)},
 		{Name: "ids", Used: held, Cap: c.Window, Dropped: uint64(l.window.first)},
 		{Name: "sample", Used: len(l.reservoir.rows), Cap: trainer.SampleSize(c.MaxNodes), Dropped: uint64(l.reservoir.offered - len(l.reservoir.rows))},
-		{Name: "width", Used: l.width, Cap: MaxWidth},
+		{Name: "width", Used: l.schema.Width, Cap: MaxWidth},
+		{Name: "fields", Used: len(l.schema.Fields), Cap: features.MaxFields},
 	}
 	return s
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/math/packed"
 )
 
 // The verdicts on a label.
@@ -26,10 +26,13 @@ func (l *Learner) Suspects(limit int) []Diagnosis {
 	labels := slices.DeleteFunc(l.labels.live(), func(k *label) bool { return k.Confirmed || k.Weight < 1 })
 	slices.SortFunc(labels, func(a, b *label) int { return cmp.Or(cmp.Compare(b.Doubt, a.Doubt), a.Serial-b.Serial) })
 	labels = labels[:max(0, min(limit, len(labels)))]
-	suspects := make([]Diagnosis, len(labels))
-	for i, neighbors := range l.neighbors(evidence.Vectors(forModel(labels), l.width), labels) {
+	suspects, rows := make([]Diagnosis, len(labels)), make([]packed.Row, len(labels))
+	for i, k := range labels {
+		rows[i] = k.Row
+	}
+	for i, neighbors := range l.neighbors(l.view().vectorsOf(rows), labels) {
 		suspects[i] = l.diagnose(labels[i])
-		suspects[i].Neighbors = neighbors
+		suspects[i].Neighbors, suspects[i].Note = neighbors, l.noteOf(labels[i].note, rows[i])
 	}
 	return suspects
 }

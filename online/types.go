@@ -3,6 +3,7 @@ package online
 import (
 	"errors"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/report"
 )
@@ -11,13 +12,21 @@ import (
 // same answers in both forms, and bytes are quicker.
 type Vector = vec.Vector
 
+// Field is a named value. Package field makes them.
+type Field = field.Field
+
 // Point is one item of the stream. The learner copies what it keeps of it.
 type Point struct {
 	ID     string
 	X      Vector
 	Label  string // its class, or "" if unlabelled
 	Source string // who gave the label
-	Note   string // shown beside the point, and never learned from
+	Note   string // shown beside the point; learned from under [Config.LearnNote], or if the first point has nothing else
+
+	Fields []Field
+	// Columns, if set, names the values of X, of which NaN is then a missing one. For the
+	// numbers of a table it is far quicker than Fields, if the points share one list.
+	Columns []string
 }
 
 // Label gives, changes or retracts the class of a point, before or after it arrives.
@@ -35,6 +44,7 @@ type Answer struct {
 	Top        [3]Score
 	Err        error   // why the point was rejected
 	Outcome    Outcome // of a label on the point, or of one that waited for it
+	Warning    string  // names fields that are new to the model, or that no point has lacked before
 }
 
 // The reasons for an abstention.
@@ -92,4 +102,6 @@ type (
 	Promise   = report.Promise
 	Setting   = report.Setting
 	Limit     = report.Limit
+	Feature   = report.Feature
+	Cause     = report.Cause
 )

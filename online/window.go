@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/math/packed"
 )
 
@@ -186,7 +187,7 @@ func (w *window) index(size int) {
 	}
 }
 
-func (w *window) code(c *codec.Coder, width, classes int) {
+func (w *window) code(c *codec.Coder, layout features.Layout, classes int) {
 	c.Count(&w.first, &w.next)
 	held := 0
 	codec.Slice(c, &w.chunks, func(p **chunk, c *codec.Coder) {
@@ -204,7 +205,7 @@ func (w *window) code(c *codec.Coder, width, classes int) {
 			e.given.code(c, classes)
 			start += int(e.idLen) + int(e.note)
 			c.Check(e.idLen <= MaxIDLength && e.note <= MaxIDLength+MaxNoteLength && start <= int(e.end) && int(e.end) <= len(k.data) &&
-				packed.Fits(k.data[start:e.end], width), "a point lies outside its chunk")
+				layout.Fits(k.data[start:e.end]), "a point lies outside its chunk")
 			start = int(e.end)
 		})
 		c.Check(held%chunkSize == 0 && len(k.entries) > 0 && len(k.entries) <= chunkSize && start == len(k.data), "a chunk has the wrong size")

@@ -92,3 +92,19 @@ type Promise struct {
 	// LabelsNeeded is, if it would answer nothing, about how many more labels that takes.
 	LabelsNeeded int `json:"labels_needed,omitempty"`
 }
+
+// Feature is a name that a model knows.
+type Feature struct {
+	Name    string   `json:"name"`
+	Kind    string   `json:"kind"`               // number, flag, category or text; empty until it has had a value
+	Missing float64  `json:"missing"`            // the share of the points that lacked it
+	StandIn *float32 `json:"stand_in,omitempty"` // a value, such as -9999, that is taken for missing
+	Unused  bool     `json:"unused,omitempty"`   // the labels show no gain from it, for now
+}
+
+// Cause is a field, or a word of one, that an answer rests on.
+type Cause struct {
+	Field  string  `json:"field"`
+	Value  string  `json:"value"`  // the field's value, or the word
+	Weight float32 `json:"weight"` // how far the log-odds of the answer fall without it
+}

@@ -3,21 +3,32 @@ package stream
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Vector holds a point's values, either as floats or as bytes.
 type Vector = vec.Vector
 
-// Point is a vector to answer and learn from. Only X is required.
+// Field is a named value. Package field makes them.
+type Field = field.Field
+
+// Point is something to answer and learn from. It needs X, Fields or a Note.
 type Point struct {
 	ID       string // joins the point to its labels; made from its place in the stream if empty
 	X        Vector
 	Label    string // its class; empty if unlabelled
 	Source   string // who or what gave the label
-	Note     string // a short text or address, shown to people and never learned from
+	Note     string // a text or address to show to people; learned from only if there is nothing else
 	Embedder string // what made the vector, so that two spaces of one width are not mixed
+
+	Fields []Field
+	// Columns, if set, names the values of X, of which NaN is then a missing one. For the
+	// numbers of a table it is far quicker than Fields, if the points share one list.
+	Columns []string
 
 	// Err is set by decoding if the point must be rejected. It is never sent.
 	Err error
@@ -35,38 +46,49 @@ func (p *Point) CheckEmbedder(model string) error {
 // A Decoder decodes points into memory that it reuses. The zero value is ready.
 type Decoder struct {
 	// Rename, if set, is given each field's name and returns the name to read it by.
-	// It lets files with other names for the fields be read by the same rules.
+	// It lets files with other names for the fields be read by the same rules. The
+	// name "fields." takes the value as one of Fields.
 	Rename func(field string) string
 
-	floats []float32
-	bytes  []byte
+	floats     []float32
+	bytes      []byte
+	fields     []Field
+	firstField int      // of the point being read
+	columns    []string // the last in this message
 }
 
-// Reset lets the decoder overwrite the vectors of the points it has returned.
-func (d *Decoder) Reset() { d.floats, d.bytes = d.floats[:0], d.bytes[:0] }
+// Reset lets the decoder overwrite the vectors and fields of the points it has returned.
+func (d *Decoder) Reset() { d.floats, d.bytes, d.fields = d.floats[:0], d.bytes[:0], d.fields[:0] }
 
 // Points appends the points of a message to dst. A bad point is appended too,
 // with its Err set. An error means that the whole message is unreadable, and
 // nothing is appended.
 //
 // Strings and u8 vectors share the memory of body, which must not change while
-// they are in use. Other vectors are valid until Reset.
+// they are in use. Other vectors, and fields, are valid until Reset.
 func (d *Decoder) Points(dst []Point, body []byte) ([]Point, error) {
+	d.columns = nil
 	return decodeBatch(dst, body, d.point, func(p *Point, err error) {
 		if err != nil {
-			p.X, p.Err = Vector{}, err
+			p.X, p.Fields, p.Columns, p.Err = Vector{}, nil, nil, err
 		}
 	})
 }
 
-// ErrNoVector is the Err of a point that lacks only its vector.
-var ErrNoVector = errors.New("x is missing")
+// ErrNoVector is the Err of a point that lacks only its values.
+var ErrNoVector = errors.New("x is missing, and there are no fields and no text")
+
+// longestNote is the most of a text that is kept as the note of a point with other values.
+const longestNote = 2048
 
 func (d *Decoder) point(r *reader, object token, p *Point) {
 	var packed token // x as bytes, which cannot be read until dtype is known
-	var dtype, numpyType string
+	var dtype, numpyType, text string
+	null := -1 // the first place in x that has one
+	d.firstField = len(d.fields)
 	for r.more(&object) {
 		key, value := r.key(), r.next()
+		name := key
 		if d.Rename != nil {
 			key = d.Rename(key)
 		}
@@ -77,18 +99,32 @@ func (d *Decoder) point(r *reader, object token, p *Point) {
 			p.X, packed, numpyType = Vector{}, token{}, ""
 			switch value.kind {
 			case kindArray:
-				p.X.Floats = d.numbers(r, value)
+				p.X.Floats, null = d.numbers(r, value)
 			case kindString, kindBinary:
 				packed = value
 			case kindObject:
 				packed, numpyType = r.numpyArray(value)
+			case kindNull:
 			default:
 				r.wrongType(key, value, "an array of numbers, or bytes")
 			}
+		case "fields":
+			if r.is(key, value, kindObject) {
+				d.field(r, "", value, 0)
+			}
+		case "fields.":
+			d.field(r, name, value, 1)
+		case "columns":
+			d.names(r, value)
+		case "text":
+			if value.kind == kindString {
+				text = strings.ToValidUTF8(value.text, "\ufffd")
+			}
+			r.ignore(value)
 		case "dtype":
 			dtype = r.text(key, value)
 		case "label":
-			p.Label = r.text(key, value)
+			p.Label = r.class(value)
 		case "source":
 			p.Source = r.text(key, value)
 		case "note":
@@ -102,30 +138,60 @@ func (d *Decoder) point(r *reader, object token, p *Point) {
 	if numpyType != "" {
 		dtype = numpyType
 	}
-	switch {
+	if len(d.fields) > d.firstField {
+		p.Fields = slices.Clip(d.fields[d.firstField:])
+	}
+	hasX := packed.kind != kindNull || p.X.Floats != nil
+	if p.Note == "" {
+		if p.Note = text; hasX || p.Fields != nil {
+			p.Note = field.Clip(text, longestNote)
+		}
+	}
+	if !hasX {
+		if p.Fields == nil && p.Note == "" {
+			r.refuse(ErrNoVector)
+		}
+		return
+	}
+	switch p.Columns = d.columns; {
 	case r.problem != nil:
 	case packed.kind != kindNull:
 		p.X = d.unpack(r, packed, dtype)
-	case p.X.Floats == nil:
-		r.refuse(ErrNoVector)
+	case null >= 0 && p.Columns == nil:
+		r.refusef("x[%d] is null; x must be a flat array of numbers", null)
 	}
-	r.checkVector(p.X)
+	r.checkVector(p.X, p.Columns != nil)
 }
 
-func (w *writer) point(p *Point) {
-	w.object(1 + present(p.X.Bytes != nil, p.ID != "", p.Label != "", p.Source != "", p.Note != "", p.Embedder != ""))
+// point writes p, which follows one with the given columns in its message. It returns
+// the columns that hold after it.
+func (w *writer) point(p *Point, columns []string) []string {
+	hasX := p.X.Len() > 0 || len(p.Fields) == 0 && p.Note == ""
+	renames := hasX && !sameNames(p.Columns, columns)
+	w.object(present(hasX, renames, len(p.Fields) > 0, hasX && p.X.Bytes != nil, p.ID != "", p.Label != "", p.Source != "", p.Note != "", p.Embedder != ""))
 	w.optional("id", p.ID)
-	w.vector(p.X)
+	if renames {
+		columns = p.Columns
+		writeList(w.key("columns"), columns, func(w *writer, name *string) { w.text(*name) })
+	}
+	if hasX {
+		w.vector(p.X)
+	}
+	if len(p.Fields) > 0 {
+		w.key("fields").fields(p.Fields)
+	}
 	w.optional("label", p.Label)
 	w.optional("source", p.Source)
 	w.optional("note", p.Note)
 	w.optional("embedder", p.Embedder)
 	w.close('}')
+	return columns
 }
 
 // AppendPoints appends a message that holds the points. Vectors go as bytes.
 func AppendPoints(dst []byte, enc Encoding, points []Point) []byte {
 	w := newWriter(dst, enc)
-	writeList(w, points, (*writer).point)
+	var columns []string
+	writeList(w, points, func(w *writer, p *Point) { columns = w.point(p, columns) })
 	return w.finish()
 }

@@ -137,7 +137,7 @@ func TestBadPointSparesItsNeighbours(t *testing.T) {
 	between := func(bad string) string { return `[{"x":[1]},` + bad + `,{"x":[3]}]` }
 	for bad, cause := range map[string]string{
 		`{"id":"a"}`:                        "x is missing",
-		`{"x":null}`:                        "x is null",
+		`{"x":null}`:                        "x is missing",
 		`{"x":[]}`:                          "no values",
 		`{"x":""}`:                          "no values",
 		`{"x":[null,1]}`:                    "x[0] is null",
@@ -148,10 +148,10 @@ func TestBadPointSparesItsNeighbours(t *testing.T) {
 		`{"x":"[1, 2]"}`:                    "not base64",
 		`{"x":"AACAPwAA"}`:                  "6 bytes",
 		`{"x":"AADAfw=="}`:                  "x[0] is NaN",
-		`{"x":"AAAA","dtype":"float32"}`:    `dtype "float32"`,
+		`{"x":"AAAA","dtype":"real"}`:       `dtype "real"`,
 		`{"x":[1],"label":1.5}`:             "label 1.5",
 		`{"x":[1],"id":9007199254740993.0}`: "not an exact whole number",
-		`{"x":[1],"label":["a"]}`:           "label is an array",
+		`{"x":[1],"label":["a","b"]}`:       "a list of several",
 		`7`:                                 "expected an object",
 		`{"x":[1],"other":` + strings.Repeat("[", 40) + strings.Repeat("]", 40) + `}`: "nests",
 	} {

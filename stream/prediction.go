@@ -14,6 +14,7 @@ type Prediction struct {
 	Scores     [3]Score // best first; unused entries have no Class
 	Reason     string   // why the model abstains
 	Error      string   // in a reply to predict only: why the point was refused
+	Warning    string   // names fields that are new to the model, or unusually missing
 }
 
 func (w *writer) prediction(p *Prediction) {
@@ -22,7 +23,7 @@ func (w *writer) prediction(p *Prediction) {
 		scores++
 	}
 	confident := p.Label != "" || p.Confidence != 0
-	w.object(1 + present(p.ID != "", confident, scores > 0, p.Reason != "", p.Error != ""))
+	w.object(1 + present(p.ID != "", confident, scores > 0, p.Reason != "", p.Error != "", p.Warning != ""))
 	w.optional("id", p.ID)
 	w.key("label").textOrNull(p.Label)
 	if confident {
@@ -37,6 +38,7 @@ func (w *writer) prediction(p *Prediction) {
 	}
 	w.optional("reason", p.Reason)
 	w.optional("error", p.Error)
+	w.optional("warning", p.Warning)
 	w.close('}')
 }
 
@@ -58,6 +60,8 @@ func (r *reader) prediction(object token, p *Prediction) {
 			}
 		case "reason":
 			p.Reason = r.text(key, value)
+		case "warning":
+			p.Warning = r.text(key, value)
 		case "error":
 			p.Error = r.text(key, value)
 		default:

@@ -59,6 +59,7 @@ type Publisher struct {
 	topic    Topic
 	items    int
 	labelled bool
+	columns  []string // the last named in it
 
 	item []byte // the point or label being added
 }
@@ -75,13 +76,28 @@ func (c *Client) NewPublisher(opt PublishOptions) *Publisher {
 	return p
 }
 
-// Point adds a point to the batch, and keeps no reference to it. It blocks
-// while too much is unacknowledged.
+// Point adds a point to the batch, and keeps no reference to any of it but Columns,
+// which must not change. It blocks while too much is unacknowledged.
 func (p *Publisher) Point(ctx context.Context, point Point) error {
-	w := newWriter(p.item[:0], p.encoding)
-	w.point(&point)
-	p.item = w.finish()
-	return p.add(ctx, TopicPoints, point.ID, point.Label != "")
+	for {
+		if p.items == 0 {
+			p.columns = nil
+		}
+		w := newWriter(p.item[:0], p.encoding)
+		columns := w.point(&point, p.columns)
+		// In a new message it must name its columns again.
+		if p.item = w.finish(); p.columns != nil && !p.hasRoom(TopicPoints) {
+			if err := p.Send(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		err := p.add(ctx, TopicPoints, point.ID, point.Label != "")
+		if err == nil {
+			p.columns = columns
+		}
+		return err
+	}
 }
 
 // Label adds a label, after the points added so far.
@@ -95,11 +111,15 @@ func (p *Publisher) Label(ctx context.Context, label Label) error {
 // arrayRoom is the most that the brackets or the length of a batch take.
 const arrayRoom = 5
 
+func (p *Publisher) hasRoom(topic Topic) bool {
+	return topic == p.topic && len(p.body)+len(p.item)+2 <= min(p.pipe.maxBody, 1<<20)
+}
+
 func (p *Publisher) add(ctx context.Context, topic Topic, id string, labelled bool) error {
 	if len(p.item)+arrayRoom > p.pipe.maxBody {
 		return fmt.Errorf("%q takes %d bytes: %w", clip(id, 64), len(p.item), ErrTooLarge)
 	}
-	if topic != p.topic || len(p.body)+len(p.item)+2 > min(p.pipe.maxBody, 1<<20) {
+	if !p.hasRoom(topic) {
 		if err := p.Send(ctx); err != nil {
 			return err
 		}

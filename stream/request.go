@@ -3,8 +3,11 @@ package stream
 import (
 	"bytes"
 	"cmp"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/report"
 )
 
@@ -75,17 +78,49 @@ type QueriesReply struct {
 // Explanation answers explain.
 type Explanation struct {
 	Prediction Prediction `json:"prediction"`
-	Neighbors  []Neighbor `json:"neighbors"` // nearest first
+	Neighbors  []Neighbor `json:"neighbors"`        // nearest first
+	Causes     []Cause    `json:"causes,omitempty"` // weightiest first
 }
 
 // Record answers lookup.
 type Record struct {
-	ID    string     `json:"id"`
-	Note  string     `json:"note,omitempty"`
-	Label string     `json:"label,omitempty"`
-	X     []float32  `json:"x,omitempty"` // as the model keeps it, which may be rounded
-	Then  Prediction `json:"then"`        // the answer when the point came
-	Now   Prediction `json:"now"`
+	ID     string         `json:"id"`
+	Note   string         `json:"note,omitempty"`
+	Label  string         `json:"label,omitempty"`
+	X      []float32      `json:"x,omitempty"`      // as the model keeps it, which may be rounded
+	Fields map[string]any `json:"fields,omitempty"` // all that is not in X
+	Then   Prediction     `json:"then"`             // the answer when the point came
+	Now    Prediction     `json:"now"`
+}
+
+// SetFields sets Fields from a list.
+func (r *Record) SetFields(fields []Field) {
+	for i, f := range fields {
+		if i == 0 {
+			r.Fields = make(map[string]any)
+		}
+		r.Fields[f.Name] = f.Value()
+	}
+}
+
+// Point returns the record's values as a point.
+func (r *Record) Point() Point {
+	p := Point{ID: r.ID, X: Vector{Floats: r.X}}
+	for _, name := range slices.Sorted(maps.Keys(r.Fields)) {
+		f := field.Missing(name)
+		switch v := r.Fields[name].(type) {
+		case string:
+			f = field.String(name, v)
+		case bool:
+			f = field.Flag(name, v)
+		case float32:
+			f = field.Number(name, v)
+		case float64:
+			f = field.Number(name, float32(v))
+		}
+		p.Fields = append(p.Fields, f)
+	}
+	return p
 }
 
 // Snapshot describes the stored result of a batch job.
@@ -132,4 +167,6 @@ type (
 	Promise   = report.Promise
 	Setting   = report.Setting
 	Limit     = report.Limit
+	Feature   = report.Feature
+	Cause     = report.Cause
 )

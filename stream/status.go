@@ -31,6 +31,11 @@ type Status struct {
 	PerClass []ClassStatus `json:"per_class,omitempty"`
 
 	Sources []Source `json:"sources,omitempty"`
+
+	// Features lists what the model knows by name. The first Columns of them are the values of x, in order.
+	Features []Feature `json:"features,omitempty"`
+	Columns  int       `json:"columns,omitempty"`
+
 	// Chosen names the model's settings, those it chose itself among them.
 	Chosen []Setting `json:"chosen,omitempty"`
 	Limits []Limit   `json:"limits,omitempty"`

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"math"
@@ -16,7 +17,7 @@ import (
 
 var errEmptyVector = errors.New("x has no values")
 
-func (r *reader) checkVector(x Vector) {
+func (r *reader) checkVector(x Vector, named bool) {
 	if x.Len() == 0 {
 		r.refuse(errEmptyVector)
 	}
@@ -24,7 +25,7 @@ func (r *reader) checkVector(x Vector) {
 		return
 	}
 	for i, v := range x.Floats {
-		if math.IsNaN(float64(v)) {
+		if math.IsNaN(float64(v)) && !named {
 			r.refusef("x[%d] is NaN", i)
 			return
 		} else if math.IsInf(float64(v), 0) {
@@ -34,20 +35,26 @@ func (r *reader) checkVector(x Vector) {
 	}
 }
 
-// numbers reads x as an array. The result is not nil.
-func (d *Decoder) numbers(r *reader, array token) []float32 {
+// numbers reads x as an array. The result is not nil. A null is NaN, and it
+// returns the place of the first, or -1.
+func (d *Decoder) numbers(r *reader, array token) (x []float32, null int) {
+	null = -1
 	d.floats = slices.Grow(d.floats, 1)
 	start := len(d.floats)
 	for d.floats = r.floats(d.floats, &array); r.more(&array); d.floats = r.floats(d.floats, &array) {
 		t := r.next()
 		f, ok := t.float32()
-		if !ok && r.problem == nil {
+		if t.kind == kindNull {
+			if f = float32(math.NaN()); null < 0 {
+				null = len(d.floats) - start
+			}
+		} else if !ok && r.problem == nil {
 			r.refusef("x[%d] is %v; x must be a flat array of numbers", len(d.floats)-start, t.kind)
 		}
 		r.ignore(t)
 		d.floats = append(d.floats, f)
 	}
-	return slices.Clip(d.floats[start:])
+	return slices.Clip(d.floats[start:]), null
 }
 
 // dtypeSize returns the bytes in a value of a dtype, or 0 if there is no such dtype.
@@ -67,10 +74,11 @@ func dtypeSize(dtype string) int {
 
 // unpack reads x as little-endian bytes, which a string holds in base64.
 func (d *Decoder) unpack(r *reader, packed token, dtype string) Vector {
-	if dtype == "" {
-		dtype = "f32"
-	}
 	size := dtypeSize(dtype)
+	if size == 0 {
+		dtype = cmp.Or(numpyTypes[dtype], dtype, "f32")
+		size = dtypeSize(dtype)
+	}
 	if size == 0 {
 		r.refusef("dtype %q is not one of f32, f64, f16, u8 and i8", clip(dtype, 32))
 		return Vector{}
@@ -114,7 +122,10 @@ func (d *Decoder) unpack(r *reader, packed token, dtype string) Vector {
 	return Vector{Floats: x}
 }
 
-var numpyTypes = map[string]string{"<f4": "f32", "<f8": "f64", "<f2": "f16", "|u1": "u8", "|i1": "i8"}
+var numpyTypes = map[string]string{
+	"<f4": "f32", "<f8": "f64", "<f2": "f16", "|u1": "u8", "|i1": "i8",
+	"float32": "f32", "float64": "f64", "float16": "f16", "uint8": "u8", "int8": "i8",
+}
 
 // numpyArray reads x as the map that Python's msgpack-numpy makes of an array.
 func (r *reader) numpyArray(object token) (data token, dtype string) {

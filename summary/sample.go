@@ -23,10 +23,13 @@ type Sample struct {
 	// should adopt this one's snapshot.
 	AdoptBy int
 
-	Width    int
-	Metric   Metric
-	MaxNodes int
-	Seed     uint64
+	Width int
+	// Named says that the values have names, and Late that the first point had no vector.
+	// With either, or with fields, Rows holds records in wick's own form.
+	Named, Late bool
+	Metric      Metric
+	MaxNodes    int
+	Seed        uint64
 	// VerdictsOnly says that the learner will take only the labels' verdicts.
 	VerdictsOnly bool
 
@@ -45,7 +48,7 @@ type SampleLabel struct {
 	Confirmed bool
 }
 
-var sampleFormat = codec.Format{Name: "sample", Magic: "wicksamp", Version: 1}
+var sampleFormat = codec.Format{Name: "sample", Magic: "wicksamp", Version: 2}
 
 // MarshalBinary returns the sample in its stored form.
 func (s *Sample) MarshalBinary() ([]byte, error) { return sampleFormat.Marshal(s.code) }
@@ -65,6 +68,10 @@ func (s *Sample) code(c *codec.Coder) {
 	codec.Int(c, &s.Seed)
 	c.Bool(&s.VerdictsOnly)
 	row := func(row *[]byte, c *codec.Coder) { packed.Code(c, row, s.Width) }
+	if c.Version() > 1 {
+		c.Bool(&s.Named, &s.Late)
+		row = func(row *[]byte, c *codec.Coder) { c.Frozen(row) } // a job reads any bytes safely
+	}
 	codec.Slice(c, &s.Rows, row)
 	codec.Texts(c, &s.Classes)
 	codec.Slice(c, &s.Labels, func(l *SampleLabel, c *codec.Coder) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wickml/wick/internal/learn/diffuse"
 	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/forest"
 	"github.com/wickml/wick/internal/learn/heldout"
 	"github.com/wickml/wick/internal/learn/model"
@@ -33,12 +34,13 @@ type job struct {
 	rows   packed.Source
 	labels []*evidence.Label
 
-	model   *model.Model
-	forest  *forest.Forest // nil unless the data is a table
-	points  vec.Matrix     // the rows, embedded
-	links   []diffuse.Link
-	anchors *summary.Anchors
-	tuner   *heldout.Tuner
+	features *features.Encoder
+	model    *model.Model
+	forest   *forest.Forest // nil unless the data is a table
+	points   vec.Matrix     // the rows, embedded
+	links    []diffuse.Link
+	anchors  *summary.Anchors
+	tuner    *heldout.Tuner
 }
 
 // Run makes a snapshot from s. The same sample gives the same snapshot.
@@ -46,11 +48,11 @@ func Run(ctx context.Context, s *summary.Sample) (*summary.Snapshot, error) {
 	if len(s.Rows) == 0 {
 		return nil, ErrTooFew
 	}
-	j := &job{Sample: s, rows: packed.Rows(s.Rows, s.Width)}
+	j := &job{Sample: s}
 	for _, l := range s.Labels {
 		j.labels = append(j.labels, &evidence.Label{Class: l.Class, Serial: l.Serial, Number: l.Number, Row: l.Row, Weight: l.Weight, Confirmed: l.Confirmed})
 	}
-	for _, stage := range []func(){j.chooseSpace, j.placeAnchors, j.learnLabels, func() { j.learnSample(ctx) }} {
+	for _, stage := range []func(){j.makeFeatures, j.chooseSpace, j.placeAnchors, j.learnLabels, func() { j.learnSample(ctx) }} {
 		if stage(); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -65,17 +67,25 @@ const (
 	leastTreeLabels = 24
 )
 
+// makeFeatures turns the rows into vectors.
+func (j *job) makeFeatures() {
+	j.features = evidence.FitFeatures(features.Layout{Width: j.Width, Named: j.Named, Late: j.Late}, j.Rows, j.labels, len(j.Classes), j.Seed)
+	j.rows = j.features.Rows(j.Rows)
+}
+
 func (j *job) chooseSpace() {
-	labelled := evidence.Labelled(j.labels, j.Width, len(j.Classes))
-	metric, weights := space.Choose(j.Metric, j.rows, labelled, nil)
-	if len(j.labels) >= leastTreeLabels && len(j.Classes) > 1 && (j.Width <= tableWidth || !metric.Angular() && metric != space.Raw) {
+	width, asked := j.features.Width(), j.features.Metric(j.Metric)
+	labelled := evidence.Labelled(j.labels, width, len(j.Classes))
+	metric, weights := space.Choose(asked, j.rows, labelled, nil)
+	if len(j.labels) >= leastTreeLabels && len(j.Classes) > 1 && (width <= tableWidth || !metric.Angular() && metric != space.Raw) {
 		var importance []float32
-		j.forest, importance = evidence.Grow(evidence.TreeLabels(j.labels, j.Width), evidence.Shape{Width: j.Width, Classes: len(j.Classes)}, 12*forest.Folds, j.Seed)
+		j.forest, importance = evidence.Grow(evidence.TreeLabels(j.labels, width), evidence.Shape{Width: width, Classes: len(j.Classes)}, 12*forest.Folds, j.Seed)
 		if !metric.Angular() {
-			metric, weights = space.Choose(j.Metric, j.rows, labelled, space.Weights(importance))
+			metric, weights = space.Choose(asked, j.rows, labelled, space.Weights(importance))
 		}
 	}
 	j.model = model.New(space.Fit(j.rows, metric, weights, j.Seed), model.NewPool())
+	j.model.Features = j.features
 }
 
 // learnLabels tunes the model, judges the labels and spreads them.

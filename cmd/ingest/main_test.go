@@ -255,7 +255,7 @@ func TestTroubleShowsInTheExitStatus(t *testing.T) {
 	rejected := r.file("id,a,b,label\ns,1,2," + strings.Repeat("x", 1+online.MaxLabelLength) + "\nt,3,4,\n")
 	r.fails("rejected 1 row", rejected)
 	r.fails("rejected 1 row", rejected) // and not forgotten the second time
-	r.fails("another order", r.file("a,b\n1,2\n"), r.file("b,a\n3,4\n"))
+	r.fails(`not seen before: "d"`, r.file("b,a\n1,2\n"), r.file("a,d\n3,4\n"))
 	r.has(4, 0)
 	r.fails("no such file", r.file(lines(0, 5)), "missing.csv")
 	r.fails("no learner is running", r.file(lines(0, 5)), "--model", "other", "--timeout", "1s")

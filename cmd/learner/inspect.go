@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -35,6 +36,9 @@ func (c *lookupCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 	t.Row("id", record.ID)
 	t.Row("note", record.Note)
 	t.Row("label", record.Label)
+	for _, f := range record.Point().Fields {
+		t.Row("field "+f.Name, fmt.Sprint(cmp.Or[any](f.Value(), "missing")))
+	}
 	t.Row("then", answer(record.Then))
 	t.Row("now", answer(record.Now))
 	return t.Flush()
@@ -91,7 +95,7 @@ func (c *explainCommand) Run(ctx context.Context, root *commands, std cli.IO) er
 			if err != nil {
 				return stream.Explanation{}, err
 			}
-			point = &stream.Point{ID: c.ID, X: stream.Vector{Floats: record.X}}
+			point = new(record.Point())
 		}
 		return client.Explain(ctx, *point)
 	})
@@ -100,6 +104,16 @@ func (c *explainCommand) Run(ctx context.Context, root *commands, std cli.IO) er
 	}
 	if err := report(std.Out, c.jsonFlag, why, "answer: "+answer(why.Prediction)); err != nil || c.JSON {
 		return err
+	}
+	if len(why.Causes) > 0 {
+		t := cli.NewTable(std.Out, false, "field", "value or word", "weight")
+		for _, cause := range why.Causes {
+			t.Row(cause.Field, cause.Value, fmt.Sprintf("%.2f", cause.Weight))
+		}
+		if err := t.Flush(); err != nil {
+			return err
+		}
+		fmt.Fprintln(std.Out)
 	}
 	t := cli.NewTable(std.Out, false, "neighbour", "label", "distance", "note")
 	for _, n := range why.Neighbors {

@@ -28,7 +28,7 @@ func (c *statusCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 		return printJSON(std.Out, s)
 	}
 	return errors.Join(printOverview(std.Out, &s), printTradeoff(std.Out, s.Tradeoff), printClasses(std.Out, s.PerClass),
-		printSources(std.Out, s.Sources), printLimits(std.Out, s.Limits))
+		printFeatures(std.Out, s.Features), printSources(std.Out, s.Sources), printLimits(std.Out, s.Limits))
 }
 
 func printOverview(w io.Writer, s *stream.Status) error {
@@ -121,6 +121,28 @@ func printClasses(w io.Writer, classes []stream.ClassStatus) error {
 	t := cli.NewTable(w, false, "class", "labels", "scored", "recall", "baseline")
 	for _, class := range classes {
 		t.Row(class.Name, number(class.Labels), number(class.Scored), percent(class.Recall), percent(class.BaselineRecall))
+	}
+	return t.Flush()
+}
+
+func printFeatures(w io.Writer, features []stream.Feature) error {
+	const shown = 64
+	if len(features) == 0 {
+		return nil
+	}
+	fmt.Fprintln(w)
+	t := cli.NewTable(w, false, "feature", "kind", "missing", "")
+	for _, f := range features[:min(len(features), shown)] {
+		var remark string
+		if f.Unused {
+			remark = "of no use so far"
+		} else if f.StandIn != nil {
+			remark = fmt.Sprint(*f.StandIn, " is taken for missing")
+		}
+		t.Row(f.Name, f.Kind, percent(&f.Missing), remark)
+	}
+	if len(features) > shown {
+		t.Row(fmt.Sprintf("and %d more", len(features)-shown), "", "", "--json has them all")
 	}
 	return t.Flush()
 }

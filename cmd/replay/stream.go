@@ -55,6 +55,7 @@ func (c *streamCommand) Run(ctx context.Context, std cli.IO) (err error) {
 	go cli.PaceCollector(ctx)
 	c.badRows.Log = std.Err
 	c.Reading.Input, c.Reading.OnBadRow, c.Reading.ExpectedWidth = std.In, c.badRows.Report, c.Learner.Width
+	c.Reading.LongNotes = c.Learner.LearnNote
 	c.Reading.VerifyLater = true // eval.Run sees to it
 	set, err := c.load(std.Err)
 	if err != nil {

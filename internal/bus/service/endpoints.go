@@ -84,13 +84,13 @@ func (m *model) explain(_ context.Context, q request) ([]byte, error) {
 	var e online.Explanation
 	m.readLong(func() {
 		if admit(p, m.Settings.Embedder) {
-			e, p.Err = m.learner.Explain(p.X)
+			e, p.Err = m.learner.ExplainPoint(point(p))
 		}
 	})
 	if p.Err != nil {
 		return nil, p.Err
 	}
-	return stream.Marshal(q.encoding, stream.Explanation{Prediction: prediction(p.ID, &e.Answer), Neighbors: orEmpty(e.Neighbors)})
+	return stream.Marshal(q.encoding, stream.Explanation{Prediction: prediction(p.ID, &e.Answer), Neighbors: orEmpty(e.Neighbors), Causes: e.Causes})
 }
 
 // status replies once the feed has all that the reply counts, so that a client
@@ -101,10 +101,10 @@ func (l leaderAPI) status(ctx context.Context, q request) ([]byte, error) {
 	_, _ = l.view.store.Input.State(ctx) // for the lag; the last one will do if this fails
 	status := l.view.status()
 	_, _ = l.commits.await(ctx, func(t committed) bool { return t.at.Seq >= status.Seq })
-	// A thousand classes with long names can overflow a message.
-	all := status.PerClass
-	return fit(q, len(all), func(n int) stream.Status {
-		status.PerClass = all[:n]
+	// A thousand classes or features with long names can overflow a message.
+	classes, features := status.PerClass, status.Features
+	return fit(q, max(len(classes), len(features)), func(n int) stream.Status {
+		status.PerClass, status.Features = classes[:min(n, len(classes))], features[:min(n, len(features))]
 		return status
 	})
 }
@@ -153,6 +153,7 @@ func (m *model) lookup(q request, args stream.Request) ([]byte, error) {
 		if r, ok := m.learner.Lookup(args.ID); ok {
 			reply = stream.Record{ID: r.ID, Note: r.Note, Label: r.Label, X: make([]float32, r.X.Len()), Then: prediction("", &r.Then), Now: prediction("", &r.Now)}
 			r.X.CopyTo(reply.X)
+			reply.SetFields(r.Fields)
 		}
 	})
 	if reply.ID == "" {

@@ -62,7 +62,7 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 	m.points = m.points[:0]
 	for i := range entries {
 		if p := &entries[i].point; admit(p, m.Settings.Embedder) {
-			m.points = append(m.points, online.Point{ID: p.ID, X: p.X, Label: p.Label, Source: p.Source, Note: p.Note})
+			m.points = append(m.points, point(p))
 		}
 	}
 	if len(m.points) >= m.learner.BlockLeft() {

@@ -15,7 +15,7 @@ const askedLately = time.Minute
 
 // predictor is what a predict needs of the model.
 type predictor struct {
-	predict  func(dst []online.Answer, xs []online.Vector) []online.Answer
+	predict  func(dst []online.Answer, points []online.Point) []online.Answer
 	embedder string
 	seq      uint64
 }
@@ -25,7 +25,7 @@ type predictor struct {
 func (m *model) freeze() {
 	if m.frozen.Load() == nil && time.Now().UnixNano()-m.asked.Load() < int64(askedLately) {
 		if p := m.learner.Predictor(); p != nil {
-			m.frozen.Store(&predictor{p.Predict, m.Settings.Embedder, m.at.Seq})
+			m.frozen.Store(&predictor{p.PredictPoints, m.Settings.Embedder, m.at.Seq})
 		}
 	}
 }
@@ -40,14 +40,14 @@ func (m *model) ask(f func(predictor)) {
 		m.mu.RLock()
 	}
 	defer m.mu.RUnlock()
-	f(predictor{m.learner.Predict, m.Settings.Embedder, m.at.Seq})
+	f(predictor{m.learner.PredictPoints, m.Settings.Embedder, m.at.Seq})
 }
 
 // predictScratch is the memory that one predict needs.
 type predictScratch struct {
 	decoder stream.Decoder
 	points  []stream.Point
-	xs      []online.Vector
+	good    []online.Point
 	answers []online.Answer
 	reply   stream.PredictReply
 }
@@ -63,13 +63,13 @@ func (m *model) predict(_ context.Context, q request) (_ []byte, err error) {
 	}
 	m.asked.Store(q.came.UnixNano())
 	m.ask(func(a predictor) {
-		s.xs = s.xs[:0]
+		s.good = s.good[:0]
 		for i := range s.points {
 			if p := &s.points[i]; admit(p, a.embedder) {
-				s.xs = append(s.xs, p.X)
+				s.good = append(s.good, point(p))
 			}
 		}
-		s.answers, s.reply.Seq = a.predict(s.answers[:0], s.xs), a.seq
+		s.answers, s.reply.Seq = a.predict(s.answers[:0], s.good), a.seq
 	})
 
 	s.reply.Predictions = s.reply.Predictions[:0]

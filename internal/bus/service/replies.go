@@ -24,8 +24,12 @@ func convert[From, To any](list []From, f func(From) To) []To {
 // orEmpty keeps a list from being null on the wire.
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
+func point(p *stream.Point) online.Point {
+	return online.Point{ID: p.ID, X: p.X, Label: p.Label, Source: p.Source, Note: p.Note, Fields: p.Fields, Columns: p.Columns}
+}
+
 func prediction(id string, a *online.Answer) stream.Prediction {
-	p := stream.Prediction{ID: id, Label: a.Label, Confidence: a.Confidence, Scores: a.Top, Reason: a.Reason}
+	p := stream.Prediction{ID: id, Label: a.Label, Confidence: a.Confidence, Scores: a.Top, Reason: a.Reason, Warning: a.Warning}
 	if a.Err != nil {
 		p.Error = a.Err.Error()
 	}
@@ -95,6 +99,8 @@ func (v view) status() stream.Status {
 		Rejected: own.Rejected,
 		Nodes:    l.Nodes,
 		Width:    l.Width,
+		Features: l.Features,
+		Columns:  l.Columns,
 		Embedder: own.Settings.Embedder,
 		Role:     string(v.role),
 		Digest:   fmt.Sprintf("%08x", at.Digest),

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 )
 
 // array is an NPY or IDX array whose header has been read.
@@ -108,4 +109,18 @@ func (a *array) column() (column, error) {
 		}
 	}
 	return c, a.end()
+}
+
+// numbers reads all of an array that has one number a row.
+func (a *array) numbers() ([]float64, error) {
+	c, err := a.column()
+	values := make([]float64, len(c.codes))
+	for i := range values {
+		if text := c.at(i); text == "true" {
+			values[i] = 1
+		} else if values[i], _ = strconv.ParseFloat(text, 64); text == "" {
+			values[i] = math.NaN()
+		}
+	}
+	return values, err
 }

@@ -13,13 +13,13 @@ import (
 
 // arrayRows reads an array of points, with their labels and ids if there are any.
 type arrayRows struct {
-	x           *array
-	labels, ids column
-	rows, width int
-	next        int
-	mapped      []byte // all of the array, if it is read where it lies
-	columns     []int  // in Fortran order, the place of each value of a row
-	buffer      []byte
+	x                  *array
+	labels, ids, notes column
+	rows, width        int
+	next               int
+	mapped             []byte // all of the array, if it is read where it lies
+	columns            []int  // in Fortran order, the place of each value of a row
+	buffer             []byte
 }
 
 // newArrayRows takes each row of x as a point. An array of one dimension is a single point.
@@ -100,7 +100,7 @@ func (s *arrayRows) read() ([]Row, error) {
 		store := vectorStore{expected: to - from}
 		for i := from; i < to; i++ {
 			row, data := &rows[i], block[i*rowBytes:(i+1)*rowBytes:(i+1)*rowBytes]
-			row.ID, row.Label = s.ids.at(s.next+i), s.labels.at(s.next+i)
+			row.ID, row.Label, row.Note = s.ids.at(s.next+i), s.labels.at(s.next+i), s.notes.at(s.next+i)
 			if t.isNative() {
 				row.X, row.err = store.adopt(t.view(data))
 				continue
@@ -137,19 +137,19 @@ func (s *arrayRows) nextBytes(n int) ([]byte, error) {
 	return s.buffer, nil
 }
 
-// labelRows reads the labels of an array without points.
+// labelRows reads arrays of labels or texts without vectors.
 type labelRows struct {
-	labels, ids column
-	next        int
+	labels, ids, notes column
+	next               int
 }
 
 func (s *labelRows) read() ([]Row, error) {
-	rows := make([]Row, min(len(s.labels.codes)-s.next, blockRows))
+	rows := make([]Row, min(max(len(s.labels.codes), len(s.notes.codes))-s.next, blockRows))
 	if len(rows) == 0 {
 		return nil, io.EOF
 	}
 	for i := range rows {
-		rows[i] = Row{ID: s.ids.at(s.next), Label: s.labels.at(s.next)}
+		rows[i] = Row{ID: s.ids.at(s.next), Label: s.labels.at(s.next), Note: s.notes.at(s.next)}
 		s.next++
 	}
 	return rows, nil

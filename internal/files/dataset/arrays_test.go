@@ -117,7 +117,7 @@ func TestFolder(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	reading{refusal: "are not in it"}.compare(t, loadPath(t, dir, Options{}))
+	reading{refusal: "one kind"}.compare(t, loadPath(t, dir, Options{}))
 	add("t10k-images.idx3-ubyte", idx([]byte{3, 4}, 1, 1, 2))
 	add("train-images-idx3-ubyte.gz", gzipped(idx([]byte{1, 2}, 1, 1, 2)))
 	add("train-labels-idx1-ubyte.gz", gzipped(idx([]byte{7}, 1)))

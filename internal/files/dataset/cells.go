@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/math/decimal"
 )
 
@@ -19,11 +20,10 @@ const (
 	kindText
 	kindNumber
 	kindVector
+	kindOther // in Parquet: a date, a map and so on
 )
 
 var (
-	missingValues = []string{"", "na", "n/a", "#n/a", "null", "none", "nan", "<na>", "?", "-"}
-
 	// formattedNumber has thousands separators or an accountant's minus. It is refused rather than taken for text.
 	formattedNumber = regexp.MustCompile(`^([-+]?[1-9]\d{0,2}([.,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?|\(\d+([.,]\d+)?\)|\d[\d.,]*-)$`)
 	// vectorWrapping is how NumPy and PyTorch print an array, or one value of a list.
@@ -42,7 +42,17 @@ func parseNumber(text string) (float32, bool) {
 	return float32(v), err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-// parseCell reads a number or a truth value.
+// bare takes a currency or percent sign off a number.
+func bare(cell string) string {
+	return strings.TrimSpace(strings.Map(func(c rune) rune {
+		if c == '%' || unicode.Is(unicode.Sc, c) {
+			return -1
+		}
+		return c
+	}, cell))
+}
+
+// parseCell reads a number, an amount of money, a percentage or a truth value.
 func parseCell(cell string, decimalComma bool) (float32, bool) {
 	if decimalComma {
 		if strings.Contains(cell, ".") {
@@ -53,6 +63,11 @@ func parseCell(cell string, decimalComma bool) (float32, bool) {
 	if v, ok := parseNumber(cell); ok {
 		return v, true
 	}
+	if v, ok := parseNumber(bare(cell)); ok && strings.HasSuffix(cell, "%") {
+		return v / 100, true
+	} else if ok {
+		return v, true
+	}
 	if strings.EqualFold(cell, "true") {
 		return 1, true
 	}
@@ -60,14 +75,14 @@ func parseCell(cell string, decimalComma bool) (float32, bool) {
 }
 
 func isMissing(cell string) bool {
-	return len(cell) <= 4 && slices.Contains(missingValues, strings.ToLower(cell))
+	return field.IsBlank(cell) || cell == "None" || cell == "-" || cell == "." || len(cell) <= 4 && field.IsBlank(strings.ToUpper(cell))
 }
 
 func kindOf(cell string) kind {
 	if isMissing(cell) {
 		return kindBlank
 	}
-	if _, ok := parseCell(cell, strings.Contains(cell, ",")); ok || formattedNumber.MatchString(cell) {
+	if _, ok := parseCell(cell, strings.Contains(cell, ",")); ok || formattedNumber.MatchString(bare(cell)) {
 		return kindNumber
 	}
 	if x, err := appendVector(nil, cell); len(x) > 1 || len(x) == 1 && err == nil || errors.Is(err, errElided) {

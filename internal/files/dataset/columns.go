@@ -6,14 +6,20 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/wickml/wick/field"
 )
 
 // use is what becomes of a table's column.
 type use uint8
 
 const (
-	useNot use = iota
-	useFeature
+	useNot     use = iota
+	useFeature     // a value of X
+	useField
 	useVector
 	useID
 	useIndex
@@ -45,6 +51,8 @@ type columns struct {
 	kinds    []kind
 	nameless bool
 	uses     []use
+	features []string // the name of each column that is a feature
+	numbers  int      // that are in X
 }
 
 var (
@@ -66,7 +74,7 @@ func (r *Reader) assign(c *columns) error {
 		return err
 	}
 	c.uses = make([]use, len(c.names))
-	if (!c.nameless || c.names[0] == "index") && !skipped[0] && c.kinds[0] != kindBlank && len(c.names) > 1 && found.id < 0 {
+	if (!c.nameless || c.names[0] == "index") && !skipped[0] && c.kinds[0] != kindBlank && len(c.names) > 1 && found.id < 0 && r.opt.IDColumn != noColumn {
 		r.useIndex(c, &found)
 	}
 	for u, j := range map[use]int{useID: found.id, useLabel: found.label, useVector: found.vector, useSource: found.source, useNote: found.note} {
@@ -85,8 +93,11 @@ func (r *Reader) assign(c *columns) error {
 	if found.label >= 0 {
 		r.info.Labels = "column " + c.title(found.label)
 	}
+	if found.source >= 0 {
+		r.info.note("sources of labels: column %s", c.title(found.source))
+	}
 	if r.labelsOnly {
-		return nil
+		return r.useFeatures(c, skipped, true)
 	}
 	if found.vector >= 0 {
 		r.info.note("vectors: column %s", c.title(found.vector))
@@ -103,8 +114,6 @@ func (r *Reader) tableRoles(c *columns) (found roles, skipped []bool, err error)
 	for _, name := range r.opt.SkipColumns {
 		if j := findGiven(c.names, name); j >= 0 {
 			skipped[j] = !r.labelsOnly || r.alone
-		} else if !r.labelsOnly {
-			return found, nil, fmt.Errorf("there is no column %s to skip among %s", Quote(name), list(c.names))
 		}
 	}
 	if found, err = r.findRoles(c.names, "column"); err != nil {
@@ -118,7 +127,7 @@ func (r *Reader) tableRoles(c *columns) (found roles, skipped []bool, err error)
 	if found.source >= 0 && c.kinds[found.source] != kindText && !r.labelsOnly {
 		found.source = -1
 	}
-	if found.note >= 0 && c.kinds[found.note] != kindText && r.opt.NoteColumn == "" {
+	if found.note >= 0 && c.kinds[found.note] >= kindNumber && r.opt.NoteColumn == "" {
 		found.note = -1
 	}
 	free := func(want func(j int) bool) (places []int) {
@@ -136,12 +145,10 @@ func (r *Reader) tableRoles(c *columns) (found roles, skipped []bool, err error)
 	if r.opt.VectorColumn != "" || found.vector >= 0 && c.kinds[found.vector] == kindVector {
 		return found, skipped, nil
 	}
-	vectors, numbers := free(func(j int) bool { return c.kinds[j] == kindVector }), free(func(j int) bool { return c.kinds[j] == kindNumber })
+	vectors := free(func(j int) bool { return c.kinds[j] == kindVector })
 	switch found.vector = -1; {
 	case len(vectors) > 1:
 		err = fmt.Errorf("columns %s and %s both hold vectors; choose with --vector-column", c.title(vectors[0]), c.title(vectors[1]))
-	case len(vectors) == 1 && len(numbers) > 2:
-		err = fmt.Errorf("column %s holds vectors, and %d others hold numbers; take it with --vector-column, or them with --skip-columns", c.title(vectors[0]), len(numbers))
 	case len(vectors) == 1:
 		found.vector = vectors[0]
 	}
@@ -157,7 +164,7 @@ func (r *Reader) labelTableRoles(c *columns, found *roles, free []int) error {
 		return errors.New("none of its columns is called label; name that column with --label-column")
 	}
 	free = slices.DeleteFunc(free, func(j int) bool { return !c.nameless && pandasIndex.MatchString(c.names[j]) })
-	if i := slices.IndexFunc(free, func(j int) bool { return len(free) == 1 || idLike.MatchString(c.names[j]) }); found.id < 0 && i >= 0 {
+	if i := slices.IndexFunc(free, func(j int) bool { return len(free) == 1 || idLike.MatchString(c.names[j]) }); found.id < 0 && i >= 0 && r.opt.IDColumn != noColumn {
 		found.id = free[i]
 	}
 	return nil
@@ -179,44 +186,36 @@ func (r *Reader) useIndex(c *columns, found *roles) {
 	}
 }
 
-// useFeatures makes features of the columns of numbers that have no other use, unless there is a column of vectors.
+// useFeatures makes features of the columns that have no other use. Numbers are X, unless there are vectors.
 func (r *Reader) useFeatures(c *columns, skipped []bool, hasVectors bool) error {
-	var text, empty, others []string
-	for j, name := range c.names {
-		switch {
-		case c.uses[j] != useNot || skipped[j] || c.kinds[j] == kindBlank && name == "":
-		case c.kinds[j] == kindBlank:
-			empty = append(empty, c.title(j))
-		case c.kinds[j] == kindText:
-			text = append(text, c.title(j))
-		case hasVectors || c.kinds[j] == kindVector || givesAway(name):
-			others = append(others, c.title(j))
-		default:
-			if c.uses[j] = useFeature; !c.nameless {
-				r.info.Features = append(r.info.Features, plainName(name))
+	var others []string
+	c.features = slices.Clone(c.names)
+	seen := map[string]int{}
+	for _, numbers := range []bool{true, false} { // so that numbers have the same placeholders whatever else there is
+		for j, name := range c.names {
+			switch {
+			case c.uses[j] != useNot || numbers != (c.kinds[j] == kindNumber) || c.kinds[j] == kindBlank && name == "":
+				continue
+			case skipped[j] || c.kinds[j] >= kindVector || r.labelsOnly && name != verdictField:
+				others = append(others, c.title(j))
+				continue
+			case name == "":
+				name = field.Placeholder(len(seen) + 1)
+			}
+			name = field.Clip(norm.NFC.String(strings.ToValidUTF8(name, "\ufffd")), field.MaxNameLength-8)
+			if seen[name]++; seen[name] > 1 { // as pandas names them
+				name += "." + strconv.Itoa(seen[name]-1)
+			}
+			if c.uses[j], c.features[j] = useField, name; numbers && !hasVectors {
+				c.uses[j], c.numbers, r.info.Columns = useFeature, c.numbers+1, append(r.info.Columns, name)
 			}
 		}
 	}
-	if len(text) > 0 {
-		r.info.note("text columns left out: %s", join(text))
+	if others != nil {
+		r.info.note("columns left out: %s", join(others))
 	}
-	if len(empty) > 0 {
-		r.info.note("columns left out for being empty at the start: %s", join(empty))
-	}
-	if len(others) > 0 {
-		r.info.note("columns of numbers left out: %s", join(others))
-	}
-	switch {
-	case hasVectors || slices.Contains(c.uses, useFeature):
-		return nil
-	case r.info.Labels != "" && len(text) == 0:
+	if !hasVectors && !slices.Contains(c.uses, useField) && !slices.Contains(c.uses, useNote) && c.numbers == 0 && others == nil {
 		return errors.New("it has labels but no points; pass it with --labels")
 	}
-	return fmt.Errorf("no column holds numbers or vectors; these hold text: %s", join(text))
-}
-
-// givesAway reports whether a column's name is that of an id or a label, which must not be learned from.
-func givesAway(name string) bool {
-	return idLike.MatchString(name) || name != "" && pandasIndex.MatchString(name) ||
-		slices.Contains([]string{"label", "labels", "class", "target"}, plainName(name))
+	return nil
 }

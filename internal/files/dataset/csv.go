@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/files/sheet"
 	"github.com/wickml/wick/internal/math/decimal"
 )
@@ -18,6 +21,7 @@ type table struct {
 	separator    byte
 	decimalComma bool
 	header       string // its line, which comes again where files have been joined
+	arff         bool   // strings may be in single quotes, and % starts a comment
 	keepBlanks   bool   // a blank line is a row without a label
 }
 
@@ -26,15 +30,19 @@ func (r *Reader) openTable(text *lines, live bool) (source, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := &records{lines: text, separators: separators}
-	t, err := r.findLayout(rows, live)
+	text.waitFor(live, func() bool { return len(text.queue) > headLines || text.size > 4*maxLineBytes }, func() bool { return len(text.queue) > 1 })
+	t, err := r.findLayout(text, separators)
 	if err != nil {
 		return nil, err
 	}
-	rows.separators = string(t.separator)
-	return &textRows{take: rows.take, newParser: func(store *vectorStore) lineParser {
-		return (&tableParser{table: t, store: store, splitter: splitter{separator: t.separator}}).parse
-	}}, nil
+	return t.rows(text), nil
+}
+
+func (t *table) rows(text *lines) source {
+	return &textRows{take: newRecords(text, t.separator).take, newParser: func(store *vectorStore) lineParser {
+		store.gaps = t.numbers > 0
+		return (&tableParser{table: t, store: store}).parse
+	}}
 }
 
 // separators returns those to try, the least likely to be there by chance first.
@@ -43,7 +51,7 @@ func (r *Reader) separators() (string, error) {
 	case given == "" && r.labelsOnly:
 		return "\t;|,", nil
 	case given == "":
-		return "\t;|, ", nil
+		return "\t;|, " + string(rune(noSeparator)), nil
 	case len(given) == 1 && given[0] < 0x80 && !strings.ContainsAny(given, "\"\r\n\x00.+-eE0123456789"):
 		return given, nil
 	}
@@ -52,22 +60,23 @@ func (r *Reader) separators() (string, error) {
 
 type tableParser struct {
 	*table
-	splitter splitter
-	store    *vectorStore
-	x        []float32
+	fields []field.Field
+	store  *vectorStore
+	x      []float32
 }
 
-func (p *tableParser) parse(text string, row *Row) bool {
-	if text == p.header && text != "" {
+func (p *tableParser) parse(l *line, row *Row) bool {
+	text := l.text
+	if text == p.header && text != "" || p.arff && strings.HasPrefix(text, "%") {
 		return false
 	}
-	if p.isFiller(text) {
+	if p.isFiller(l) {
 		return p.keepBlanks && strings.Trim(text, " \t\",") == ""
 	}
-	p.x = p.x[:0]
+	p.x, p.fields = p.x[:0], p.fields[:0]
 	var cells int
-	if p.separator == ' ' && strings.ContainsAny(text, "\"\t") || strings.Contains(text, `"`) {
-		all := p.splitter.split(text)
+	if l.cells != nil || p.separator == ' ' && strings.Contains(text, "\t") {
+		all := l.split(p.separator)
 		for j, cell := range all {
 			p.take(j, cell, row)
 		}
@@ -79,10 +88,10 @@ func (p *tableParser) parse(text string, row *Row) bool {
 	if cells < len(p.uses) && slices.ContainsFunc(p.uses[cells:], func(u use) bool { return u != useNot }) || errors.Is(row.err, errExtraCell) {
 		row.err = fmt.Errorf("the row has %s, not %d", Count(cells, "cell"), len(p.uses))
 	}
-	if row.Label == "" && len(text) > 5 && text[1] > '9' && totalRow.MatchString(text[:min(len(text), 16)]) && p.uses[0] != useNote {
+	if row.Label == "" && len(text) > 5 && text[1] > '9' && totalRow.MatchString(text[:min(len(text), 16)]) && p.uses[0] != useNote && p.numbers > 0 {
 		row.err = errors.New("this is a row of totals")
 	}
-	if row.err == nil && len(p.x) > 0 {
+	if row.Fields = p.store.keepFields(p.fields); row.err == nil && len(p.x) > 0 {
 		row.X, row.err = p.store.keep(p.x)
 	}
 	return true
@@ -90,10 +99,17 @@ func (p *tableParser) parse(text string, row *Row) bool {
 
 var totalRow = regexp.MustCompile(`^"?(Grand )?(Totals?|TOTALS?|Sum):?"?[,;\t|]`)
 
-// isFiller reports whether a line is empty cells, or a comment. An id may start with #.
-func (t *table) isFiller(text string) bool {
+// isFiller reports whether a line is empty cells, or a comment. An id or a text may start with #.
+func (t *table) isFiller(l *line) bool {
+	text := l.text
 	if strings.TrimSpace(text) != "" && isRemark(text) {
+		if len(t.uses) > 0 && t.uses[0] == useNote && len(l.split(t.separator)) == len(t.uses) {
+			return false
+		}
 		return strings.HasPrefix(text, "# ") || strings.HasPrefix(text, "```") || len(t.uses) != 1 && strings.IndexByte(text, t.separator) < 0
+	}
+	if l.cells != nil {
+		return !slices.ContainsFunc(l.cells, func(cell string) bool { return cell != "" })
 	}
 	for i := range len(text) {
 		if c := text[i]; c > ' ' && c != '"' && c != t.separator {
@@ -139,6 +155,9 @@ var errExtraCell = errors.New("a cell too many")
 // take uses the cell of column j.
 func (p *tableParser) take(j int, cell string, row *Row) {
 	var err error
+	if p.arff {
+		cell = strings.Trim(cell, "'")
+	}
 	switch {
 	case j >= len(p.uses) || p.uses[j] == useNot && p.kinds[j] == kindBlank && p.names[j] == "":
 		if cell != "" {
@@ -146,16 +165,28 @@ func (p *tableParser) take(j int, cell string, row *Row) {
 		}
 	case p.uses[j] == useNot:
 	case p.uses[j] == useFeature:
-		v, ok := parseCell(cell, p.decimalComma)
-		if p.x = append(p.x, v); !ok || v-v != 0 {
-			err = p.notNumber(cell)
+		var v float32
+		v, err = p.number(cell)
+		p.x = append(p.x, v)
+	case p.uses[j] == useField && (p.kinds[j] == kindNumber || p.kinds[j] == kindBlank && kindOf(cell) == kindNumber):
+		var v float32
+		v, err = p.number(cell)
+		p.fields = append(p.fields, field.Number(p.features[j], v))
+	case p.uses[j] == useField:
+		if field.IsBlank(cell) {
+			cell = ""
+		} else if !utf8.ValidString(cell) {
+			err = fmt.Errorf("%s is not UTF-8; save the file as UTF-8", Quote(cell))
 		}
+		p.fields = append(p.fields, field.String(p.features[j], sheet.Unguard(cell)))
 	case p.uses[j] == useVector:
 		if p.x, err = appendVector(p.x, cell); err == nil && len(p.x) > 0 && cutShort(cell) {
 			err = errors.New("the vector lacks its closing bracket")
 		}
 	default:
-		if p.decimalComma && p.uses[j] == useLabel && kindOf(cell) == kindNumber {
+		if p.uses[j] == useLabel && p.kinds[j] != kindText && strings.EqualFold(cell, "nan") {
+			cell = ""
+		} else if p.decimalComma && p.uses[j] == useLabel && kindOf(cell) == kindNumber {
 			cell = strings.Replace(cell, ",", ".", 1)
 		}
 		*p.uses[j].text(row) = sheet.Unguard(cell)
@@ -165,19 +196,29 @@ func (p *tableParser) take(j int, cell string, row *Row) {
 	}
 }
 
+// number reads a cell of a column of numbers. A missing one is NaN.
+func (t *table) number(cell string) (float32, error) {
+	if isMissing(cell) {
+		return float32(math.NaN()), nil
+	}
+	v, ok := parseCell(cell, t.decimalComma)
+	if !ok || v-v != 0 {
+		return 0, t.notNumber(cell)
+	}
+	return v, nil
+}
+
 func (t *table) notNumber(cell string) error {
 	_, withOtherMark := parseCell(cell, !t.decimalComma)
 	_, infinite := parseCell(cell, t.decimalComma)
 	switch {
-	case cell == "":
-		return errors.New("the value is missing")
 	case infinite:
 		return fmt.Errorf("%s is not a finite number that float32 can hold", Quote(cell))
 	case withOtherMark && t.decimalComma:
 		return fmt.Errorf("%s has a point, but the file has decimal commas; save it without thousands separators", Quote(cell))
 	case withOtherMark:
 		return fmt.Errorf("%s has a comma; pass --decimal comma, or save the file without thousands separators", Quote(cell))
-	case formattedNumber.MatchString(cell):
+	case formattedNumber.MatchString(bare(cell)):
 		return fmt.Errorf("%s is formatted for reading; save plain numbers, with a minus in front and no thousands separators", Quote(cell))
 	}
 	return fmt.Errorf("%s is not a number", Quote(cell))

@@ -66,9 +66,9 @@ func TestColumnRoles(t *testing.T) {
 		{name: "coordinates", file: "x,y\n1,2\n3,4\n", rows: "0/[1 2] 1/[3 4]"},
 		{name: "coordinates and a label", file: "x,y,label\n1,2,a\n", rows: "0/a[1 2]"},
 		{name: "y as the label", file: "x1,x2,y\n1,2,1\n", rows: "0/1[1 2]"},
-		{name: "text is named", file: "f1,species,f2\n1,cat,2\n", rows: "0/[1 2]", says: `text columns left out: "species"`},
+		{name: "text is named", file: "f1,species,f2\n1,cat,2\n", rows: "0/[1 2]", says: `categories or text: "species"`},
 		{name: "named by flags", file: "Key,f1,Species,age\nk,1,cat,2\n", opt: Options{IDColumn: "key", LabelColumn: "species", SkipColumns: []string{"age"}}, rows: "k/cat[1]"},
-		{name: "ids and labels are no features", file: "ticket_id,f1,label,target\n9,1,a,0\n", rows: "0/a[1]", says: `left out: "ticket_id", "target"`},
+		{name: "ids and labels are no features", file: "ticket_id,f1,label,target\n9,1,a,0\n", rows: "0/a[1]", says: `like labels, unless --use-columns names them: "target"`},
 		{name: "truth values", file: "f1,f2\nTrue,false\n", rows: "0/[1 0]"},
 		{name: "an id with a hash", file: "id,f1\n#1,2\n", rows: "#1/[2]"},
 		{name: "no such column", file: "f1,f2\n1,2\n", opt: Options{LabelColumn: "kind"}, refusal: `no column "kind"`},
@@ -81,10 +81,10 @@ func TestColumnRoles(t *testing.T) {
 func TestBadRowsAreNamed(t *testing.T) {
 	check(t, []reading{
 		{
-			name: "cells", rows: "a/x[1 2] z/y[3 4]",
+			name: "cells", rows: "a/x[1 2] b/x[NaN 2] c/x[NaN 2] z/y[3 4]",
 			file: "id,f1,f2,label\na,1,2,x\nb,,2,x\nc,NaN,2,x\nd,1e39,2,x\ne,1,two,x\nf,1,2\ng,1,2,x,y\n,1,2,x\nh,1,2,caf\xe9\ni,(1),2,x\nTotal,9,9,\nz,3,4,y\n",
 			bad: []string{
-				`:3: column "f1": the value is missing`, `:4: column "f1": "NaN" is not a finite`, `:5: column "f1": "1e39"`, `:6: column "f2": "two" is not a number`,
+				`:5: column "f1": "1e39"`, `:6: column "f2": "two" is not a number`,
 				":7: the row has 3 cells, not 4", ":8: the row has 5 cells", ":9: the id is missing", ":10: \"caf\\xe9\" is not UTF-8", ":11: column \"f1\": \"(1)\" is formatted", ":12: this is a row of totals",
 			},
 		},
@@ -111,7 +111,7 @@ func TestAmbiguousAndStrangeText(t *testing.T) {
 		{name: "one unquoted decimal comma", file: "a,b,label\n1,5,2,cat\n3,5,4,dog\n", refusal: "must be in quotes"},
 		{name: "empty", file: "", refusal: "no rows"},
 		{name: "header only", file: "id,f1,label\n", refusal: "no rows"},
-		{name: "prose", file: "Dear reader\nthis is not data\n", refusal: "no column holds numbers"},
+		{name: "prose", file: "Dear reader\nthis is not data\n", rows: "0/[] 1/[]", says: "the notes are learned from"},
 		{name: "web page", file: "\n<!DOCTYPE html>\n<html>", refusal: "web page"},
 		{name: "pickle", file: "\x80\x04\x95\x10\x00\x00\x00\x00", refusal: "binary file"},
 	})

@@ -1,5 +1,5 @@
 // Package dataset reads users' files of points and labels: CSV and TSV, NPY and NPZ,
-// JSON Lines, Parquet, IDX and LIBSVM, from a path or standard input, gzipped or not.
+// JSON, Parquet, ARFF, IDX and LIBSVM, from a path or standard input, gzipped or not.
 //
 // [Open] streams the rows of a file, [Load] holds them all, and [OpenLabels] streams a file of
 // labels alone. Whatever a reader had to decide about a file is in its [Info].
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -26,14 +27,16 @@ const (
 
 // Row is one point of a file.
 type Row struct {
-	ID       string     // the row's number, counted from 0, in a file without ids
-	X        vec.Vector // bytes if every value is an integer in 0..255
-	Label    string     // "" if the row is unlabelled
+	ID       string        // the row's number, counted from 0, in a file without ids
+	X        vec.Vector    // bytes if every value is an integer in 0..255
+	Fields   []field.Field // all but the numbers that [Info.Columns] names, which are in X
+	Label    string        // "" if the row is unlabelled
 	Source   string
 	Note     string
 	Embedder string // what made the vector, if the file says
 
 	index string // what pandas called the row
+	file  string // in a folder
 	line  int    // in a text file, counted from 1
 	err   error  // why the row is bad
 }
@@ -48,16 +51,22 @@ type Options struct {
 	VectorColumn string   `placeholder:"NAME" help:"Column, key or array that holds whole vectors."`
 	NoteColumn   string   `placeholder:"NAME" help:"Column or key of a text to show beside each point."`
 	SkipColumns  []string `placeholder:"NAME" help:"Columns to leave out."`
+	UseColumns   []string `placeholder:"NAME" help:"Columns to learn from though they look like ids, labels, counters or dates."`
 	Header       string   `enum:",auto,yes,no" default:"" placeholder:"yes|no" help:"Whether a table starts with column names (default: judged from the file)."`
 	Separator    string   `placeholder:"CHAR" help:"What parts a table's cells: one character, tab or space."`
 	Decimal      string   `enum:",auto,point,comma" default:"" placeholder:"point|comma" help:"A table's decimal mark (default: judged from the file)."`
 	MinusOne     string   `enum:",auto,class,unlabelled" default:"" placeholder:"class|unlabelled" help:"What the label -1 means (default: a class, but unlabelled in a NumPy array of numbers)."`
+	Unlabelled   []string `placeholder:"WORD" help:"Labels that mean that a row has none, such as NA."`
 	FoldCase     bool     `help:"Put labels in lower case, so that Cat and cat are one class."`
 	Features     int      `placeholder:"N" help:"Width of the points. LIBSVM files do not state it."`
 	ZeroBased    bool     `help:"LIBSVM indexes start at 0, not 1."`
 
 	// ExpectedWidth stands in for Features in a file that does not state its width.
 	ExpectedWidth int `kong:"-"`
+	// VectorsOnly leaves out all fields, and makes a row with a missing number a bad one.
+	VectorsOnly bool `kong:"-"`
+	// LongNotes keeps as much of a note as can be learned from, even if a row has other values.
+	LongNotes bool `kong:"-"`
 	// Quantities tells [Open] that the labels are measurements, too many to be counted as classes.
 	Quantities bool `kong:"-"`
 	// Pipes, if not nil, lets a pipe be opened more than once.

@@ -63,13 +63,13 @@ func TestParquetBadRows(t *testing.T) {
 func TestJSONLines(t *testing.T) {
 	check(t, []reading{
 		{name: "the wire's form", file: `{"id": 9007199254740993, "x": "AQI=", "dtype": "u8", "label": "cat"}`, rows: "9007199254740993/cat[1 2]"},
-		{name: "other names", file: "\ufeff{\"ID\":\"a\",\"Embedding\":[1,2.5],\"model\":\"m\"}\r\n\r\n{\"id\":\"b\",\"embedding\":[3,4],\"class\":\"dog\"}", rows: "a/[1 2.5] b/dog[3 4]", says: `keys left out: "model"`},
+		{name: "other names", file: "\ufeff{\"ID\":\"a\",\"Embedding\":[1,2.5],\"model\":\"m\"}\r\n\r\n{\"id\":\"b\",\"embedding\":[3,4],\"class\":\"dog\"}", rows: "a/[1 2.5] b/dog[3 4]", says: `categories or text: "model"`},
 		{name: "named by flags", file: `{"k":"a","v":[1],"q":"cat"}`, opt: Options{IDColumn: "k", VectorColumn: "v", LabelColumn: "q"}, rows: "a/cat[1]"},
 		{name: "bare lists", file: "[1, 2]\n[3, 4]\n", rows: "0/[1 2] 1/[3 4]"},
 		{name: "bad rows", file: "{\"x\":[1,2]}\n{\"x\":[null,1]}\n{\"x\":[NaN,1]}\n{\"x\":[1,\n{\"x\":[1]}\n{}\n{\"x\":[3,4]}\n", rows: "0/[1 2] 6/[3 4]",
 			bad: []string{":2: x[0] is null", ":3: x[0] is NaN", ":4: malformed JSON", ":5: the vector has 1 value", ":6: x is missing"}},
-		{name: "no vector", file: `{"v":[1]}`, refusal: "--vector-column"},
-		{name: "one array", file: `[{"x":[1]}]`, refusal: "one JSON array"},
+		{name: "a vector by another name", file: `{"v":[1,2]}`, rows: "0/[1 2]"},
+		{name: "one array", file: `[{"x":[1]}]`, rows: "0/[1]"},
 		{name: "Python's repr", file: `{'x': [1]}`, refusal: "line 1: malformed JSON"},
 	})
 	late := strings.Repeat("{\"x\":[1]}\n", 2*headLines) + `{"x":[2],"Label":"cat"}`

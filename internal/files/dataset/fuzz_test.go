@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -38,34 +36,11 @@ func FuzzRead(f *testing.F) {
 		defer r.Close() //nolint:errcheck // only read from
 		for rows, err := r.Read(); err == nil && r.info.Rows*r.info.Width < 1<<22; rows, err = r.Read() {
 			for _, row := range rows {
-				sound := row.X.Len() == r.info.Width && (labelsOnly || row.X.Len() > 0) && vec.Finite(row.X.Floats)
+				sound := (row.X.Len() == r.info.Width || row.X.Len() == 0) && (labelsOnly || row.X.Len()+len(row.Fields)+len(row.Note) > 0) && (r.info.Gaps || vec.Finite(row.X.Floats))
 				if !sound || row.ID == "" || !utf8.ValidString(row.ID+row.Label+row.Source+row.Note) {
 					t.Fatalf("row %+v of %v", row, r.Info())
 				}
 			}
-		}
-	})
-}
-
-// FuzzQuotes checks that joining quoted lines neither loses nor invents text.
-func FuzzQuotes(f *testing.F) {
-	f.Add("a,\"b\nc\"\"\",d\n\"e\nf\" g\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		text = strings.TrimLeft(strings.ToValidUTF8(strings.ReplaceAll(text, "\r", ""), ""), "\ufeff") + "\n"
-		var held resources
-		defer held.release() //nolint:errcheck // nothing to fail
-		rows := records{lines: held.readLines(newInput(strings.NewReader(text), false)), separators: ","}
-		var got []string
-		for block, err := rows.take(3); err == nil; block, err = rows.take(3) {
-			for _, record := range block {
-				if record.number != len(got)+1 {
-					t.Fatalf("line %d is numbered %d", len(got)+1, record.number)
-				}
-				got = append(got, strings.Split(record.text, "\n")...)
-			}
-		}
-		if want := strings.Split(text[:len(text)-1], "\n"); !slices.Equal(got, want) {
-			t.Errorf("got %q, want %q", got, want)
 		}
 	})
 }

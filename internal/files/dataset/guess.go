@@ -6,7 +6,7 @@ import (
 )
 
 // guessRoles names the id and label columns of a table without a header, where the options do not.
-func (r *Reader) guessRoles(c *columns, data []headRow) error {
+func (r *Reader) guessRoles(c *columns, data head) error {
 	if r.labelsOnly {
 		if len(c.names) == 3 && r.opt.LabelColumn == "" {
 			copy(c.names, []string{"id", "label", "source"})
@@ -19,19 +19,21 @@ func (r *Reader) guessRoles(c *columns, data []headRow) error {
 		if given || r.opt.Labels == "" && findGiven(c.names, r.opt.LabelColumn) == j {
 			continue
 		}
-		switch k {
-		case kindText:
+		switch {
+		case k == kindText && data.isProse(j) && !slices.Contains(c.names, "text") && !data[0].recurs(j, data[1:]) || len(c.names) == 1 && k == kindText:
+			c.names[j] = "text"
+		case k == kindText:
 			texts = append(texts, j)
-		case kindNumber:
+		case k == kindNumber:
 			numbers = append(numbers, j)
 		}
 	}
 	wantsLabel := r.opt.LabelColumn == "" || r.opt.Labels != "" && r.opt.LabelColumn != noColumn
 	switch enough := len(data) >= 10; {
 	case r.opt.IDColumn != "":
-	case len(texts) > 0 && texts[0] == 0 && allDiffer(data, 0) && (enough || len(texts) > 1 || !wantsLabel || r.opt.Labels != ""):
+	case len(texts) > 0 && texts[0] == 0 && data.allDiffer(0) && (enough || len(texts) > 1 || !wantsLabel || r.opt.Labels != ""):
 		c.names[0], texts = "id", texts[1:]
-	case len(numbers) > 1 && numbers[0] == 0 && enough && countsUp(data):
+	case len(numbers) > 1 && numbers[0] == 0 && enough && data.countsUp():
 		c.names[0], numbers = "index", numbers[1:]
 	}
 	switch {
@@ -41,35 +43,26 @@ func (r *Reader) guessRoles(c *columns, data []headRow) error {
 	case r.opt.Labels != "":
 	case len(texts) > 1:
 		return fmt.Errorf("there is no header, and columns %d and %d both hold text; give the labels' column with --label-column", texts[0]+1, texts[1]+1)
-	case len(numbers) > 1 || len(numbers) == 1 && slices.Contains(c.kinds, kindVector):
+	case len(numbers) > 1 || len(numbers) == 1 && (slices.Contains(c.kinds, kindVector) || slices.Contains(c.names, "text")):
 		return r.guessNumberedLabel(c, data, numbers)
 	}
 	return nil
 }
 
 // guessNumberedLabel looks for class numbers in the first or last column of numbers, where all layouts put them.
-func (r *Reader) guessNumberedLabel(c *columns, data []headRow, numbers []int) error {
+func (r *Reader) guessNumberedLabel(c *columns, data head, numbers []int) error {
 	ends := slices.Compact([]int{numbers[0], numbers[len(numbers)-1]})
-	var fitting, blanked []int
+	var fitting []int
 	for _, j := range ends {
-		values, blanks, whole := integers(data, j)
-		if !whole || values[0] < -1 {
+		values := data.integers(j)
+		if values == nil || values[0] < -1 {
 			continue
 		}
-		standsOut := !slices.ContainsFunc(numbers, func(other int) bool {
-			_, _, whole := integers(data, other)
-			return other != j && whole
-		})
+		standsOut := !slices.ContainsFunc(numbers, func(other int) bool { return other != j && data.integers(other) != nil })
 		few := len(values) > 1 && values[len(values)-1] < 100 && (len(data) < 20 || values[0] <= 1 && 2*len(values) <= len(data))
-		if standsOut && values[len(values)-1] < 10_000 || few || blanks {
+		if standsOut && values[len(values)-1] < 10_000 || few {
 			fitting = append(fitting, j)
 		}
-		if blanks {
-			blanked = append(blanked, j)
-		}
-	}
-	if len(blanked) == 1 { // a feature cannot be blank
-		fitting = blanked
 	}
 	switch len(fitting) {
 	case 1:

@@ -61,6 +61,9 @@ func (r *Reader) openIDXImages(in *input) (*arrayRows, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.refuseColumnFlags(); err != nil {
+		return nil, err
+	}
 	if len(a.shape) == 1 {
 		return nil, errors.New("this IDX file holds labels, not images; pass it with --labels")
 	}
@@ -77,12 +80,8 @@ func (s *arrayRows) attachIDXLabels(in *input) error {
 
 var idxName = regexp.MustCompile(`^(.*)(train|t10k|test)-(images|labels)[-.]idx\d-ubyte(\.gz)?$`)
 
-// openFolder reads MNIST's files, or those of a set laid out like it: the training images, then the test images.
-func (r *Reader) openFolder(dir string) (source, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
+// openIDXFolder reads MNIST's files, or those of a set laid out like it: the training images, then the test images.
+func (r *Reader) openIDXFolder(dir string, entries []os.DirEntry) (source, error) {
 	paths, sets := map[string]string{}, []string{}
 	for _, entry := range entries {
 		if m := idxName.FindStringSubmatch(entry.Name()); m != nil && !entry.IsDir() {
@@ -91,7 +90,7 @@ func (r *Reader) openFolder(dir string) (source, error) {
 		}
 	}
 	if sets = slices.Compact(sets); len(sets) > 1 {
-		return nil, fmt.Errorf("the folder holds several data sets (%s); name one file of images, and its labels with --labels", list(sets))
+		return nil, fmt.Errorf("the folder holds several data sets (%s); name one file of images, and its labels with --labels", List(sets))
 	}
 	var parts chain
 	for _, split := range []string{"train", "test"} {
@@ -117,9 +116,6 @@ func (r *Reader) openFolder(dir string) (source, error) {
 			return nil, fmt.Errorf("%s: %w", filepath.Base(labels), err)
 		}
 		parts = append(parts, part)
-	}
-	if len(parts) == 0 {
-		return nil, errors.New("this is a folder, and MNIST's IDX files (train-images-idx3-ubyte.gz, ...) are not in it")
 	}
 	r.info.Format, r.info.Labels = "IDX", "the label files"
 	return &parts, nil

@@ -18,7 +18,9 @@ type Info struct {
 	Width        int
 	Image        [2]int         // height and width, if the points are grey images
 	IDs, Labels  string         // where they are, in words; "" if there are none
-	Features     []string       // the names of a table's feature columns, if it has a header
+	Columns      []string       // the names of the values of X, if they are a table's numbers; NaN is then a missing one
+	Gaps         bool           // some row lacks one of those
+	Fields       []string       // the names of the other features
 	Classes      map[string]int // rows of each class; nil under Options.Quantities
 	Notes        []string       // whatever else was decided or left out
 }
@@ -29,6 +31,9 @@ func (in Info) String() string {
 	fmt.Fprintf(&b, "%s: %s, %s", in.Name, in.Format, Count(in.Rows, "row"))
 	if in.Width > 0 {
 		fmt.Fprintf(&b, " of width %d", in.Width)
+	}
+	if len(in.Fields) > 0 {
+		fmt.Fprintf(&b, " with %s", Count(len(in.Fields), "field"))
 	}
 	if in.Bad > 0 {
 		fmt.Fprintf(&b, ", and %s left out", Count(in.Bad, "bad row"))
@@ -43,9 +48,9 @@ func (in Info) String() string {
 	}
 	classes := slices.SortedFunc(maps.Keys(in.Classes), compareClasses)
 	if len(classes) > 0 {
-		fmt.Fprintf(&b, ": %s", list(classes))
+		fmt.Fprintf(&b, ": %s", List(classes))
 	}
-	for _, note := range slices.Concat(in.Notes, classNotes(classes)) {
+	for _, note := range slices.Concat(in.Notes, classNotes(classes), LookAlikes(classes, nil)) {
 		fmt.Fprintf(&b, "\n  %s", note)
 	}
 	return b.String()
@@ -66,17 +71,39 @@ func classNotes(classes []string) (notes []string) {
 	if slices.Contains(classes, "-1") {
 		notes = append(notes, "-1 is a class here; if it marks unlabelled rows, pass --minus-one unlabelled")
 	}
-	seen := map[string]string{}
 	for _, class := range classes {
-		spelling := strings.ToLower(strings.TrimRight(norm.NFKC.String(class), "."))
-		if other, ok := seen[spelling]; ok && strings.EqualFold(other, class) {
-			return append(notes, fmt.Sprintf("%s and %s differ only in letter case and are two classes; --fold-case makes them one", Quote(other), Quote(class)))
-		} else if ok {
-			return append(notes, fmt.Sprintf("%s and %s look alike, but are two classes", Quote(other), Quote(class)))
+		parts := strings.FieldsFunc(class, func(c rune) bool { return strings.ContainsRune("#|;,", c) })
+		if isMissing(class) {
+			notes = append(notes, fmt.Sprintf("%s is a class here; if it marks unlabelled rows, pass --unlabelled '%s'", Quote(class), class))
+		} else if len(parts) > 1 && len(notes) < 4 && slices.Contains(classes, parts[0]) && slices.Contains(classes, strings.TrimSpace(parts[1])) {
+			notes = append(notes, Quote(class)+" looks like several labels, but is a class of its own")
 		}
-		seen[spelling] = class
 	}
 	return notes
+}
+
+// LookAlikes points out the first class that may be another spelling of one of the
+// others or, if there are no others, of one before it.
+func LookAlikes(classes, others []string) []string {
+	spelling := func(class string) string {
+		return strings.ReplaceAll(strings.ToLower(strings.TrimRight(norm.NFKC.String(class), ".")), "_", " ")
+	}
+	seen := map[string]string{}
+	for _, other := range others {
+		seen[spelling(other)] = other
+	}
+	for _, class := range classes {
+		switch other, ok := seen[spelling(class)]; {
+		case others == nil && !ok:
+			seen[spelling(class)] = class
+		case !ok || slices.Contains(others, class):
+		case strings.EqualFold(other, class):
+			return []string{fmt.Sprintf("%s and %s differ only in letter case and are two classes; --fold-case makes them one", Quote(other), Quote(class))}
+		default:
+			return []string{fmt.Sprintf("%s and %s look alike, but are two classes", Quote(other), Quote(class))}
+		}
+	}
+	return nil
 }
 
 // compareClasses orders class names for display: numbers by value, then the rest by spelling.

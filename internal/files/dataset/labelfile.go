@@ -15,7 +15,8 @@ type labelFile struct {
 	byID   bool           // not row by row
 	places map[string]int // by id or row number; of an id's labels the last one counts
 	joined []bool
-	spare  int // blank rows at the end
+	byRow  bool // its ids are row numbers, since the points have none
+	spare  int  // blank rows at the end
 }
 
 // loadLabels reads opt.Labels, for points that may have a pandas index.
@@ -65,6 +66,11 @@ func (f *labelFile) join(row *Row, number int) {
 
 // checkCount refuses to pair labels with points by position unless there are as many of each.
 func (f *labelFile) checkCount(points int) error {
+	_, first := f.places["0"]
+	if _, beyond := f.places[strconv.Itoa(points)]; f.byRow && beyond && !first {
+		return fmt.Errorf("the ids of %s run to %d and have no 0, but the points have no ids and their rows are numbered from 0 to %d, so every label would be off by one; pass --id-column none to pair them row by row",
+			f.info.Name, points, points-1)
+	}
 	labels := f.info.Rows + f.info.Bad
 	if f.byID || points <= labels && points >= labels-f.spare {
 		return nil
@@ -76,10 +82,11 @@ func (f *labelFile) checkCount(points int) error {
 	return err
 }
 
-// MayMispair reports whether labels are being paired with rows by position, before it is known that there are as many of each.
+// MayMispair reports whether labels are being paired with rows by position, or a flag has
+// matched nothing, so that only the rest of the file can show whether it is being read rightly.
 func (r *Reader) MayMispair() bool {
 	_, counted := r.source.(*arrayRows)
-	return r.labels != nil && !r.labels.byID && !counted && r.err == nil
+	return r.err == nil && (r.labels != nil && (!r.labels.byID || r.labels.byRow) && !counted || r.unmatched != nil && r.unmatched() != nil && !r.live)
 }
 
 // Unjoined returns the labels of [Options.Labels] whose id no row read so far has had.
@@ -102,9 +109,13 @@ func (r *Reader) useLabelFile(opt Options) (err error) {
 		r.info.note("its own labels (%s) are left out", r.info.Labels)
 	}
 	file := r.labels.info
+	r.labels.byRow = file.IDs != "" && r.info.IDs == ""
 	r.info.Labels = fmt.Sprintf("%s of %s, row by row", file.Labels, file.Name)
 	if r.labels.byID {
 		r.info.Labels = fmt.Sprintf("%s of %s, joined by its %s", file.Labels, file.Name, cmp.Or(file.IDs, "pandas index"))
+	}
+	if r.labels.byRow {
+		r.info.Labels += " to the row numbers"
 	}
 	for _, note := range file.Notes {
 		r.info.note("%s: %s", file.Name, note)

@@ -3,12 +3,15 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/wickml/wick/field"
 )
 
 // className returns the class that a file's label stands for, or "" for none.
@@ -19,13 +22,30 @@ func (o *Options) className(label string) string {
 			label = floatText(v, 64)
 		}
 	}
-	if label == "-1" && o.MinusOne == "unlabelled" {
+	if label == "-1" && o.MinusOne == "unlabelled" || label == `\N` || slices.Contains(o.Unlabelled, label) {
 		return ""
 	}
 	if o.FoldCase {
 		return strings.ToLower(label)
 	}
 	return label
+}
+
+var labelList = regexp.MustCompile(`^\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d+))?\s*(,?\s*['"].*|(?:,?\s+\d+)+|(?:,\d+){2,})?\]$`)
+
+// fromList returns the label in a list as Python or JSON prints one. Anything else is a label as it stands.
+func fromList(label string) (string, error) {
+	if !strings.HasPrefix(label, "[") {
+		return label, nil
+	}
+	m := labelList.FindStringSubmatch(label)
+	switch {
+	case m == nil:
+		return label, nil
+	case m[4] != "":
+		return "", fmt.Errorf("%s is several labels; a point takes one", Quote(label))
+	}
+	return m[1] + m[2] + m[3], nil
 }
 
 // checkText refuses ids and labels that could not be sent on unchanged.
@@ -49,14 +69,14 @@ func (r *Reader) markUnlabelled(t dtype, labels column) {
 	r.info.note("-1 marks unlabelled rows, as in scikit-learn; if it is a class, pass --minus-one class")
 }
 
-// maxNote is the longest note that a learner takes.
-const maxNote = 2048
+// MaxNote is the longest note that a learner takes without learning from it.
+const MaxNote = 2048
 
 // clipNote keeps a long text from having its point rejected.
-func clipNote(note string) string {
-	note = strings.ToValidUTF8(strings.TrimSpace(note), "\uFFFD")
-	if len(note) > maxNote {
-		return strings.ToValidUTF8(note[:maxNote-len("…")], "") + "…"
+func (r *Reader) clipNote(row *Row) string {
+	note := strings.ToValidUTF8(strings.TrimSpace(row.Note), "\uFFFD")
+	if r.opt.LongNotes || row.X.Len()+len(row.Fields) == 0 {
+		return field.Clip(note, field.MaxStringLength)
 	}
-	return note
+	return field.Clip(note, MaxNote)
 }

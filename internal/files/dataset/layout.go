@@ -1,30 +1,32 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // openVector matches the first cell of a vector that the separator has cut up.
 var openVector = regexp.MustCompile(`^\[\s*[-+.\deE]+$`)
 
-// findLayout judges a table by its first rows, and leaves rows at the first one that is data.
-func (r *Reader) findLayout(rows *records, live bool) (*table, error) {
-	head, err := readHead(rows, live)
-	if err != nil {
-		return nil, err
+// findLayout judges a table by its first rows, and leaves text at the first one that is data.
+func (r *Reader) findLayout(text *lines, separators string) (*table, error) {
+	if len(text.queue) > 1 && wordVectors(text.queue[0].text, text.queue[1].text) {
+		r.info.note("line 1 is word2vec's count of rows and columns")
+		text.queue, r.opt.Header, r.opt.IDColumn = text.queue[1:], "no", cmp.Or(r.opt.IDColumn, "1")
 	}
 	t := new(table)
-	split, width := r.findSeparator(t, head, rows.separators)
+	split, width := r.findSeparator(t, text, separators)
 	if len(split) == 0 {
 		return nil, errNoRows
 	}
 	if width > maxWidth+16 {
 		return nil, fmt.Errorf("it has %d columns; the most is %d", width, maxWidth)
 	}
-	r.info.Format = map[byte]string{',': "CSV", '\t': "TSV", ' ': "columns parted by spaces"}[t.separator]
+	r.info.Format = map[byte]string{',': "CSV", '\t': "TSV", ' ': "columns parted by spaces", noSeparator: "lines of text"}[t.separator]
 	if r.info.Format == "" {
 		r.info.Format = fmt.Sprintf("CSV with %c", t.separator)
 	}
@@ -32,21 +34,24 @@ func (r *Reader) findLayout(rows *records, live bool) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := fitting(split[start:], width)
+	data := split[start:].fitting(width)
 	if len(data) == 0 {
 		return nil, errNoRows
 	}
-	if !slices.ContainsFunc(data, func(row headRow) bool { return !slices.ContainsFunc(row.cells, openVector.MatchString) }) {
+	if !slices.ContainsFunc(data, func(row line) bool { return !slices.ContainsFunc(row.cells, openVector.MatchString) }) {
 		return nil, fmt.Errorf("line %d: a vector that holds the separator must be in quotes", data[0].number)
 	}
-	t.kinds, t.names = columnKinds(data, width), make([]string, width)
+	t.names = make([]string, width)
+	for j := range width {
+		t.kinds = append(t.kinds, data.kind(j))
+	}
 	firstLine, above := split[start].number, start
 	if header < 0 {
 		t.nameless = true
 		r.info.note("there is no header")
 		err = r.guessRoles(&t.columns, data)
 	} else {
-		t.header, firstLine, above = split[header].text, split[header].number+1, header
+		t.header, firstLine, above = split[header].text, split[header].number+1+strings.Count(strings.Join(split[header].cells, ""), "\n"), header
 		t.setNames(split[header].cells, data)
 	}
 	if above > 0 {
@@ -61,24 +66,40 @@ func (r *Reader) findLayout(rows *records, live bool) (*table, error) {
 	if t.keepBlanks = r.labelsOnly && width == 1; t.keepBlanks && header < 0 {
 		firstLine = 0
 	}
-	rows.head = slices.DeleteFunc(head, func(l line) bool { return l.number < firstLine })
+	text.queue = slices.DeleteFunc(text.queue, func(l line) bool { return l.number < firstLine })
 	return t, err
 }
 
-// findSeparator takes the first separator that cuts most rows into the same number of cells, some of them
-// numbers. One that suits the very first row too is preferred. It returns the rows that are not blank.
-func (r *Reader) findSeparator(t *table, head []line, separators string) (split []headRow, width int) {
+// wordVectors reports whether the first line counts the rows and columns, as word2vec's and fastText's do.
+func wordVectors(first, second string) bool {
+	counts, row := strings.Fields(first), strings.Fields(second)
+	return len(counts) == 2 && kindOf(counts[0]) == kindNumber && counts[1] == strconv.Itoa(len(row)-1) && len(row) > 2
+}
+
+// noSeparator leaves each line whole.
+const noSeparator = 0x1f
+
+// findSeparator takes the first separator that cuts most rows into the same number of cells. Text is
+// cut by chance, so without numbers or names it must cut nearly all. One that suits the very first
+// row too is preferred.
+func (r *Reader) findSeparator(t *table, text *lines, separators string) (split head, width int) {
 	best := -1
 	for _, separator := range []byte(separators) {
-		rows, common := splitHead(head, separator)
-		fit, score := fitting(rows, common), 0
-		if common > 1 && 2*len(fit) >= len(rows) && (r.labelsOnly && (2*len(fit) > len(rows)) || slices.ContainsFunc(fit, func(row headRow) bool { return row.values() > 0 })) {
-			score = 2
+		rows, common := readHead(text, separator)
+		fit, score := rows.fitting(common), 0
+		numbers := slices.ContainsFunc(fit, func(row line) bool {
+			return row.count(kindNumber) > 0 && (separator != ' ' || 2*row.count(kindNumber) >= common)
+		})
+		switch {
+		case common > 1 && 2*len(fit) >= len(rows) && (numbers || r.labelsOnly && 2*len(fit) > len(rows) ||
+			separator != ' ' && (10*len(fit) >= 9*len(rows) || r.namesRole(fit[0], fit[1:], true))):
 			// Spaces are in titles, text and vectors alike, so they come last whatever the first row says.
-			if separator != ' ' && rows[0].fits(common) {
-				score = 3
+			if score = 3; separator != ' ' && rows[0].fits(common) {
+				score++
 			}
-		} else if separator == ',' {
+		case separator == ',' && (r.labelsOnly || len(rows) == 0 || len(rows[0].cells) > 1 && r.namesRole(rows[0], nil, true) || common == 1 && numbers):
+			score = 2
+		case separator == noSeparator:
 			score = 1
 		}
 		if score > best {
@@ -89,9 +110,9 @@ func (r *Reader) findSeparator(t *table, head []line, separators string) (split 
 }
 
 // setNames takes the names from a header. R leaves out the name of the first column, its row names.
-func (c *columns) setNames(header []string, data []headRow) {
+func (c *columns) setNames(header []string, data head) {
 	last := len(c.names) - 1
-	if len(header) == last && slices.ContainsFunc(data, func(row headRow) bool { return row.cells[last] != "" }) {
+	if len(header) == last && slices.ContainsFunc(data, func(row line) bool { return row.cells[last] != "" }) {
 		header = append([]string{""}, header...)
 	}
 	copy(c.names, header)
@@ -101,7 +122,7 @@ func (c *columns) setNames(header []string, data []headRow) {
 var groupOrDecimal = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 
 // findDecimalMark goes by the marks in the features.
-func (r *Reader) findDecimalMark(t *table, data []headRow) error {
+func (r *Reader) findDecimalMark(t *table, data head) error {
 	if t.decimalComma = r.opt.Decimal == "comma"; !auto(r.opt.Decimal) {
 		return nil
 	}
@@ -109,10 +130,10 @@ func (r *Reader) findDecimalMark(t *table, data []headRow) error {
 	var doubtful, doubtfulLine = "", 0
 	for _, row := range data {
 		for j, u := range t.uses {
-			cell := row.cells[j]
+			cell := bare(row.cells[j])
 			hasComma, hasPoint := strings.Contains(cell, ","), strings.Contains(cell, ".")
 			switch {
-			case u != useFeature || hasComma && hasPoint || (hasComma || hasPoint) && kindOf(cell) != kindNumber:
+			case u != useFeature && (u != useField || t.kinds[j] != kindNumber) || hasComma && hasPoint || (hasComma || hasPoint) && kindOf(cell) != kindNumber:
 			case !hasComma && !hasPoint:
 				whole++
 			case (hasComma || t.separator == ';') && groupOrDecimal.MatchString(cell):

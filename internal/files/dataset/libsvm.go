@@ -30,6 +30,9 @@ func (r *Reader) openLIBSVM(text *lines, in *input) (source, error) {
 	if r.opt.ZeroBased {
 		base = 0
 	}
+	if err := r.refuseColumnFlags(); err != nil {
+		return nil, err
+	}
 	origin := "as given"
 	if !in.live || width == 0 {
 		again, lowest, highest, err := r.scanLIBSVM(text, in)
@@ -45,12 +48,12 @@ func (r *Reader) openLIBSVM(text *lines, in *input) (source, error) {
 	}
 	r.info.note("indexes start at %d, and the width is %d, %s", base, width, origin)
 	return &textRows{take: text.take, width: width, newParser: func(store *vectorStore) lineParser {
-		return func(text string, row *Row) bool {
-			if isRemark(text) {
+		return func(l *line, row *Row) bool {
+			if isRemark(l.text) {
 				return false
 			}
 			x := store.scratch(width)
-			if row.Label, row.err = parseLIBSVM(text, x, base); row.err == nil {
+			if row.Label, row.err = parseLIBSVM(l.text, x, base); row.err == nil {
 				row.X, row.err = store.keep(x)
 			}
 			return true

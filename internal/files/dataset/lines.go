@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -25,15 +26,16 @@ const (
 // line is a line of text without its ending, or several that a quoted cell spans.
 type line struct {
 	text   string
-	number int // counted from 1
+	number int      // counted from 1
+	cells  []string // of a table's record, if it has been cut into them
 }
 
 // lines reads text ahead of its parser, a block at a time.
 type lines struct {
-	blocks <-chan textBlock
-	queue  []line
-	count  int
-	err    error // comes after the queue
+	blocks      <-chan textBlock
+	queue       []line
+	count, size int   // of the lines so far
+	err         error // comes after the queue
 }
 
 type textBlock struct {
@@ -45,7 +47,7 @@ func (rs *resources) readLines(in *input) *lines {
 	blocks, closed := make(chan textBlock, 1), make(chan struct{})
 	rs.add(func() error { close(closed); return nil })
 	go func() {
-		text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+		text := asLines(bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop))))
 		var pending []byte
 		for block := (textBlock{}); block.err == nil; {
 			pending, block = readBlock(pending, text, in)
@@ -102,9 +104,9 @@ func (l *lines) more(patience <-chan time.Time) bool {
 	case block := <-l.blocks:
 		for text := range strings.Lines(block.text) {
 			l.count++
-			l.queue = append(l.queue, line{strings.TrimRight(text, "\r\n"), l.count})
+			l.queue = append(l.queue, line{text: strings.TrimRight(text, "\r\n"), number: l.count})
 		}
-		l.err = block.err
+		l.size, l.err = l.size+len(block.text), block.err
 		return true
 	case <-patience:
 		return false
@@ -124,12 +126,17 @@ func (l *lines) waitFor(live bool, enough, bearable func() bool) {
 	}
 }
 
+// has waits until the queue has line i, and reports whether the text is that long.
+func (l *lines) has(i int) bool {
+	for i >= len(l.queue) && l.more(nil) {
+	}
+	return i < len(l.queue)
+}
+
 // take removes some lines from the queue: at most n, and at least one unless there is an error.
 func (l *lines) take(n int) ([]line, error) {
-	for len(l.queue) == 0 {
-		if !l.more(nil) {
-			return nil, l.err
-		}
+	if !l.has(0) {
+		return nil, l.err
 	}
 	n = min(n, len(l.queue))
 	taken := l.queue[:n:n]
@@ -138,7 +145,7 @@ func (l *lines) take(n int) ([]line, error) {
 }
 
 // A lineParser fills in a row, or returns false for a line that is none. It is for one goroutine.
-type lineParser func(text string, row *Row) bool
+type lineParser func(l *line, row *Row) bool
 
 // textRows reads a format that has a row to a line.
 type textRows struct {
@@ -156,7 +163,7 @@ func (s *textRows) read() ([]Row, error) {
 	vec.Parallel(len(lines), max((len(lines)+7)/8, 4), func(from, to int) {
 		parse := s.newParser(&vectorStore{expected: to - from})
 		for i := from; i < to; i++ {
-			if row := &rows[i]; parse(lines[i].text, row) {
+			if row := &rows[i]; parse(&lines[i], row) {
 				row.line = lines[i].number
 				for _, text := range []*string{&row.ID, &row.Label, &row.Source, &row.Note, &row.Embedder, &row.index} {
 					*text = strings.Clone(*text) // they point into the block, or into the parser's memory

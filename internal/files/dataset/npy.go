@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func readNPYHeader(in *input) (*array, error) {
 func (r *Reader) openNPY(in *input) (source, error) {
 	r.info.Format = "NPY"
 	a, err := readNPYHeader(in)
-	if err != nil {
+	if err = cmp.Or(err, r.refuseColumnFlags()); err != nil {
 		return nil, err
 	}
 	if !r.labelsOnly {

@@ -37,6 +37,9 @@ func (r *Reader) openNPZ(in *input) (source, error) {
 	if len(z.names) == 0 {
 		return nil, errors.New("this is a zip file or a spreadsheet, not an NPZ file; unpack it, or save it as CSV")
 	}
+	if slices.Contains(z.names, "format") && slices.Contains(z.names, "shape") && slices.Contains(z.names, "data") {
+		return z.openSparse()
+	}
 	parts, err := z.parts()
 	if err != nil {
 		return nil, err
@@ -52,17 +55,23 @@ func (r *Reader) openNPZ(in *input) (source, error) {
 		sources = append(sources, s)
 		if part.y >= 0 {
 			labels = append(labels, z.names[part.y])
-			r.info.Labels = "array " + list(labels)
+			r.info.Labels = "array " + List(labels)
 		}
 		if part.id >= 0 {
 			r.info.IDs = "array " + Quote(z.names[part.id])
 		}
-		for _, used := range []int{part.x, part.y, part.id} {
+		if part.x >= 0 {
+			r.info.note("vectors: array %s", Quote(z.names[part.x]))
+		}
+		if part.note >= 0 {
+			r.info.note("notes: array %s", Quote(z.names[part.note]))
+		}
+		for _, used := range []int{part.x, part.y, part.id, part.note} {
 			unused = slices.DeleteFunc(unused, func(name string) bool { return used >= 0 && name == z.names[used] })
 		}
 	}
-	if len(unused) > 0 && !r.labelsOnly {
-		r.info.note("arrays left out: %s", list(unused))
+	if len(unused) > 0 {
+		r.info.note("arrays left out: %s", List(unused))
 	}
 	if len(sources) == 1 {
 		return sources[0], nil
@@ -70,32 +79,33 @@ func (r *Reader) openNPZ(in *input) (source, error) {
 	return &sources, nil
 }
 
-// npzPart is the arrays of points, labels and ids that go together; -1 where there is none.
-type npzPart struct{ x, y, id int }
+// npzPart is the arrays of points, labels, ids and notes that go together; -1 where there is none.
+type npzPart struct{ x, y, id, note int }
 
 func (z npz) parts() ([]npzPart, error) {
 	roles, err := z.findRoles(z.names, "array")
 	if err != nil {
 		return nil, err
 	}
-	part := npzPart{roles.vector, roles.label, roles.id}
+	part := npzPart{roles.vector, roles.label, roles.id, roles.note}
 	named := func(names ...string) int { return findName(z.names, names) }
 	switch {
 	case z.labelsOnly:
-		if part.x = -1; part.y < 0 && len(z.names) == 1 {
+		if part.x, part.note = -1, -1; part.y < 0 && len(z.names) == 1 {
 			part.y = 0
 		}
 		if part.y < 0 {
-			return nil, fmt.Errorf("none of the arrays %s is called y; name the labels with --label-column", list(z.names))
+			return nil, fmt.Errorf("none of the arrays %s is called y; name the labels with --label-column", List(z.names))
 		}
 	case part.x >= 0:
 	case named("xtrain") >= 0 && named("xtest") >= 0: // as Keras ships its data sets
-		return []npzPart{{named("xtrain"), named("ytrain"), -1}, {named("xtest"), named("ytest"), -1}}, nil
+		return []npzPart{{named("xtrain"), named("ytrain"), -1, -1}, {named("xtest"), named("ytest"), -1, -1}}, nil
+	case part.note >= 0 && named("data", "images", "arr0") < 0:
 	case len(z.names) == 1:
 		part.x = 0
 	default:
 		if part.x = named("data", "images", "arr0"); part.x < 0 {
-			return nil, fmt.Errorf("none of the arrays %s is called X; name the points with --vector-column", list(z.names))
+			return nil, fmt.Errorf("none of the arrays %s is called X; name the points with --vector-column", List(z.names))
 		}
 		if part.y < 0 && len(z.names) == 2 {
 			part.y = named("arr1")
@@ -111,6 +121,14 @@ func (z npz) open(part npzPart) (source, error) {
 		return err
 	})
 	if err == nil {
+		err = z.use(part.note, func(a *array) error {
+			if part.x < 0 && len(a.shape) > 0 {
+				s.rows = a.shape[0]
+			}
+			return s.attach(&s.notes, a, "text")
+		})
+	}
+	if err == nil {
 		err = z.use(part.y, func(a *array) error {
 			if z.labelsOnly && len(a.shape) > 0 {
 				s.rows = a.shape[0]
@@ -123,8 +141,8 @@ func (z npz) open(part npzPart) (source, error) {
 	if err == nil {
 		err = z.use(part.id, func(a *array) error { return s.attach(&s.ids, a, "id") })
 	}
-	if err == nil && z.labelsOnly {
-		return &labelRows{labels: s.labels, ids: s.ids}, nil
+	if err == nil && part.x < 0 {
+		return &labelRows{labels: s.labels, ids: s.ids, notes: s.notes}, nil
 	}
 	return s, err
 }

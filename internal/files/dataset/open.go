@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// Open starts to read the points at path: a file, a folder of MNIST's IDX files, or [Stdin].
+// Open starts to read the points at path: a file, a folder of files of one kind, or [Stdin].
 // The format is told from the contents.
 func Open(path string, opt Options) (*Reader, error) {
 	if path == Stdin && opt.Labels == Stdin {

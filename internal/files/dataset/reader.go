@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wickml/wick/field"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // source is the reader of one format.
@@ -24,8 +27,11 @@ type Reader struct {
 	opt        Options
 	labelsOnly bool // the file has no points
 	alone      bool // nor does it go with a file that has
+	live       bool // it is a pipe
 	indexed    bool // it has a pandas index in place of ids
 	source     source
+	screen     *screen      // nil until the first rows
+	unmatched  func() error // reports a flag that no row so far has matched
 	labels     *labelFile
 	info       Info
 	held       resources
@@ -55,6 +61,13 @@ func (r *Reader) Read() ([]Row, error) {
 			}
 		}
 		r.err = r.named(err)
+		if r.screen == nil && slices.ContainsFunc(rows, func(row Row) bool { return row.err == nil }) {
+			r.screen = r.newScreen(rows)
+			r.err = cmp.Or(r.err, r.checkFeatures(rows))
+			if err == nil && r.err != nil {
+				break
+			}
+		}
 		if rows = r.keepGood(rows); len(rows) > 0 {
 			return rows, nil
 		}
@@ -95,7 +108,7 @@ func (r *Reader) keepGood(rows []Row) []Row {
 			continue
 		}
 		r.info.Bad++
-		bad := &RowError{File: r.info.Name, Line: row.line, Row: number, Err: row.err}
+		bad := &RowError{File: cmp.Or(row.file, r.info.Name), Line: row.line, Row: number, Err: row.err}
 		if r.opt.OnBadRow == nil {
 			r.err = bad
 			break
@@ -105,7 +118,32 @@ func (r *Reader) keepGood(rows []Row) []Row {
 	return good
 }
 
-func (r *Reader) complete(row *Row, number int) error {
+// checkFeatures refuses a file that has nothing to learn from, or lacks a column that is asked for.
+func (r *Reader) checkFeatures(rows []Row) error {
+	if r.labelsOnly {
+		return nil
+	}
+	used := slices.Concat(r.info.Columns, r.info.Fields)
+	for _, name := range r.opt.UseColumns {
+		if findName(used, []string{plainName(name)}) < 0 {
+			return r.named(fmt.Errorf("there is no column %s to use", Quote(name)))
+		}
+	}
+	hasVector := slices.ContainsFunc(rows, func(row Row) bool { return row.X.Len() > len(r.screen.columns) })
+	switch hasNote := slices.ContainsFunc(rows, func(row Row) bool { return row.Note != "" }); {
+	case hasVector || len(used) > 0:
+		return nil
+	case hasNote && !r.opt.VectorsOnly:
+		r.info.note("the notes are learned from, since there is nothing else")
+		return nil
+	case r.info.Labels != "" && !hasNote && len(r.screen.fields) == 0:
+		return r.named(errors.New("it has labels but no points; pass it with --labels"))
+	}
+	return r.named(errors.New(strings.Join(append([]string{"nothing in it can be learned from"}, r.info.Notes...), "\n  ")))
+}
+
+func (r *Reader) complete(row *Row, number int) (err error) {
+	r.applyScreen(row)
 	row.ID = strings.TrimSpace(row.ID)
 	switch {
 	case r.info.IDs == "" && row.ID != "":
@@ -118,16 +156,15 @@ func (r *Reader) complete(row *Row, number int) error {
 	if err := checkText(row); err != nil {
 		return err
 	}
+	row.Source, row.Note = strings.TrimSpace(row.Source), r.clipNote(row)
 	if !r.labelsOnly {
-		if r.info.Width == 0 {
-			r.info.Width = row.X.Len()
-		}
-		if row.X.Len() == 0 {
-			return errors.New("the vector is empty")
-		}
-		if row.X.Len() != r.info.Width {
-			return fmt.Errorf("the vector has %s, not %d", Count(row.X.Len(), "value"), r.info.Width)
-		}
+		err = r.checkValues(row)
+	}
+	if err == nil && r.labels == nil {
+		row.Label, err = fromList(strings.TrimSpace(row.Label))
+	}
+	if err != nil {
+		return err
 	}
 	if r.labels != nil {
 		r.labels.join(row, number)
@@ -138,7 +175,26 @@ func (r *Reader) complete(row *Row, number int) error {
 		r.info.count(row.Label, 1)
 		r.info.Labels = cmp.Or(r.info.Labels, "in later rows")
 	}
-	row.Source, row.Note = strings.TrimSpace(row.Source), clipNote(row.Note)
+	return nil
+}
+
+func (r *Reader) checkValues(row *Row) error {
+	n := row.X.Len()
+	r.info.Width = cmp.Or(r.info.Width, n)
+	gaps := r.info.Columns != nil && !vec.Finite(row.X.Floats)
+	r.info.Gaps = r.info.Gaps || gaps
+	switch {
+	case n > 0 && n != r.info.Width:
+		return fmt.Errorf("the vector has %s, not %d", Count(n, "value"), r.info.Width)
+	case gaps && r.opt.VectorsOnly:
+		return fmt.Errorf("column %s: the value is missing", Quote(r.info.Columns[slices.IndexFunc(row.X.Floats, func(v float32) bool { return v != v })]))
+	case n > 0 && (!gaps || slices.ContainsFunc(row.X.Floats, func(v float32) bool { return v == v })):
+	case slices.ContainsFunc(row.Fields, func(f field.Field) bool { return f.Kind != field.KindMissing }):
+	case r.info.Width > 0 && n == 0:
+		return errors.New("the vector is empty")
+	case row.Note == "" || n > 0:
+		return errors.New("the row has no values")
+	}
 	return nil
 }
 
@@ -146,6 +202,9 @@ func (r *Reader) complete(row *Row, number int) error {
 func (r *Reader) finish() error {
 	if r.info.Rows+r.info.Bad == 0 {
 		return errNoRows
+	}
+	if r.unmatched != nil && r.unmatched() != nil {
+		return r.unmatched()
 	}
 	if r.labels == nil {
 		return nil
@@ -161,7 +220,7 @@ var errNoRows = errors.New("the file has no rows")
 // Info returns what has been understood of the file so far.
 func (r *Reader) Info() Info {
 	info := r.info
-	info.Classes, info.Notes = maps.Clone(info.Classes), slices.Clone(info.Notes)
+	info.Classes, info.Notes, info.Fields = maps.Clone(info.Classes), slices.Clone(info.Notes), slices.Clone(info.Fields)
 	if r.labels != nil {
 		info.Bad += r.labels.info.Bad
 	}

@@ -2,121 +2,89 @@ package dataset
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/csv"
+	"io"
 	"strings"
 )
 
-// records joins the lines that a quoted cell spans.
+// records reads a table's rows from its lines. A line with a quote goes to
+// encoding/csv, which reads on to the end of its record.
 type records struct {
-	lines      *lines
-	separators string
-	head       []line // joined already
+	lines     *lines
+	separator byte
+	at        int // the next line of the queue
+
+	quoted *csv.Reader
+	buffer *bufio.Reader
+	unread string // of the line being fed to it
+	end    int    // the line at which the feeding stops
 }
 
 // maxQuotedLines bounds the harm of a quote that is never closed.
 const maxQuotedLines = 10_000
 
-func (rs *records) take(n int) ([]line, error) {
-	if n = min(n, cmp.Or(len(rs.head), n)); len(rs.head) > 0 {
-		taken := rs.head[:n:n]
-		rs.head = rs.head[n:]
-		return taken, nil
-	}
-	var taken []line
-	for len(taken) < n && (len(taken) == 0 || len(rs.lines.queue) > 0) {
-		next, err := rs.lines.take(1)
-		if err != nil {
-			return nil, err
+func newRecords(text *lines, separator byte) *records {
+	// csv.Reader uses a bufio.Reader as it is, so it can be pointed at each record.
+	rs := &records{lines: text, separator: separator, buffer: bufio.NewReader(nil)}
+	rs.quoted = csv.NewReader(rs.buffer)
+	rs.quoted.Comma, rs.quoted.TrimLeadingSpace, rs.quoted.FieldsPerRecord = rune(separator), separator != '\t', -1
+	return rs
+}
+
+// Read gives one line at a time, so that none beyond the record is waited for.
+func (rs *records) Read(dst []byte) (int, error) {
+	if rs.unread == "" {
+		if rs.at == rs.end || !rs.lines.has(rs.at) {
+			return 0, io.EOF
 		}
-		record := next[0]
-		if open, _ := rs.scanQuotes(record.text, false); open {
-			record.text = rs.continueQuoted(record.text)
-		}
-		taken = append(taken, record)
+		rs.unread, rs.at = strings.TrimRight(rs.lines.queue[rs.at].text, " ")+"\n", rs.at+1
 	}
+	n := copy(dst, rs.unread)
+	rs.unread = rs.unread[n:]
+	return n, nil
+}
+
+// next returns the record that starts at the next line, which must be in the queue.
+func (rs *records) next() line {
+	first, record := rs.at, rs.lines.queue[rs.at]
+	read := func(most int, lazy bool) (err error) {
+		rs.at, rs.end, rs.unread, rs.quoted.LazyQuotes = first, first+most, "", lazy
+		rs.buffer.Reset(rs)
+		record.cells, err = rs.quoted.Read()
+		return err
+	}
+	// After a stray quote, the lines below stay rows of their own. Between tabs it is mere text.
+	if !strings.Contains(record.text, `"`) || read(maxQuotedLines, false) != nil && (rs.separator == '\t' || read(1, true) != nil) {
+		rs.at, record.cells = first+1, nil
+	}
+	for i, cell := range record.cells {
+		record.cells[i] = strings.TrimSpace(cell)
+	}
+	return record
+}
+
+// take removes from 1 to n records from the queue.
+func (rs *records) take(n int) (taken []line, err error) {
+	if !rs.lines.has(rs.at) {
+		return nil, rs.lines.err
+	}
+	taken = make([]line, 0, min(n, len(rs.lines.queue)))
+	for len(taken) < n && rs.at < len(rs.lines.queue) {
+		taken = append(taken, rs.next())
+	}
+	rs.lines.queue, rs.at = rs.lines.queue[rs.at:], 0
 	return taken, nil
 }
 
-// continueQuoted returns first with the lines up to its quote's end. If the quote does not end
-// as a cell should, it was a slip, and the other lines stay rows of their own.
-func (rs *records) continueQuoted(first string) string {
-	l := rs.lines
-	for n, size := 0, 0; n < maxQuotedLines && size < maxLineBytes; n++ {
-		for n >= len(l.queue) {
-			if !l.more(nil) {
-				return first
-			}
-		}
-		size += len(l.queue[n].text)
-		if open, sound := rs.scanQuotes(l.queue[n].text, true); !sound {
-			break
-		} else if !open {
-			parts := []string{first}
-			for _, part := range l.queue[:n+1] {
-				parts = append(parts, part.text)
-			}
-			l.queue = l.queue[n+1:]
-			return strings.Join(parts, "\n")
-		}
-	}
-	return first
-}
-
-// scanQuotes follows a line's quotes. It reports whether one is open at the end, and whether those that closed did so at a cell's end.
-func (rs *records) scanQuotes(text string, open bool) (stillOpen, sound bool) {
-	isEdge := func(c byte) bool { return strings.IndexByte(rs.separators, c) >= 0 && c != ' ' }
-	for at := 0; ; at++ {
-		i := strings.IndexByte(text[at:], '"')
-		if i < 0 {
-			return open, true
-		}
-		at += i
-		if !open {
-			before := strings.TrimRight(text[:at], " ")
-			open = before == "" || isEdge(before[len(before)-1])
-			continue
-		}
-		if strings.HasPrefix(text[at+1:], `"`) {
-			at++
-			continue
-		}
-		if after := strings.TrimLeft(text[at+1:], " "); after != "" && !isEdge(after[0]) {
-			return false, false
-		}
-		open = false
-	}
-}
-
-// splitter cuts records into cells.
-type splitter struct {
-	separator byte
-	text      strings.Reader
-	buffer    *bufio.Reader
-	quoted    *csv.Reader
-}
-
-// split returns trimmed cells that are valid until the next call.
-func (s *splitter) split(text string) (cells []string) {
+// split returns a record's trimmed cells.
+func (l line) split(separator byte) []string {
 	switch {
-	case strings.Contains(text, `"`):
-		if s.quoted == nil {
-			s.buffer = bufio.NewReader(nil) // csv.Reader uses a bufio.Reader as it is, so it can be pointed at each record
-			s.quoted = csv.NewReader(s.buffer)
-			s.quoted.Comma, s.quoted.TrimLeadingSpace = rune(s.separator), s.separator != '\t'
-			s.quoted.LazyQuotes, s.quoted.ReuseRecord, s.quoted.FieldsPerRecord = true, true, -1
-		}
-		s.text.Reset(strings.TrimRight(text, " "))
-		s.buffer.Reset(&s.text)
-		cells, _ = s.quoted.Read() // with lazy quotes, any text is a record
-		if s.buffer.Buffered()+s.text.Len() > 0 {
-			return []string{text} // its lines were joined for another separator's sake
-		}
-	case s.separator == ' ':
-		return strings.Fields(text)
-	default:
-		cells = strings.Split(text, string(s.separator))
+	case l.cells != nil:
+		return l.cells
+	case separator == ' ':
+		return strings.Fields(l.text)
 	}
+	cells := strings.Split(l.text, string(separator))
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)
 	}

@@ -77,6 +77,13 @@ func (r *Reader) findRoles(names []string, noun string) (roles, error) {
 	for _, skip := range r.opt.SkipColumns {
 		if i := findGiven(names, skip); i >= 0 {
 			free[i] = ""
+		} else if !r.labelsOnly && !slices.ContainsFunc(names, func(name string) bool { return noun == "key" && strings.HasPrefix(skip, name+".") }) {
+			return found, fmt.Errorf("there is no %s %s to skip among %s", noun, Quote(skip), List(names))
+		}
+	}
+	for _, name := range r.opt.UseColumns {
+		if i := findGiven(names, name); i >= 0 && !r.labelsOnly {
+			free[i] = ""
 		}
 	}
 	for _, want := range wants {
@@ -87,7 +94,7 @@ func (r *Reader) findRoles(names []string, noun string) (roles, error) {
 		if *want.place = findGiven(names, want.given); *want.place >= 0 {
 			free[*want.place] = ""
 		} else if want.required {
-			return found, fmt.Errorf("there is no %s %s among %s", noun, Quote(want.given), list(names))
+			return found, fmt.Errorf("there is no %s %s among %s", noun, Quote(want.given), List(names))
 		}
 	}
 	for _, want := range wants {
@@ -96,4 +103,16 @@ func (r *Reader) findRoles(names []string, noun string) (roles, error) {
 		}
 	}
 	return found, nil
+}
+
+// refuseColumnFlags refuses a flag that names a column, in a format that has none.
+func (r *Reader) refuseColumnFlags() error {
+	names := slices.Concat([]string{r.opt.VectorColumn, r.opt.NoteColumn}, r.opt.SkipColumns)
+	if r.opt.Labels == "" {
+		names = append(names, r.opt.IDColumn, r.opt.LabelColumn)
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return name != "" && name != noColumn }); i >= 0 && !r.labelsOnly {
+		return fmt.Errorf("there is no column %s, since %s has none by name", Quote(names[i]), r.info.Format)
+	}
+	return nil
 }

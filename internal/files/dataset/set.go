@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/testdata"
 )
@@ -20,8 +21,9 @@ type Set struct {
 	Class   []int32  // of each row, as a place in Classes; -1 for an unlabelled row
 
 	xs         []vec.Vector
-	ids, notes []string   // notes ends at the last row that has one
-	array      vec.Vector // all rows, end to end, instead of the above
+	ids, notes []string        // notes ends at the last row that has one
+	fields     [][]field.Field // likewise
+	array      vec.Vector      // all rows, end to end, instead of the above
 	held       resources
 
 	verifying sync.WaitGroup
@@ -104,7 +106,7 @@ func (s *Set) fill(r *Reader) (column, error) {
 // isPlain reports whether a mapped array has nothing to join, refuse or narrow to bytes.
 func (r *Reader) isPlain(a *arrayRows) bool {
 	floats := a.x.dtype.view(a.mapped).Floats
-	return a.ids.codes == nil && r.labels == nil && r.opt.Features == 0 &&
+	return a.ids.codes == nil && a.notes.codes == nil && r.labels == nil && r.opt.Features == 0 &&
 		!slices.ContainsFunc(a.labels.names, func(name string) bool { return checkText(&Row{Label: name}) != nil }) &&
 		(floats == nil || !vec.Narrow(make([]uint8, a.width), floats[:a.width]) && vec.Finite(floats))
 }
@@ -140,6 +142,9 @@ func (s *Set) takeRows(r *Reader) (labels column, err error) {
 		}
 		if row.Note != "" {
 			s.notes = append(append(s.notes, make([]string, len(s.xs)-len(s.notes))...), row.Note)
+		}
+		if len(row.Fields) > 0 {
+			s.fields = append(append(s.fields, make([][]field.Field, len(s.xs)-len(s.fields))...), row.Fields)
 		}
 		s.xs, s.ids, labels.codes = append(s.xs, row.X), append(s.ids, row.ID), append(labels.codes, code)
 	})
@@ -183,6 +188,14 @@ func (s *Set) Note(i int) string {
 		return s.notes[i]
 	}
 	return ""
+}
+
+// Fields returns row i's fields.
+func (s *Set) Fields(i int) []field.Field {
+	if i < len(s.fields) {
+		return s.fields[i]
+	}
+	return nil
 }
 
 // Columns returns every row's vector and label.

@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
 // vectorStore gives the vectors of a block memory of their own, in few allocations.
 type vectorStore struct {
-	expected int // vectors still to come
+	expected int           // vectors still to come
+	gaps     bool          // NaN is a missing value
+	fields   []field.Field // unused memory
 	values   []float32
 	narrow   []uint8
 	floats   []float32 // unused memory
@@ -32,6 +35,14 @@ func (s *vectorStore) keep(x []float32) (vec.Vector, error) {
 	return kept, err
 }
 
+// keepFields returns a copy of fields.
+func (s *vectorStore) keepFields(fields []field.Field) []field.Field {
+	if len(fields) == 0 {
+		return nil
+	}
+	return carve(&s.fields, fields, min(max(s.expected, 0), 1024))
+}
+
 // adopt is keep for a vector whose memory will not be used again: it copies only to narrow.
 func (s *vectorStore) adopt(x vec.Vector) (vec.Vector, error) {
 	s.expected--
@@ -41,8 +52,9 @@ func (s *vectorStore) adopt(x vec.Vector) (vec.Vector, error) {
 	case vec.Narrow(s.narrow, x.Floats):
 		return vec.Vector{Bytes: carve(&s.bytes, s.narrow, s.expected)}, nil
 	case !vec.Finite(x.Floats):
-		i := slices.IndexFunc(x.Floats, func(v float32) bool { return v-v != 0 })
-		return vec.Vector{}, fmt.Errorf("value %d of %d is missing, NaN, infinite or too large for float32", i+1, x.Len())
+		if i := slices.IndexFunc(x.Floats, func(v float32) bool { return v-v != 0 && (v == v || !s.gaps) }); i >= 0 {
+			return vec.Vector{}, fmt.Errorf("value %d of %d is missing, NaN, infinite or too large for float32", i+1, x.Len())
+		}
 	}
 	return x, nil
 }

@@ -15,13 +15,12 @@ var strangeFormats = []struct {
 }{
 	{regexp.MustCompile(`(?i)^<(!doctype|html|head|body|\?xml)`), "this is a web page or XML, not data; did a download fail?"},
 	{regexp.MustCompile(`^version https://git-lfs`), "this is a Git LFS pointer, not the data; run git lfs pull"},
-	{regexp.MustCompile(`^\[\s*(\{|\[|$)`), "this is one JSON array, not JSON Lines; put an object on each line, as jq -c '.[]' does"},
-	{regexp.MustCompile(`^\{$`), "this is indented JSON, not JSON Lines; put an object on each line, as jq -c . does"},
-	{regexp.MustCompile(`^BZh\d1AY|^.?[\x00-\x08]|\x00.*\x00|[\x01-\x08].*[\x01-\x08]`), "this is a binary file of a kind that is not read; the formats are CSV, TSV, JSON Lines, LIBSVM, NPY, NPZ, Parquet and IDX, gzipped or not"},
+	{regexp.MustCompile(`^BZh\d1AY|^.?[\x00-\x08]|\x00.*\x00|[\x01-\x08].*[\x01-\x08]`), "this is a binary file of a kind that is not read; the formats are CSV, TSV, JSON, ARFF, LIBSVM, NPY, NPZ, Parquet and IDX, gzipped or not"},
 }
 
 func (r *Reader) openText(in *input) (source, error) {
 	text := r.held.readLines(in)
+	r.live = in.live
 	// Only a table needs more than one line to show what it is.
 	var first string
 	text.waitFor(in.live, func() bool {
@@ -45,6 +44,8 @@ func (r *Reader) openText(in *input) (source, error) {
 			}
 		}
 		switch {
+		case arffStart.MatchString(first) && slices.ContainsFunc(text.queue, func(l line) bool { return arffAttribute.MatchString(l.text) }):
+			return r.openARFF(text)
 		case jsonStart.MatchString(first):
 			format = "jsonl"
 		case !r.labelsOnly && looksLikeLIBSVM(text.queue):

@@ -18,8 +18,8 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-// list quotes the first few names.
-func list(names []string) string {
+// List quotes the first few names.
+func List(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
 		quoted[i] = Quote(name)

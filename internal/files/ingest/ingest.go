@@ -11,10 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/internal/files/dataset"
 	"github.com/wickml/wick/stream"
@@ -22,13 +21,15 @@ import (
 
 // Options are ingest's flags.
 type Options struct {
-	Files     dataset.Options `embed:"" group:"Reading files"`
-	IDPrefix  *string         `name:"id-prefix" placeholder:"TEXT" help:"Put this before the row numbers of a file without ids, in place of a name made up for it."`
-	Source    string          `placeholder:"NAME" help:"Who gave the labels, where the file does not say."`
-	Embedder  string          `placeholder:"NAME" help:"What made the vectors, for the model to check."`
-	Again     bool            `help:"Send every row, without asking whether an earlier ingest did."`
-	BatchSize int             `placeholder:"N" help:"The most rows in a message (default: what fits in 1 MiB)."`
-	Patience  time.Duration   `default:"30s" help:"How long to wait for a learner that does not answer."`
+	Files      dataset.Options `embed:"" group:"Reading files"`
+	IDPrefix   *string         `name:"id-prefix" placeholder:"TEXT" help:"Put this before the row numbers of a file without ids, in place of a name made up for it."`
+	Source     string          `placeholder:"NAME" help:"Who gave the labels, where the file does not say."`
+	Embedder   string          `placeholder:"NAME" help:"What made the vectors, for the model to check."`
+	LearnNote  bool            `help:"Have the model learn from the notes as text, even where points have other values."`
+	NewColumns bool            `help:"Send a file whose columns are not those of the model."`
+	Again      bool            `help:"Send every row, without asking whether an earlier ingest did."`
+	BatchSize  int             `placeholder:"N" help:"The most rows in a message (default: what fits in 1 MiB)."`
+	Patience   time.Duration   `default:"30s" help:"How long to wait for a learner that does not answer."`
 }
 
 // Ingester sends files to one model.
@@ -39,8 +40,7 @@ type Ingester struct {
 	Err    io.Writer // bad rows and warnings
 
 	bad      dataset.BadRows
-	width    int
-	features []string
+	target   target
 	unjoined []dataset.Row // labels whose ids no file has had
 	rejected int
 }
@@ -49,9 +49,9 @@ type Ingester struct {
 // It returns nil only if every row could be read, was stored, and was not rejected.
 func (in *Ingester) Run(ctx context.Context, paths []string) error {
 	if status, err := in.status(ctx); err == nil {
-		in.width = status.Width
+		in.setTarget(status)
 	}
-	in.bad.Log, in.Files.OnBadRow, in.Files.ExpectedWidth = in.Err, in.bad.Report, in.width
+	in.bad.Log, in.Files.OnBadRow = in.Err, in.bad.Report
 	for i, path := range paths {
 		if err := in.sendFile(ctx, path, i == 0, len(paths) > 1); err != nil {
 			return err
@@ -107,10 +107,14 @@ func (in *Ingester) newInput(open func() (*dataset.Reader, error), path string) 
 		if row.Embedder = cmp.Or(row.Embedder, in.Embedder); row.Label != "" {
 			row.Source = cmp.Or(row.Source, in.Source)
 		}
+		if in.LearnNote && row.Note != "" {
+			row.Fields, row.Note = append(row.Fields, field.String(field.Note, row.Note)), field.Clip(row.Note, dataset.MaxNote)
+		}
 	}}
 }
 
 func (in *Ingester) sendFile(ctx context.Context, path string, first, several bool) error {
+	in.adapt()
 	src := in.newInput(func() (*dataset.Reader, error) { return dataset.Open(path, in.Files) }, path)
 	defer src.close()
 	r, info, err := in.prepare(ctx, src, several)
@@ -124,6 +128,7 @@ func (in *Ingester) sendFile(ctx context.Context, path string, first, several bo
 		}
 	}
 	out := in.newSender(r)
+	out.columns = info.Columns
 	var d digester
 	err = in.readRows(ctx, src, out, func(row *dataset.Row) error {
 		switch d.add(row); {
@@ -143,6 +148,7 @@ func (in *Ingester) sendFile(ctx context.Context, path string, first, several bo
 		in.noteUnjoined(src.reader.Unjoined(), first)
 	}
 	fmt.Fprintln(in.Out, info)
+	in.compareClasses(info)
 	if r.stored.rows > 0 {
 		fmt.Fprintf(in.Out, "  an earlier ingest stored the first %s; --again would send them anew\n", dataset.Count(r.stored.rows, "point"))
 	}
@@ -175,18 +181,10 @@ func (in *Ingester) prepare(ctx context.Context, src *input, several bool) (*run
 
 // check refuses a file that cannot go with the model, the flags or the files before it.
 func (in *Ingester) check(info dataset.Info, several bool) error {
-	switch {
-	case in.width != 0 && info.Width != in.width:
-		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was sent%s",
-			info.Name, dataset.Count(info.Width, "value"), in.width, strings.Join(append([]string{""}, info.Notes...), "\n  "))
-	case several && info.IDs == "" && (in.Files.Labels != "" || in.IDPrefix != nil):
+	if several && info.IDs == "" && (in.Files.Labels != "" || in.IDPrefix != nil) {
 		return fmt.Errorf("%s has no ids, so with --labels or --id-prefix it must be the only file", info.Name)
-	case info.Features != nil && !slices.Equal(info.Features, in.features) &&
-		slices.Equal(slices.Sorted(slices.Values(info.Features)), slices.Sorted(slices.Values(in.features))):
-		return fmt.Errorf("%s has the columns of the file before it in another order, and a model knows features only by their order", info.Name)
 	}
-	in.width, in.features, in.Files.ExpectedWidth = info.Width, info.Features, info.Width
-	return nil
+	return in.match(info)
 }
 
 // conclude waits for the model to read what was sent, and says what it made of it.

@@ -57,5 +57,6 @@ func (in *Ingester) sendLabels(ctx context.Context, wholeFile bool) error {
 		return err
 	}
 	fmt.Fprintln(in.Out, src.reader.Info())
+	in.compareClasses(src.reader.Info())
 	return in.conclude(ctx, r, out)
 }

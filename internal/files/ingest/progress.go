@@ -57,6 +57,12 @@ func (d *digester) add(row *dataset.Row) {
 	for _, v := range row.X.Floats {
 		d.scratch = le.AppendUint32(d.scratch, math.Float32bits(v))
 	}
+	for _, f := range row.Fields {
+		d.scratch = le.AppendUint32(append(append(d.scratch, f.Name...), f.String...), math.Float32bits(f.Number)+uint32(f.Kind))
+	}
+	if row.X.Len()+len(row.Fields) == 0 {
+		d.scratch = append(d.scratch, row.Note...)
+	}
 	d.points = xxhash.Sum64(d.scratch)
 	d.labels = xxhash.Sum64(begin(d.labels, row.Label, row.Source))
 

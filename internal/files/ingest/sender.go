@@ -15,6 +15,7 @@ import (
 type sender struct {
 	*stream.Publisher
 	points, labels int
+	columns        []string // of the points
 
 	// The publisher sends a batch either just before or just after it takes an item,
 	// so a message ends at one of the last two.
@@ -41,7 +42,7 @@ func (in *Ingester) newSender(r *run) *sender {
 // point sends a row, which takes the run to the given place.
 func (s *sender) point(ctx context.Context, id string, row *dataset.Row, to progress) error {
 	s.total, s.earlier, s.now = s.total+1, s.now, to
-	err := s.Point(ctx, stream.Point{ID: id, X: row.X, Label: row.Label, Source: row.Source, Note: row.Note, Embedder: row.Embedder})
+	err := s.Point(ctx, stream.Point{ID: id, X: row.X, Label: row.Label, Source: row.Source, Note: row.Note, Embedder: row.Embedder, Fields: row.Fields, Columns: s.columns})
 	if err == nil && row.Label != "" {
 		s.labels++
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/wickml/wick/internal/learn/forest"
 	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/math/num"
-	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -158,7 +157,7 @@ func (f *Forest) Take(l *Label) {
 		return
 	}
 	f.add(l)
-	packed.Unpack(f.x, l.Row)
+	l.Unpack(f.x)
 	from := len(f.previous)
 	f.previous = append(f.previous, make([]int32, f.trees.Len())...)
 	links := f.previous[from:]

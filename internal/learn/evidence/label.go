@@ -3,8 +3,10 @@ package evidence
 import (
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Label is a labelled point, as the sources see it.
@@ -18,8 +20,9 @@ type Label struct {
 	Weight    float32    // 1, or less once drift has outdated it
 	Confirmed bool       // by a person, so never doubted
 
-	Point []float32 // Row, embedded
-	Link  diffuse.Link
+	Encoded packed.Row // the vector that the model makes of Row; nil if Row is that already
+	Point   []float32  // that, embedded
+	Link    diffuse.Link
 	Verdict
 	// Trust is Mass as of the last fit, or 1 before it. Answers read only this, so
 	// that they do not depend on how many labels were taken in together.
@@ -31,6 +34,35 @@ type Verdict struct {
 	Doubt     float32 // the chance that it is wrong
 	Suggested int32   // the class that they point to
 	Judged    bool    // false where they are too few to tell
+}
+
+// Unpack sets dst to the label's raw vector.
+func (l *Label) Unpack(dst []float32) {
+	if l.Encoded != nil {
+		packed.Unpack(dst, l.Encoded)
+	} else {
+		packed.Unpack(dst, l.Row)
+	}
+}
+
+// Encode gives labels the raw vectors that e makes of their rows.
+func Encode(labels []*Label, e *features.Encoder) {
+	vec.Parallel(len(labels), 256, func(from, to int) {
+		for _, l := range labels[from:to] {
+			l.Encoded = e.Pack(l.Row)
+		}
+	})
+}
+
+// FitFeatures returns the encoder that suits a sample and its labels, which it encodes.
+func FitFeatures(layout features.Layout, rows []packed.Row, labels []*Label, classes int, seed uint64) *features.Encoder {
+	s := features.Sample{Layout: layout, Rows: rows, Class: Classes(labels), Classes: classes, Seed: seed}
+	for _, l := range labels {
+		s.Labelled = append(s.Labelled, l.Row)
+	}
+	e := features.Fit(s)
+	Encode(labels, e)
+	return e
 }
 
 // Mass returns how much the label counts.
@@ -50,7 +82,7 @@ func (l *Label) OnGraph(far float32) bool { return l.Link.Weights[0] > 0 && l.Li
 
 // Vectors returns the raw vectors of some labels.
 func Vectors(labels []*Label, width int) packed.Source {
-	return packed.Source{Len: len(labels), Width: width, Fill: func(dst []float32, i int) { packed.Unpack(dst, labels[i].Row) }}
+	return packed.Source{Len: len(labels), Width: width, Fill: func(dst []float32, i int) { labels[i].Unpack(dst) }}
 }
 
 // Classes returns the class of each label.

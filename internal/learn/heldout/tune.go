@@ -10,7 +10,6 @@ import (
 	"github.com/wickml/wick/internal/learn/forest"
 	"github.com/wickml/wick/internal/learn/ridge"
 	"github.com/wickml/wick/internal/math/num"
-	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -198,7 +197,7 @@ func (t *Tuner) treeScores(places []int) vec.Matrix {
 	votes, x := vec.NewMatrix(len(places), num.Padded(t.Classes)), make([]float32, t.Width)
 	unseen := len(t.Spread) - len(evidence.TreeLabels(t.Spread, t.Width))
 	for i, place := range places {
-		packed.Unpack(x, t.Spread[place].Row)
+		t.Spread[place].Unpack(x)
 		if place >= unseen {
 			place -= unseen
 		}

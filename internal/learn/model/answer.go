@@ -27,15 +27,15 @@ func (m *Model) Timeless() Moment {
 const tile = 48
 
 type scratch struct {
-	residuals []float32
-	asks      [tile]pool.Ask
-	answers   [tile]pool.Answer
-	combiner  pool.Combiner
-	all, some evidence.Points
-	embedded  vec.Matrix // of some
-	scores    vec.Matrix
-	links     []diffuse.Link
-	turns     []evidence.Turns
+	residuals   []float32
+	asks        [tile]pool.Ask
+	answers     [tile]pool.Answer
+	combiner    pool.Combiner
+	all, some   evidence.Points
+	embedded    vec.Matrix // of some
+	raw, scores vec.Matrix
+	links       []diffuse.Link
+	turns       []evidence.Turns
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -50,7 +50,12 @@ func (m *Model) Answer(out Batch, src packed.Source, at func(point int) Moment) 
 		defer scratches.Put(s)
 		part := out.slice(from, to)
 		s.residuals = num.Resized(s.residuals, to-from)
-		m.Space.Embed(part.Points, src.Slice(from, to), s.residuals)
+		raw := src.Slice(from, to)
+		if !m.Features.IsPlain() { // several sources read each vector, and making one is dear
+			raw.Load(&s.raw, 0, raw.Len)
+			raw.Fill = func(dst []float32, i int) { copy(dst, s.raw.Row(i)) }
+		}
+		m.Space.Embed(part.Points, raw, s.residuals)
 		diffuse.Locate(part.Links, part.Points, &m.Index)
 		for first := from; first < to; first += tile {
 			part, p := out.slice(first, min(first+tile, to)), &s.all
@@ -61,7 +66,7 @@ func (m *Model) Answer(out Batch, src packed.Source, at func(point int) Moment) 
 				}
 				continue
 			}
-			p.Raw, p.Embedded, p.Links, p.Turns = src.Slice(first, first+n), part.Points, part.Links, p.Turns[:0]
+			p.Raw, p.Embedded, p.Links, p.Turns = raw.Slice(first-from, first-from+n), part.Points, part.Links, p.Turns[:0]
 			for i := range n {
 				moment := at(first + i)
 				s.asks[i], p.Turns = moment.Ask, append(p.Turns, evidence.Turns{Known: moment.Turn, Before: moment.Turn})

@@ -11,6 +11,7 @@ import (
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
 	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/heldout"
 	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/learn/space"
@@ -20,10 +21,11 @@ import (
 
 // Model holds all that an answer needs.
 type Model struct {
-	Space  *space.Space
-	Index  knn.Index // of the nodes
-	Tuning evidence.Tuning
-	Pool   *pool.Pool
+	Features *features.Encoder // makes raw vectors of rows
+	Space    *space.Space
+	Index    knn.Index // of the nodes
+	Tuning   evidence.Tuning
+	Pool     *pool.Pool
 
 	sources  []entry
 	outliers outliers
@@ -36,6 +38,9 @@ type Model struct {
 // New returns a model with no nodes and no labels, whose record is kept in p.
 func New(s *space.Space, p *pool.Pool) *Model {
 	m := &Model{Space: s, Tuning: heldout.Usual, Pool: p, sources: newSources()}
+	if s != nil {
+		m.Features = features.Plain(s.Width)
+	}
 	m.describe()
 	return m
 }
@@ -121,7 +126,7 @@ func (m *Model) Weigh() {
 func (m *Model) Succeed(old *Model) {
 	m.Pool, m.columns = old.Pool, max(m.columns, old.columns)
 	for s, e := range old.sources {
-		if e.origin == onRaw {
+		if e.origin == onRaw && m.Features.IsPlain() && old.Features.IsPlain() { // or the raw vectors are others now
 			m.sources[s] = e
 		}
 	}
@@ -150,7 +155,7 @@ func (m *Model) renew(origins ...origin) {
 // Clone returns a copy of m that can answer, but keeps no record.
 func (m *Model) Clone() *Model {
 	c := &Model{
-		Space: m.Space, Tuning: m.Tuning, sources: slices.Clone(m.sources),
+		Features: m.Features, Space: m.Space, Tuning: m.Tuning, sources: slices.Clone(m.sources),
 		outliers: m.outliers, classes: m.classes, absent: m.absent, columns: m.columns,
 	}
 	for s, e := range c.sources {
@@ -165,6 +170,8 @@ func (m *Model) Clone() *Model {
 // was there. The model to be restored comes from [New], with an empty space.
 func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) (whole bool) {
 	m.Space.Code(c)
+	m.Features.Code(c)
+	c.Check(m.Features.Width() == m.Space.Width, "the features do not fit the space")
 	c.Count(&m.classes)
 	codec.Numbers(c, &m.absent)
 	c.Float(&m.Index.PruneWithin)
@@ -221,6 +228,7 @@ func (m *Model) take(labels []*evidence.Label) {
 // ReadVersion1 is [Model.Code] for format version 1, which had no sections.
 func (m *Model) ReadVersion1(c *codec.Coder, nodes vec.Matrix) {
 	m.Space.Code(c)
+	m.Features = features.Plain(m.Space.Width)
 	var v evidence.Version1
 	v.Read(c, evidence.Shape{Width: m.Space.Width, Nodes: nodes})
 	m.Tuning, m.classes, m.Index.PruneWithin = v.Tuning, v.Classes, v.PruneWithin
@@ -239,6 +247,7 @@ func (m *Model) ReadVersion1(c *codec.Coder, nodes vec.Matrix) {
 
 // Embed sets the points of labels, in the model's space.
 func (m *Model) Embed(labels []*evidence.Label) vec.Matrix {
+	evidence.Encode(labels, m.Features)
 	points := m.Space.EmbedAll(evidence.Vectors(labels, m.Space.Width))
 	for i, l := range labels {
 		l.Point = points.Row(i)

@@ -30,6 +30,7 @@ func (m *Model) Try(trials []Trial) {
 	for i, t := range trials {
 		labels[i] = t.Label
 	}
+	evidence.Encode(labels, m.Features)
 	raw, residuals := evidence.Vectors(labels, m.Space.Width), make([]float32, len(labels))
 	points, links := vec.NewMatrix(raw.Len, m.Space.Dims), make([]diffuse.Link, raw.Len)
 	const grain = 12

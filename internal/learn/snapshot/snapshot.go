@@ -99,6 +99,9 @@ func init() {
 		if err != nil {
 			return nil, nil
 		}
+		if e := f.Model.Features; !e.IsPlain() {
+			return f.Classify(e.Source(len(xs), func(i int) packed.Row { return packed.New(xs[i]) }))
+		}
 		return f.Classify(packed.Vectors(xs, f.Model.Space.Width))
 	}
 }

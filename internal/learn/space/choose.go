@@ -93,6 +93,9 @@ func Choose(metric Metric, sample packed.Source, labels Labelled, weights []floa
 	return best, weights
 }
 
+// Relevance weighs each feature by what it says of the labels, from 0 to 1.
+func Relevance(p ridge.Problem) []float32 { return relevance(p, -1) }
+
 // relevance weighs each feature by the share of its variance that lies between
 // classes, beyond what chance would put there. It leaves out the labels at even
 // places if skip is 0, and at odd ones if it is 1.

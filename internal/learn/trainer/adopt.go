@@ -26,8 +26,8 @@ func Open(s *summary.Snapshot, f *Facts) (*Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if width := fitted.Model.Space.Width; width != f.Width {
-		return nil, fmt.Errorf("the snapshot takes %d values; this model takes %d", width, f.Width)
+	if err := fitted.Model.Features.Check(f.Layout); err != nil {
+		return nil, fmt.Errorf("the snapshot %w", err)
 	}
 	o := &Offer{Snapshot: s, Fitted: fitted, Classes: slices.Repeat([]int32{-1}, fitted.Model.Classes())}
 	votes := make(map[[2]int32]int)

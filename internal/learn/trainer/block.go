@@ -88,8 +88,12 @@ const (
 
 // Outgrown reports whether a stream of the given length needs [Trainer.Regrow].
 // Snapshots come often enough to forestall that, but for the first few points.
-func (t *Trainer) Outgrown(points int) bool {
+func (t *Trainer) Outgrown(points int, effort evidence.Effort) bool {
 	fitted := t.fits.space
+	// Words and categories that the features were not fitted to count for nothing.
+	if t.Model.Features.HasVocabulary() && points < FirstRebuild && (effort == evidence.Finish || 4*points > 5*fitted) {
+		return true
+	}
 	if points <= FirstRebuild {
 		return points >= 2*fitted || points <= 64 && 2*points >= 3*fitted
 	}
@@ -98,10 +102,14 @@ func (t *Trainer) Outgrown(points int) bool {
 
 // Regrow fits a space to a sample that has the pending points in it, and grows the
 // graph again within that space. [Trainer.Fit] must follow.
-func (t *Trainer) Regrow(f *Facts, sample packed.Source, labelled []bool) {
-	metric, weights := space.Choose(t.Metric, sample, evidence.Labelled(f.Labels, f.Width, f.Classes), nil)
+func (t *Trainer) Regrow(f *Facts, rows []packed.Row, labelled []bool) {
+	e := evidence.FitFeatures(f.Layout, rows, f.Labels, f.Classes, t.Seed)
+	sample := e.Rows(rows)
+	metric, weights := space.Choose(e.Metric(t.Metric), sample, evidence.Labelled(f.Labels, e.Width(), f.Classes), nil)
 	s := space.Fit(sample, metric, weights, t.Seed)
-	t.replace(model.New(s, t.Pool))
+	m := model.New(s, t.Pool)
+	m.Features = e
+	t.replace(m)
 	if t.Buffer {
 		t.Graph = summary.NewBuffer(s.Dims, t.MaxNodes)
 	} else {

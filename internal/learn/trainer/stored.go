@@ -59,7 +59,7 @@ func (t *Trainer) codeGraph(c *codec.Coder) bool {
 }
 
 func (t *Trainer) checkModel(c *codec.Coder, f *Facts) {
-	c.Check(t.Model.Space.Width == f.Width && t.Model.Classes() <= f.Classes, "the model does not fit the learner")
+	c.Check(t.Model.Features.Check(f.Layout) == nil && t.Model.Classes() <= f.Classes, "the model does not fit the learner")
 }
 
 func (t *Trainer) codePoints(c *codec.Coder) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wickml/wick/internal/learn/answer"
 	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/math/packed"
@@ -30,7 +31,7 @@ type Settings struct {
 
 // Facts is what the trainer reads of the learner when it fits.
 type Facts struct {
-	Width   int
+	Layout  features.Layout   // of the rows
 	Points  int               // so far
 	Labels  []*evidence.Label // live, oldest first
 	Classes int               // each label's is lower

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/wickml/wick/internal/learn/features"
+	"github.com/wickml/wick/internal/math/num"
+	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -19,19 +22,20 @@ const (
 // baseline is the answers of the nearest labelled point, by Euclidean distance on the raw features,
 // among the labels that the learner had been given by then.
 type baseline struct {
-	stream  *Stream
-	at      []int32 // the positions answered, in order
-	class   []int32 // -1 before the first label
-	sampled bool    // at is an even sample of the second half
+	stream   *Stream
+	features records
+	at       []int32 // the positions answered, in order
+	class    []int32 // -1 before the first label
+	sampled  bool    // at is an even sample of the second half
 }
 
 func newBaseline(ctx context.Context, s *Stream, given []lesson, exact bool) (*baseline, error) {
-	b := &baseline{stream: s}
+	b := &baseline{stream: s, features: newRecords(s)}
 	pairs := 0.0
 	for _, l := range given {
 		pairs += float64(s.Len() - l.due)
 	}
-	perPair := float64(s.set.Info.Width + 16)
+	perPair := float64(b.features.width + 16)
 	from, step := 0, 1
 	if b.sampled = !exact && pairs*perPair > exactBudget; b.sampled {
 		scored := 0
@@ -58,18 +62,18 @@ func newBaseline(ctx context.Context, s *Stream, given []lesson, exact bool) (*b
 // which one matrix product gives if each x has a 1 appended and each l has -|l|²/2.
 func (b *baseline) search(ctx context.Context, given []lesson) error {
 	const panelSize, blockSize = 256, 48
-	s, width := b.stream, b.stream.set.Info.Width
+	width := b.features.width
 	b.class = slices.Repeat([]int32{-1}, len(b.at))
 	best := slices.Repeat([]float32{float32(math.Inf(-1))}, len(b.at))
 	origin := make([]float32, width) // near the data, or rounding would swamp the distances
 	load := func(dst []float32, at int, room *vec.Vector) {
 		*room = vec.Vector{Floats: room.Floats[:0], Bytes: room.Bytes[:0]}
-		s.vector(at, room).CopyTo(dst)
+		b.features.fill(dst[:width], at, room)
 		vec.Axpy(dst[:width], -1, origin)
 	}
 	var room vec.Vector
 	if len(given) > 0 {
-		s.vector(given[0].at, &room).CopyTo(origin)
+		b.features.fill(origin, given[0].at, &room)
 	}
 	labels := vec.NewMatrix(min(panelSize, (len(given)+15)&^15), width+1)
 	for lessons := range slices.Chunk(given, panelSize) {
@@ -116,4 +120,32 @@ func (b *baseline) between(from, to int) (t tally) {
 		}
 	}
 	return t
+}
+
+// records gives the baseline vectors of points that may have fields, text or gaps.
+type records struct {
+	width int
+	fill  func(dst []float32, at int, room *vec.Vector)
+}
+
+func newRecords(s *Stream) records {
+	raw := records{s.set.Info.Width, func(dst []float32, at int, room *vec.Vector) { s.vector(at, room).CopyTo(dst) }}
+	if info := s.set.Info; info.Width > 0 && info.Fields == nil && !info.Gaps {
+		return raw
+	}
+	var schema features.Schema
+	var m features.Match
+	var sample []packed.Row
+	rows := make([]packed.Row, s.set.Len())
+	for i := range rows {
+		if p := pointOf(s.set, i); m.Set(&schema, features.Point{X: p.X, Columns: p.Columns, Fields: p.Fields, Note: p.Note}, false) == nil {
+			rows[i] = m.AppendRow(nil)
+			schema.Add(&m)
+		}
+	}
+	for _, i := range num.Spread(len(rows), 4096) {
+		sample = append(sample, rows[i])
+	}
+	e := features.Fit(features.Sample{Layout: schema.Layout, Rows: sample})
+	return records{e.Width(), func(dst []float32, at int, _ *vec.Vector) { e.Encode(dst, rows[s.row(at)]) }}
 }

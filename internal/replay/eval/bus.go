@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
@@ -40,9 +39,13 @@ func NewBus(ctx context.Context, client *stream.Client, batchSize int) (*Bus, er
 // Close ends the subscription.
 func (b *Bus) Close() { b.feed.Close() }
 
+func onWire(p online.Point) stream.Point {
+	return stream.Point{ID: p.ID, X: p.X, Label: p.Label, Note: p.Note, Fields: p.Fields, Columns: p.Columns}
+}
+
 func (b *Bus) learn(ctx context.Context, points []online.Point, to *scorer) error {
 	for _, p := range points {
-		if err := b.publisher.Point(ctx, stream.Point{ID: p.ID, X: p.X, Label: p.Label, Note: p.Note}); err != nil {
+		if err := b.publisher.Point(ctx, onWire(p)); err != nil {
 			return err
 		}
 	}
@@ -134,10 +137,10 @@ func (b *Bus) queries(ctx context.Context, limit int) (ids []string, _ error) {
 	return ids, err
 }
 
-func (b *Bus) predict(ctx context.Context, xs []vec.Vector) (labels []string, _ error) {
+func (b *Bus) predict(ctx context.Context, xs []online.Point) (labels []string, _ error) {
 	points := make([]stream.Point, len(xs))
 	for i, x := range xs {
-		points[i].X = x
+		points[i] = onWire(x)
 	}
 	predictions, err := b.client.Predict(ctx, points...)
 	for _, p := range predictions {

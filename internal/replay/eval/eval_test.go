@@ -91,9 +91,9 @@ func (s *spy) catchUp(context.Context, *scorer) error { return nil }
 
 func (s *spy) queries(_ context.Context, limit int) ([]string, error) { return s.wishList(limit), nil }
 
-func (s *spy) predict(_ context.Context, xs []vec.Vector) (labels []string, _ error) {
+func (s *spy) predict(_ context.Context, xs []online.Point) (labels []string, _ error) {
 	for _, x := range xs {
-		labels = append(labels, s.nearest(floats(x)))
+		labels = append(labels, s.nearest(floats(x.X)))
 	}
 	return labels, nil
 }

@@ -78,8 +78,8 @@ func (l *inProcess) queries(_ context.Context, limit int) (ids []string, _ error
 	return ids, nil
 }
 
-func (l *inProcess) predict(_ context.Context, xs []vec.Vector) (labels []string, _ error) {
-	for _, answer := range l.runner.Learner.Predict(nil, xs) {
+func (l *inProcess) predict(_ context.Context, xs []online.Point) (labels []string, _ error) {
+	for _, answer := range l.runner.Learner.PredictPoints(nil, xs) {
 		if answer.Err != nil {
 			return nil, answer.Err
 		}

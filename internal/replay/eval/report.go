@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/wickml/wick/online"
 )
 
 // Share is a fraction. It is NaN, and null in JSON, where there was nothing to count.
@@ -158,7 +160,10 @@ func (r *run) report(ctx context.Context, elapsed time.Duration) (*Report, error
 		}
 	}
 	if r.Strangers != nil {
-		xs, _ := r.Strangers.Columns()
+		xs := make([]online.Point, r.Strangers.Len())
+		for i := range xs {
+			xs[i] = pointOf(r.Strangers, i)
+		}
 		rep.Strangers = &StrangerFigures{Points: len(xs), AbstainedOwn: share(last.scored-last.answered, last.scored)}
 		rep.Strangers.Abstained, err = r.shareAnswered(ctx, xs, "")
 	}

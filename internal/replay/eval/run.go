@@ -22,7 +22,7 @@ type Learner interface {
 	catchUp(ctx context.Context, to *scorer) error
 
 	queries(ctx context.Context, limit int) (ids []string, err error)
-	predict(ctx context.Context, xs []vec.Vector) (labels []string, err error)
+	predict(ctx context.Context, xs []online.Point) (labels []string, err error)
 	flagged(ctx context.Context) (ids []string, err error)
 }
 
@@ -176,7 +176,8 @@ func (r *run) batch(end int) []online.Point {
 	r.room = vec.Vector{Floats: r.room.Floats[:0], Bytes: r.room.Bytes[:0]}
 	for i := range r.points {
 		p, at := &r.points[i], r.sent+i
-		p.ID, p.X, p.Label, p.Note = ids[r.idEnds[i]:r.idEnds[i+1]], s.vector(at, &r.room), "", s.set.Note(s.row(at))
+		*p = s.point(at, &r.room)
+		p.ID = ids[r.idEnds[i]:r.idEnds[i+1]]
 	}
 	for t := r.teacher; len(t.planned) > 0 && t.planned[0].due <= end && r.ridesOnPoint(t.planned[0]); {
 		p := &r.points[t.planned[0].at-r.sent]
@@ -245,11 +246,11 @@ func (r *run) probeNewClass(ctx context.Context) error {
 	if r.newLabels++; r.newLabels == 1 {
 		return nil
 	}
-	var xs []vec.Vector
+	var xs []online.Point
 	var room vec.Vector
 	for at := s.Len() - 1; at >= r.sent && len(xs) < probeSize; at-- {
 		if s.truth[at] == s.newClass {
-			xs = append(xs, s.vector(at, &room))
+			xs = append(xs, s.point(at, &room))
 		}
 	}
 	recall, err := r.shareAnswered(ctx, xs, s.set.Classes[s.newClass])
@@ -258,7 +259,7 @@ func (r *run) probeNewClass(ctx context.Context) error {
 }
 
 // shareAnswered returns the share of xs for which the learner, asked now, gives the label.
-func (r *run) shareAnswered(ctx context.Context, xs []vec.Vector, label string) (Share, error) {
+func (r *run) shareAnswered(ctx context.Context, xs []online.Point, label string) (Share, error) {
 	if err := r.learner.catchUp(ctx, r.scorer); err != nil {
 		return 0, err
 	}

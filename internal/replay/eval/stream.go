@@ -10,6 +10,7 @@ import (
 
 	"github.com/wickml/wick/internal/files/dataset"
 	"github.com/wickml/wick/internal/math/vec"
+	"github.com/wickml/wick/online"
 )
 
 // Stream is a data set in the order that a learner will see it, with the truth that it will not.
@@ -192,6 +193,17 @@ func (s *Stream) appendID(dst []byte, at int) []byte {
 }
 
 func (s *Stream) id(at int) string { return string(s.appendID(nil, at)) }
+
+// point returns a point without its id or label.
+func (s *Stream) point(at int, room *vec.Vector) online.Point {
+	p := pointOf(s.set, s.row(at))
+	p.X = s.vector(at, room)
+	return p
+}
+
+func pointOf(set *dataset.Set, row int) online.Point {
+	return online.Point{X: set.X(row), Columns: set.Info.Columns, Fields: set.Fields(row), Note: set.Note(row)}
+}
 
 // vector returns a point's values. A shifted image is made in room.
 func (s *Stream) vector(at int, room *vec.Vector) vec.Vector {

@@ -18,6 +18,7 @@ type Source struct {
 
 // scan passes the file's rows to visit, in blocks.
 func (s Source) scan(ctx context.Context, visit func([]dataset.Row) error) (dataset.Info, error) {
+	s.Options.VectorsOnly = true
 	r, err := dataset.Open(s.Path, s.Options)
 	if err != nil {
 		return dataset.Info{}, err

@@ -1,0 +1,241 @@
+package dataset
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wickml/wick/field"
+	"github.com/wickml/wick/internal/math/vec"
+)
+
+// screen leaves out the features that the first rows show to be no such thing, whatever
+// the format, and says what is used.
+type screen struct {
+	columns []int           // to drop from X, in order
+	fields  map[string]bool // whether each name is kept
+	verdict bool            // a field says whether each label was accepted
+}
+
+// verdictField is where Prodigy says whether a label was accepted.
+const verdictField = "answer"
+
+var dateLike = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?)([T ]\d\d?:\d\d.{0,20})?$`)
+
+// values is a feature's values in the first rows.
+type values []field.Field
+
+// gather returns the columns and then the fields of some rows, less the bad ones.
+func gather(rows []Row, columns []string) (names []string, all []values, labels []string) {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.err != nil || columns != nil && row.X.Len() != len(columns) })
+	rows = rows[:min(len(rows), 1000, max(32, 1<<16/(1+len(columns))))]
+	names, x, places := slices.Clone(columns), make([]float32, len(columns)), map[string]int{}
+	for range columns {
+		all = append(all, make(values, len(rows)))
+	}
+	for i, row := range rows {
+		if labels = append(labels, row.Label); columns != nil {
+			row.X.CopyTo(x)
+		}
+		for j, v := range x {
+			all[j][i] = field.Number("", v)
+		}
+		for _, f := range row.Fields {
+			if _, ok := places[f.Name]; !ok && len(places) < maxFields {
+				places[f.Name], names, all = len(all), append(names, f.Name), append(all, make(values, len(rows)))
+			}
+			if j, ok := places[f.Name]; ok {
+				all[j][i], all[j][i].Name = f, ""
+			}
+		}
+	}
+	return names, all, labels
+}
+
+// all reports whether there is a value, and every value passes the test.
+func (vs values) all(test func(field.Field) bool) bool {
+	present := func(f field.Field) bool { return f.Kind != field.KindMissing }
+	return slices.ContainsFunc(vs, present) && !slices.ContainsFunc(vs, func(f field.Field) bool { return present(f) && !test(f) })
+}
+
+func (vs values) areStrings() bool {
+	return vs.all(func(f field.Field) bool { return f.Kind == field.KindString })
+}
+
+func (vs values) recur() bool {
+	seen := map[field.Field]bool{}
+	for _, f := range vs {
+		if seen[f] && f.Kind != field.KindMissing {
+			return true
+		}
+		seen[f] = true
+	}
+	return false
+}
+
+// countRows reports whether the values rise by 1, but for a few gaps, as bad rows leave.
+func (vs values) countRows() bool {
+	steps := 0
+	for i := 1; i < len(vs); i++ {
+		if step := vs[i].Number - vs[i-1].Number; step == 1 {
+			steps++
+		} else if step < 1 {
+			return false
+		}
+	}
+	return len(vs) >= 20 && 10*steps >= 9*len(vs)
+}
+
+// givesAway reports whether the rows with some value are just those of some class.
+func (vs values) givesAway(labels []string) bool {
+	const least = 8 // rows with the value, and rows without
+	type pair struct {
+		value field.Field
+		class string
+	}
+	byValue, byClass, both, n := map[field.Field]int{}, map[string]int{}, map[pair]int{}, 0
+	for i, class := range labels {
+		if class != "" {
+			byValue[vs[i]]++
+			byClass[class]++
+			both[pair{vs[i], class}]++
+			n++
+		}
+	}
+	for p, count := range both {
+		if count >= least && n-count >= least && count == byValue[p.value] && count == byClass[p.class] {
+			return true
+		}
+	}
+	return false
+}
+
+// whyNot returns why a feature is left out, or "". Its values may be unknown.
+func (r *Reader) whyNot(name string, vs values, alone bool) string {
+	switch plain := plainName(name); {
+	case r.uses(name):
+		return ""
+	case slices.ContainsFunc(r.opt.SkipColumns, func(skip string) bool { return skip == name || strings.HasPrefix(name, skip+".") }):
+		return "as asked"
+	case labelLike.MatchString(plain):
+		return "as named like labels"
+	case pandasIndex.MatchString(name) || name[0] == '_' && r.info.Format == jsonFormat || idLike.MatchString(name) && (!vs.areStrings() || !vs.recur()):
+		return "as named like ids"
+	case vs.countRows() && !alone:
+		return "as row counters"
+	case vs.all(func(f field.Field) bool { return dateLike.MatchString(f.String) }):
+		return "as dates"
+	}
+	return ""
+}
+
+var labelLike = regexp.MustCompile(`^(label|class|target)(s|name|text|str)?$`)
+
+// uses reports whether --use-columns names a feature.
+func (r *Reader) uses(name string) bool {
+	return slices.ContainsFunc(r.opt.UseColumns, func(given string) bool { return plainName(given) == plainName(name) })
+}
+
+func (r *Reader) newScreen(rows []Row) *screen {
+	s, columns := &screen{fields: map[string]bool{}}, r.info.Columns
+	names, all, labels := gather(rows, columns)
+	var headings []string
+	lists := map[string][]string{}
+	say := func(heading, name string) {
+		if lists[heading] = append(lists[heading], name); len(lists[heading]) == 1 {
+			headings = append(headings, heading)
+		}
+	}
+	r.info.Columns = nil
+	for j, name := range names {
+		vs, why := all[j], r.whyNot(name, all[j], len(names) == 1)
+		switch isField := j >= len(columns); {
+		case isField && name == verdictField && vs.all(func(f field.Field) bool { return slices.Contains([]string{"accept", "reject", "ignore"}, f.String) }):
+			s.verdict, s.fields[name] = true, false
+			r.info.note("only the labels whose %s is \"accept\" are taken", Quote(name))
+			continue
+		case r.labelsOnly:
+			say("left out", name)
+		case why != "":
+			say("left out "+why+", unless --use-columns names them", name)
+		case isField && r.opt.VectorsOnly:
+			say("left out, since only vectors are taken", name)
+		default:
+			if vs.areStrings() {
+				say("categories or text", name)
+			} else {
+				say("numbers", name)
+			}
+			if len(names) <= 256 && vs.givesAway(labels) {
+				say("these give the label away; if they were made from it, pass --skip-columns", name)
+			}
+			if isField {
+				s.fields[name], r.info.Fields = true, append(r.info.Fields, name)
+			} else {
+				r.info.Columns = append(r.info.Columns, name)
+			}
+			continue
+		}
+		if j < len(columns) {
+			s.columns = append(s.columns, j)
+		} else {
+			s.fields[name] = false
+		}
+	}
+	for _, heading := range headings {
+		r.info.note("%s: %s", strings.Replace(heading, "asked, unless --use-columns names them", "asked", 1), List(lists[heading]))
+	}
+	return s
+}
+
+// maxFields is the most fields whose names are kept.
+const maxFields = 1024
+
+// apply drops what is left out of a row, and judges by its name any field that is new.
+func (r *Reader) applyScreen(row *Row) {
+	s := r.screen
+	if s.columns != nil && row.X.Len() == len(s.columns)+len(r.info.Columns) {
+		row.X = vec.Vector{Floats: without(row.X.Floats, s.columns), Bytes: without(row.X.Bytes, s.columns)}
+	}
+	kept := row.Fields[:0]
+	for i, f := range row.Fields {
+		keep := i < len(r.info.Fields) && r.info.Fields[i] == f.Name
+		if known := keep; !known {
+			if keep, known = s.fields[f.Name]; !known {
+				keep = r.judgeLate(f.Name)
+			}
+		}
+		if keep {
+			f.String = field.Clip(f.String, field.MaxStringLength)
+			kept = append(kept, f)
+		} else if s.verdict && f.Name == verdictField && f.String != "accept" && f.String != "" {
+			row.Label = ""
+		}
+	}
+	row.Fields = kept
+}
+
+func (r *Reader) judgeLate(name string) bool {
+	keep := !r.labelsOnly && !r.opt.VectorsOnly && r.whyNot(name, nil, false) == ""
+	if len(r.screen.fields) < maxFields {
+		name = strings.Clone(name)
+		if r.screen.fields[name] = keep; keep {
+			r.info.Fields = append(r.info.Fields, name)
+		}
+		r.info.note("%s first comes after row %d, and is %s", Quote(name), r.info.Rows, map[bool]string{true: "used", false: "left out"}[keep])
+	}
+	return keep
+}
+
+// without removes the values at some places, which are in order.
+func without[T any](x []T, places []int) []T {
+	for _, j := range slices.Backward(places) {
+		if j < len(x) {
+			x = slices.Delete(x, j, j+1)
+		}
+	}
+	if len(x) == 0 {
+		return nil
+	}
+	return x
+}

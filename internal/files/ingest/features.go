@@ -1,0 +1,94 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wickml/wick/field"
+	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/stream"
+)
+
+// target is what the model takes, as far as its status and the files so far have shown.
+type target struct {
+	started bool // it has a point
+	width   int
+	columns int      // how many of the names are those of the values of x
+	names   []string // of its features; nil if it has none
+	classes []string
+}
+
+func (in *Ingester) setTarget(status stream.Status) {
+	t := target{started: status.Points > 0, width: status.Width, columns: status.Columns, classes: status.Classes}
+	for _, f := range status.Features {
+		t.names = append(t.names, f.Name)
+	}
+	t.columns = min(t.columns, len(t.names)) // a status may be cut short
+	in.target = t
+}
+
+// adapt sets how the next file is read.
+func (in *Ingester) adapt() {
+	t := &in.target
+	in.Files.ExpectedWidth, in.Files.VectorsOnly = t.width, t.started && t.names == nil && !in.NewColumns && !in.LearnNote
+	in.Files.LongNotes = in.LearnNote || slices.Contains(t.names, field.Note)
+}
+
+// match refuses a file that cannot go with the model, and names the features that only one of them has.
+func (in *Ingester) match(info dataset.Info) error {
+	t, own := &in.target, slices.Concat(info.Columns, info.Fields)
+	placeholders := info.Columns != nil && (info.Columns[0] == field.Placeholder(1) || t.names != nil && t.names[0] == field.Placeholder(1))
+	byName := t.names != nil && info.Columns != nil && !placeholders
+	if t.width != 0 && info.Width != t.width && !byName && (info.Width > 0 || t.names == nil) {
+		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was sent%s",
+			info.Name, dataset.Count(info.Width, "value"), t.width, strings.Join(append([]string{""}, info.Notes...), "\n  "))
+	}
+	if !byName && t.columns > 0 && info.Width == t.columns {
+		own = slices.Concat(t.names[:info.Width], info.Fields)
+	}
+	only := func(names, others []string) []string {
+		set := make(map[string]bool, len(others))
+		for _, name := range others {
+			set[name] = true
+		}
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return set[name] || name == field.Note })
+	}
+	lacking, novel := only(t.names, own), only(own, t.names)
+	switch {
+	case !in.NewColumns && (len(lacking) > 0 && len(novel) > 0 || byName && len(only(t.names[:t.columns], own))+len(only(info.Columns, t.names)) > 0):
+		return fmt.Errorf("%s: its columns are not the model's, so none was sent; this model takes %s\n  missing: %s\n  not seen before: %s\nrename or skip them, or pass --new-columns to send it as it is",
+			info.Name, dataset.Count(len(t.names), "feature"), cmp.Or(dataset.List(lacking), "none"), cmp.Or(dataset.List(novel), "none"))
+	case t.started && t.names == nil && info.Columns != nil:
+		fmt.Fprintf(in.Err, "%s: the model has no names for its values, so the columns are taken in order\n", info.Name)
+	case t.started && len(novel) > 0:
+		fmt.Fprintf(in.Err, "%s: new to the model: %s\n", info.Name, dataset.List(novel))
+	}
+	if len(lacking) > 0 {
+		fmt.Fprintf(in.Err, "%s: missing, though the model has them: %s\n", info.Name, dataset.List(lacking))
+	}
+	if t.started && in.Files.VectorsOnly && slices.ContainsFunc(info.Notes, func(note string) bool { return strings.Contains(note, "only vectors") }) {
+		fmt.Fprintf(in.Err, "%s: the model has only vectors; --new-columns adds the other columns to it\n", info.Name)
+	}
+	if t.names == nil {
+		t.columns = len(info.Columns)
+	}
+	t.started, t.width, t.names = true, cmp.Or(t.width, info.Width), append(t.names, novel...)
+	if t.names == nil && (info.Width == 0 || in.LearnNote) {
+		t.names = []string{field.Note}
+	}
+	return nil
+}
+
+// compareClasses points out a class that is spelled otherwise in the model, or in an earlier file.
+func (in *Ingester) compareClasses(info dataset.Info) {
+	classes, t := slices.Sorted(maps.Keys(info.Classes)), &in.target
+	if len(t.classes) > 0 {
+		for _, note := range dataset.LookAlikes(classes, t.classes) {
+			fmt.Fprintf(in.Err, "%s and the model: %s\n", info.Name, note)
+		}
+	}
+	t.classes = append(t.classes, classes...)
+}
