@@ -28,15 +28,20 @@ type Record struct {
 	Scores  vec.Matrix // a row for each of them, a column a variant
 
 	Answers [Views]Answer // by the weights of the time
+
+	totals []float32 // of each variant's scores for all classes, until the record is added
 }
 
 // NewRecord returns the record of the given row of each variant's scores.
 func NewRecord(scores []vec.Matrix, row int) *Record {
 	total := make([]float32, scores[0].Cols)
-	for _, m := range scores {
+	r := &Record{Classes: make([]int32, 0, keptClasses), totals: make([]float32, len(scores))}
+	for v, m := range scores {
 		vec.Axpy(total, 1, m.Row(row))
+		for _, score := range m.Row(row) { // in order, so that classes with no score change nothing
+			r.totals[v] += score
+		}
 	}
-	r := &Record{Classes: make([]int32, 0, keptClasses)}
 	for len(r.Classes) < keptClasses && vec.Max(total) > 0 {
 		class := num.ArgMax(total)
 		r.Classes, total[class] = append(r.Classes, int32(class)), 0
@@ -58,16 +63,23 @@ func (p *Pool) Add(r *Record, c *Combiner) bool {
 		return false
 	}
 	asks := [Views]Ask{{p.weights, InOrder}, {p.weights, AnyOrder}, {p.weights, LabelsOnly}, {p.weights, Usual}}
-	c.Combine(r.Answers[:], asks[:], len(r.Classes), func(source int, _ []int, dst []vec.Matrix) {
+	var kept, all [Views]float32 // the shares must be of all classes, as a point's are
+	c.Combine(r.Answers[:], asks[:], len(r.Classes), func(source int, views []int, dst []vec.Matrix) {
 		for v, m := range dst {
-			for i := range m.Rows {
+			v += p.stages[source]
+			for i, view := range views[:m.Rows] {
+				weight := p.weights.Of[view][v]
+				all[view] += weight * r.totals[v]
 				for k := range r.Classes {
-					m.Row(i)[k] = r.Scores.Row(k)[p.stages[source]+v]
+					m.Row(i)[k] = r.Scores.Row(k)[v]
+					kept[view] += weight * m.Row(i)[k]
 				}
 			}
 		}
 	})
+	r.totals = nil
 	for view := range r.Answers {
+		vec.Scale(r.Answers[view].Share[:], kept[view]/max(all[view], 1e-30))
 		for k, place := range r.Answers[view].Class {
 			if place >= 0 {
 				r.Answers[view].Class[k] = r.Classes[place]
