@@ -11,7 +11,7 @@ import (
 )
 
 // Learner learns from a stream. Learn, Label, Settle, Adopt, TakeEvents, Withdraw,
-// Confirm, Rename, Erase and SetPrecision change it, and each must run alone. The other methods
+// Confirm, Rename, Erase, SetPrecision and Reset change it, and each must run alone. The other methods
 // change nothing, and may run together.
 type Learner struct {
 	config Config
@@ -53,6 +53,19 @@ func (c Config) trainer() trainer.Settings {
 		Buffer: c.Summary == Buffer, Gradient: c.Update == Gradient, NoGraphTerm: c.NoGraphTerm,
 		Metric: c.Metric, MaxNodes: c.MaxNodes, Seed: c.Seed, Precision: c.Precision,
 	}
+}
+
+// Reset forgets every point and its label, and so a width that was not declared.
+// The labels that wait for their points go on waiting.
+func (l *Learner) Reset() {
+	fresh, _ := New(l.config) // these settings have been checked
+	for _, e := range l.waiting.queue {
+		if e.ID != "" {
+			_, _ = fresh.Label(e.Label) // and so has this label
+		}
+	}
+	fresh.events = l.events
+	*l = *fresh
 }
 
 // Config returns the learner's settings, with the defaults filled in.

@@ -9,17 +9,18 @@ type Status struct {
 	Seq      uint64   `json:"seq"`      // the last input message learned
 	Snapshot uint64   `json:"snapshot"` // the version in use; 0 before the first
 
-	Lag      uint64 `json:"lag"`     // input messages not yet learned
-	Waiting  int    `json:"waiting"` // labels whose point has not come
-	Flagged  int    `json:"flagged"` // labels judged wrong
-	Drifts   int    `json:"drifts"`  // times that a class has changed its meaning
-	Rejected uint64 `json:"rejected"`
-	Nodes    int    `json:"nodes"`
-	Width    int    `json:"width"`
-	Embedder string `json:"embedder,omitempty"`
-	Role     string `json:"role,omitempty"`    // of the process that answered
-	Digest   string `json:"digest,omitempty"`  // a hash of every answer so far
-	Problem  string `json:"problem,omitempty"` // why the model is not making progress, if it is not
+	Lag         uint64 `json:"lag"`     // input messages not yet learned
+	Waiting     int    `json:"waiting"` // labels whose point has not come
+	Flagged     int    `json:"flagged"` // labels judged wrong
+	Drifts      int    `json:"drifts"`  // times that a class has changed its meaning
+	Rejected    uint64 `json:"rejected"`
+	Nodes       int    `json:"nodes"`
+	Width       int    `json:"width"`
+	Provisional bool   `json:"provisional,omitempty"` // more points of another width would change it
+	Embedder    string `json:"embedder,omitempty"`
+	Role        string `json:"role,omitempty"`    // of the process that answered
+	Digest      string `json:"digest,omitempty"`  // a hash of every answer so far
+	Problem     string `json:"problem,omitempty"` // why the model is not making progress, if it is not
 
 	Estimate *Estimate `json:"estimate"`
 	Promise  *Promise  `json:"promise"`  // at the precision asked, if any

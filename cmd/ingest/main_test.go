@@ -296,3 +296,13 @@ func TestLearnerDown(t *testing.T) {
 	r.ingest(points)
 	r.has(10, 0)
 }
+
+func TestAFileDisplacesAStrayFirstPoint(t *testing.T) {
+	r := newRig(t)
+	if _, err := r.client.Submit(t.Context(), stream.TopicPoints, []byte(`{"x":[1,2,3]}`)); err != nil {
+		t.Fatal(err)
+	}
+	if out := r.ingest(r.file("a,b\n" + strings.Repeat("1,2\n", 50))); !strings.Contains(out, "has 50 points") {
+		t.Error(out)
+	}
+}

@@ -39,7 +39,7 @@ type checkpoint struct {
 
 func (m *model) checkpoint() *checkpoint {
 	c := &checkpoint{state: m.state, learner: m.learner.Checkpoint()}
-	c.state.Snapshots, c.state.Marks = slices.Clone(m.Snapshots), m.Marks.Clone()
+	c.state.Snapshots, c.state.Marks, c.state.Provisional = slices.Clone(m.Snapshots), m.Marks.Clone(), m.Provisional.clone()
 	return c
 }
 

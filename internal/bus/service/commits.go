@@ -29,6 +29,7 @@ type extras struct {
 	control   *stream.ControlOutcome
 	event     *stream.Event
 	step      *store.Step
+	displaced *displacement
 }
 
 // committer writes results to the output log on a goroutine of its own. Each
@@ -191,6 +192,9 @@ func (c *committer) encode(results []result) (commit store.Commit, n int) {
 		r := &results[n]
 		if r.at != (store.Progress{}) {
 			commit.At = r.at
+		}
+		if r.extras != nil && r.displaced != nil {
+			f.Predictions, f.Rejected = append(f.Predictions, r.displaced.learned...), append(f.Rejected, r.displaced.dropped...)
 		}
 		if r.prediction.ID != "" {
 			f.Predictions = append(f.Predictions, r.prediction)

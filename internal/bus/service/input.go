@@ -33,6 +33,7 @@ type entry struct {
 
 	seq   uint64
 	index int
+	alike int // points in a row of its message, from this one on, with its width and embedder
 
 	// Only a message's last entry has these.
 	size   int
@@ -121,7 +122,12 @@ func (b *batch) decode(msg store.Message) {
 		b.points, err = b.decoder.Points(b.points[:0], msg.Data)
 		for i, p := range b.points {
 			p.ID = b.keepID(p.ID, msg.Seq, i)
-			add(entry{topic: topic, point: p})
+			add(entry{topic: topic, point: p, alike: 1})
+		}
+		for i := len(b.entries) - 2; i >= first; i-- {
+			if e, next := &b.entries[i], &b.entries[i+1]; next.point.Err == nil && next.point.X.Len() == e.point.X.Len() && next.point.Embedder == e.point.Embedder {
+				e.alike += next.alike
+			}
 		}
 	case stream.TopicLabels:
 		var labels []stream.Label

@@ -1,10 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/wickml/wick/internal/bus/marks"
 	"github.com/wickml/wick/online"
@@ -19,10 +19,10 @@ const maxRun = 4096
 // over, because the leader makes it a step.
 func (m *model) learn(out *[]result, entries []entry) int {
 	entries = entries[:min(len(entries), maxRun)]
+	votes := func(e *entry) bool { return e.topic == stream.TopicPoints && m.votes(&e.point) }
+	alone := entries[0].topic == stream.TopicControl || votes(&entries[0])
 	for i := 1; i < len(entries); i++ {
-		before := &entries[i-1]
-		mayPin := m.Settings.Embedder == "" && before.point.Embedder != ""
-		if entries[i].topic != before.topic || before.topic == stream.TopicControl || mayPin {
+		if alone || entries[i].topic != entries[0].topic || votes(&entries[i]) {
 			entries = entries[:i]
 			break
 		}
@@ -59,6 +59,12 @@ func admit(p *stream.Point, embedder string) bool {
 }
 
 func (m *model) learnPoints(out *[]result, entries []entry) {
+	var displaced *displacement
+	votes := m.votes(&entries[0].point)
+	if votes {
+		defer m.frozen.Store(nil)
+		displaced = m.contest(&entries[0])
+	}
 	m.points = m.points[:0]
 	for i := range entries {
 		if p := &entries[i].point; admit(p, m.Settings.Embedder) {
@@ -82,9 +88,12 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 		more := m.outcome(e, answer.Outcome, answer.Err)
 		if answer.Err != nil {
 			answer = nil
-		} else if m.Settings.Embedder == "" {
-			// The first point to name an embedder fixes it, as the first point does the width.
-			m.Settings.Embedder = strings.Clone(e.point.Embedder)
+		} else if votes {
+			m.countVote(place(e), e.point.Embedder)
+		}
+		if displaced != nil {
+			more = cmp.Or(more, new(extras))
+			more.displaced = displaced
 		}
 		m.pass(out, e, answer, more)
 	}

@@ -45,12 +45,13 @@ type model struct {
 
 // state is what a checkpoint holds besides the learner.
 type state struct {
-	Settings  settings         `json:"settings"`
-	Rejected  uint64           `json:"rejected"`
-	Version   uint64           `json:"version"`   // of the newest snapshot
-	Snapshots []storedSnapshot `json:"snapshots"` // oldest first
-	Marks     marks.Table      `json:"marks,omitzero"`
-	Recovered recovered        `json:"recovered,omitzero"`
+	Settings    settings         `json:"settings"`
+	Rejected    uint64           `json:"rejected"`
+	Version     uint64           `json:"version"`   // of the newest snapshot
+	Snapshots   []storedSnapshot `json:"snapshots"` // oldest first
+	Marks       marks.Table      `json:"marks,omitzero"`
+	Provisional provisional      `json:"provisional,omitzero"`
+	Recovered   recovered        `json:"recovered,omitzero"`
 }
 
 type storedSnapshot struct {

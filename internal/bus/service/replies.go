@@ -75,8 +75,10 @@ func (v view) status() stream.Status {
 	var l online.Status
 	var at store.Progress
 	var own state
+	var widthOpen bool
 	v.model.read(func() {
 		l, at, own = v.model.learner.Status(), v.model.at, v.model.state
+		widthOpen = v.model.widthOpen()
 		l.Limits = append(l.Limits, online.Limit{Name: "marks", Used: len(v.model.Marks.Marks), Cap: marks.Cap, Dropped: uint64(v.model.Marks.Dropped)})
 	})
 	in, out, coverage := v.store.Input.LastState(), v.store.Output.LastState(), share(l.RecentAnswered, l.RecentPoints, 1)
@@ -85,6 +87,8 @@ func (v view) status() stream.Status {
 		problem = err.Error()
 	}
 	return stream.Status{
+		Provisional: widthOpen && l.Points > 0,
+
 		Problem:  problem,
 		Model:    string(v.store.Model),
 		Points:   uint64(l.Points),

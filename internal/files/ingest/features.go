@@ -16,6 +16,7 @@ import (
 type target struct {
 	started bool // it has a point
 	width   int
+	strays  int      // the few points that gave it a width, which more rows would displace
 	columns int      // how many of the names are those of the values of x
 	names   []string // of its features; nil if it has none
 	classes []string
@@ -23,6 +24,9 @@ type target struct {
 
 func (in *Ingester) setTarget(status stream.Status) {
 	t := target{started: status.Points > 0, width: status.Width, columns: status.Columns, classes: status.Classes}
+	if status.Provisional {
+		t.strays = int(status.Points)
+	}
 	for _, f := range status.Features {
 		t.names = append(t.names, f.Name)
 	}
@@ -43,6 +47,10 @@ func (in *Ingester) match(info dataset.Info) error {
 	placeholders := info.Columns != nil && (info.Columns[0] == field.Placeholder(1) || t.names != nil && t.names[0] == field.Placeholder(1))
 	byName := t.names != nil && info.Columns != nil && !placeholders
 	if t.width != 0 && info.Width != t.width && !byName && (info.Width > 0 || t.names == nil) {
+		if t.strays > 0 && info.Rows > t.strays {
+			*t = target{}
+			return in.match(info)
+		}
 		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was sent%s",
 			info.Name, dataset.Count(info.Width, "value"), t.width, strings.Join(append([]string{""}, info.Notes...), "\n  "))
 	}
