@@ -25,10 +25,16 @@ groups:
           summary: "Nothing is learning model {{ $labels.model }}."
 
       - alert: WickLeaderFlapping
-        expr: sum by (model) (increase(wick_takeovers_total[15m])) > 3
+        # In a crash loop each process counts one takeover, so the counter never moves.
+        expr: |
+          sum by (model) (increase(wick_takeovers_total[15m])) > 3
+          or sum by (model) (
+            changes(process_start_time_seconds[15m])
+            * on (job, instance) group_right group by (job, instance, model) (last_over_time(wick_ready[15m]))
+          ) > 3
         labels: {severity: warning}
         annotations:
-          summary: "Model {{ $labels.model }} keeps changing its leader."
+          summary: "Model {{ $labels.model }} keeps changing its leader, or restarting."
 
       - alert: WickFallingBehind
         expr: max by (model) (min_over_time(wick_input_lag_messages[5m]) > 100 and deriv(wick_input_lag_messages[5m]) >= 0)

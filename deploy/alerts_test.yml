@@ -17,6 +17,10 @@ tests:
 
       - {series: 'wick_takeovers_total{model="ok"}', values: 0x55 1x4}
       - {series: 'wick_takeovers_total{model="bad"}', values: 0+1x60}
+      - {series: 'wick_takeovers_total{model="loop", instance="c"}', values: 1x60}
+      - {series: 'wick_ready{model="loop", instance="c"}', values: 1x60}
+      - {series: 'wick_role{model="loop", role="leader", instance="c"}', values: 1x60}
+      - {series: 'process_start_time_seconds{instance="c"}', values: 0+60x60}
 
       - {series: 'wick_input_lag_messages{model="ok"}', values: 9000-100x60}
       - {series: 'wick_input_lag_messages{model="bad"}', values: 0+100x60}
@@ -52,6 +56,7 @@ tests:
           - {value: 1, labels: '{alertname="WickNoLeader", model="bad"}'}
           - {value: 1, labels: '{alertname="WickNoLeader", model="gone"}'}
           - {value: 1, labels: '{alertname="WickLeaderFlapping", model="bad"}'}
+          - {value: 1, labels: '{alertname="WickLeaderFlapping", model="loop"}'}
           - {value: 1, labels: '{alertname="WickFallingBehind", model="bad"}'}
           - {value: 1, labels: '{alertname="WickInputFilling", model="bad"}'}
           - {value: 1, labels: '{alertname="WickCheckpointsFailing", model="bad"}'}

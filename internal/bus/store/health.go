@@ -1,7 +1,10 @@
 package store
 
 import (
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -40,16 +43,18 @@ func (h *Health) Note(activity string, err error) {
 	h.failing[activity] = failure{f.since, err}
 }
 
-// Problem returns the error of the activity that has been failing for longest, or
-// nil if none has for more than a moment.
-func (h *Health) Problem() (problem error) {
+// Problem names the activities that have been failing for more than a moment, or is nil.
+func (h *Health) Problem() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	oldest := time.Now().Add(-grace)
+	var problems []string
 	for activity, f := range h.failing {
-		if f.since.Before(oldest) {
-			oldest, problem = f.since, fmt.Errorf("cannot %s: %w", activity, f.err)
+		if time.Since(f.since) > grace {
+			problems = append(problems, fmt.Sprintf("cannot %s: %v", activity, f.err))
 		}
 	}
-	return problem
+	if slices.Sort(problems); problems == nil {
+		return nil
+	}
+	return errors.New(strings.Join(problems, "; "))
 }

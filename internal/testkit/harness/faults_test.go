@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,41 +27,42 @@ var (
 	seed       = flag.Uint64("seed", 1, "chooses the faults and the traffic")
 )
 
-const password = "a-password-for-no-log"
+const password = `12345; a "password" \ for $no, log@all`
 
 // cluster is three servers, two learners and two workers.
 type cluster struct {
 	t        *testing.T
 	rng      *rand.Rand
 	js       jetstream.JetStream
-	client   *stream.Client
+	traffic  *traffic
 	servers  []*process
+	machines []*machine // the servers'
 	learners []*process
 	workers  []*process
 }
 
 // startServers runs the configuration that the operating guide gives.
-func startServers(t testing.TB) (servers []*process, url string) {
-	var urls, routeAddresses, routes []string
+func startServers(t testing.TB) (servers []*process, machines []*machine, url string) {
+	var urls, peers []string
 	for i := range 3 {
-		urls, routeAddresses = append(urls, freeAddress()), append(routeAddresses, freeAddress())
-		routes = append(routes, strconv.Quote("nats://route:"+password+"@"+routeAddresses[i]))
+		machines = append(machines, newMachine(t, 768))
+		urls, peers = append(urls, machines[i].freeAddress()), append(peers, machines[i].freeAddress())
 	}
-	command := []string{must(os.Executable()), "nats-server", "../../../deploy/nats-cluster.conf"}
-	for i := range 3 {
+	for i, m := range machines {
 		name := fmt.Sprint("server", i)
 		servers = append(servers, spawn(t, name, []string{
+			"PATH=" + filepath.Dir(natsServer()) + ":" + os.Getenv("PATH"),
 			"WICK_SERVER_NAME=" + name,
 			"WICK_CLIENT_LISTEN=" + urls[i],
-			"WICK_ROUTE_LISTEN=" + routeAddresses[i],
-			"WICK_ROUTES=[" + strings.Join(routes, ",") + "]",
-			"WICK_STORE_DIR=" + strconv.Quote(t.TempDir()),
+			"WICK_ROUTE_LISTEN=" + peers[i],
+			"WICK_PEERS=" + strings.Join(peers, ","),
+			"WICK_STORE_DIR=" + m.dir,
 			fmt.Sprintf("WICK_QUOTA=%dMB", min(100+10**faultCount, 400)), // room for the checkpoints, and quick to fill
 			"WICK_PASSWORD=" + password,
 			"WICK_ROUTE_PASSWORD=" + password,
-		}, command...))
+		}, append(m.prefix, "../../../deploy/nats-cluster.sh")...))
 	}
-	return servers, strings.Join(urls, ",")
+	return servers, machines, strings.Join(urls, ",")
 }
 
 func credentials(url string) []string {
@@ -105,6 +106,39 @@ var faults = []fault{
 	{"pause a server", "server", func(c *cluster) func() { return pause(pick(c.rng, c.servers)) }},
 	{"change a stream's leader", "server", (*cluster).changeStreamLeader},
 	{"fill the disk quota", "server", (*cluster).fillQuota},
+	{"damage a server's file", "server", (*cluster).damageFile},
+}
+
+// machineFaults need an isolated run.
+var machineFaults = []fault{
+	{"fill a server's disk", "server", (*cluster).fillDisk},
+	{"part a server from the others", "server", func(c *cluster) func() { return c.partition(false) }},
+	{"cut a server's link", "server", func(c *cluster) func() { return c.partition(true) }},
+}
+
+// fillDisk restarts the server afterwards, as nats-server needs.
+func (c *cluster) fillDisk() func() {
+	i := c.rng.IntN(len(c.servers))
+	free := c.machines[i].fillDisk()
+	return func() {
+		free()
+		kill(c.servers[i])()
+	}
+}
+
+// partition lasts until the servers have had time to elect new leaders.
+func (c *cluster) partition(cutLink bool) func() {
+	mend := pick(c.rng, c.machines).partition(cutLink)
+	time.Sleep(time.Duration(c.rng.IntN(min(1+40**faultCount, 8000))) * time.Millisecond)
+	return mend
+}
+
+// damageFile flips a bit in a recent point, or in its answer, while the server is down.
+func (c *cluster) damageFile() func() {
+	i := c.rng.IntN(len(c.servers))
+	c.servers[i].kill()
+	c.machines[i].flipBit(c.rng, pick(c.rng, []string{model.InputStream(), model.OutputStream()}), pointID(c.traffic.answered.Load()-1))
+	return c.servers[i].start
 }
 
 // try repeats a call of the JetStream API until it works.
@@ -200,8 +234,8 @@ func (c *cluster) fillQuota() func() {
 func (c *cluster) rollBack() {
 	ctx, cancel := context.WithTimeout(c.t.Context(), time.Second)
 	defer cancel()
-	if list, err := c.client.Snapshots(ctx); err == nil && len(list) > 1 {
-		_, _ = c.client.Control(ctx, stream.Control{Op: stream.OpRollback, Snapshot: list[1].Version})
+	if list, err := c.traffic.client.Snapshots(ctx); err == nil && len(list) > 1 {
+		_, _ = c.traffic.client.Control(ctx, stream.Control{Op: stream.OpRollback, Snapshot: list[1].Version})
 	}
 }
 
@@ -210,17 +244,21 @@ func TestClusterUnderFaults(t *testing.T) {
 		t.Skip("runs seven processes")
 	}
 	t.Parallel()
-	servers, url := startServers(t)
+	servers, machines, url := startServers(t)
 	nc := connect(t, url, nats.UserInfo("wick", password))
-	c := &cluster{t: t, rng: rand.New(rand.NewPCG(*seed, 0)), js: must(jetstream.New(nc)), servers: servers}
+	c := &cluster{t: t, rng: rand.New(rand.NewPCG(*seed, 0)), js: must(jetstream.New(nc)), servers: servers, machines: machines}
 	for i := range 2 {
 		c.learners = append(c.learners, spawnLearner(t, fmt.Sprint("learner", i), credentials(url), busyModel...))
 		c.workers = append(c.workers, spawn(t, fmt.Sprint("worker", i), credentials(url), learnerPath(), "worker", "--log-level=debug"))
 	}
 	tr := startTraffic(t, nc, *seed)
-	c.client = tr.client
+	c.traffic = tr
 	tr.awaitProgress()
 
+	faults := faults
+	if isolated {
+		faults = slices.Concat(faults, machineFaults)
+	}
 	var plan []fault
 	for len(plan) < max(*faultCount, 1) {
 		for _, i := range c.rng.Perm(len(faults)) {
@@ -273,17 +311,40 @@ func TestClusterUnderFaults(t *testing.T) {
 	}
 }
 
-// The learner and its embedded server die together, often in a checkpoint.
-func TestOneMachineUnderKills(t *testing.T) {
+// The learner and its embedded server die together, often in a checkpoint; their
+// files are damaged; and their disk fills.
+func TestOneMachineUnderFaults(t *testing.T) {
 	t.Parallel()
-	address, rng := freeAddress(), rand.New(rand.NewPCG(*seed, 0))
-	args := append([]string{"--listen", address, "--data", t.TempDir()}, busyModel...)
+	m, address, rng := newMachine(t, 128), freeAddress(), rand.New(rand.NewPCG(*seed, 0))
+	args := append([]string{"--listen", address, "--data", m.dir}, busyModel...)
 	learner := spawnLearner(t, "learner", nil, append(args, "--checkpoint-every=1s")...)
-	tr := startTraffic(t, connect(t, address), *seed)
-	for range max(*faultCount, 4) {
+	nc := connect(t, address)
+	tr := startTraffic(t, nc, *seed)
+	checkpoints := func() int { return strings.Count(learner.log(), "wrote a checkpoint") }
+	for i := range max(*faultCount, 4) {
 		tr.awaitProgress()
 		time.Sleep(time.Duration(rng.IntN(1500)) * time.Millisecond)
-		kill(learner)()
+		switch {
+		case i%4 == 1:
+			old, before := pointID(tr.answered.Load()-1), checkpoints()
+			eventually(t, "both checkpoints cover "+old, func() bool { return checkpoints() >= before+3 })
+			learner.kill()
+			m.flipBit(rng, model.InputStream(), old) // unless it has been trimmed
+			if !m.flipBit(rng, model.OutputStream(), old) || !m.flipBit(rng, "OBJ_WICK_default", "wicklrnr") {
+				t.Fatal("there was nothing to damage")
+			}
+			learner.start()
+		case i%4 == 3 && isolated:
+			free := m.fillDisk()
+			eventually(t, "/readyz names the cause", func() bool { return strings.Contains(learner.unready(), "no space left") })
+			if _, err := must(jetstream.New(nc)).Publish(t.Context(), model.Subject(stream.TopicLabels), []byte("[]")); !strings.Contains(fmt.Sprint(err), "no space left") {
+				t.Errorf("a publisher got %v", err)
+			}
+			free()
+			eventually(t, "it is ready again", func() bool { return learner.metric("wick_ready", "") == 1 })
+		default:
+			kill(learner)()
+		}
 	}
 	tr.awaitProgress()
 	tr.finish(func() {

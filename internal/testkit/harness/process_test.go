@@ -4,9 +4,11 @@ package harness
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -32,11 +34,13 @@ const patience = 2 * time.Minute
 
 var logs = flag.String("logs", "", "keep the processes' logs in this folder")
 
+var serverPath = flag.String("server", "", "the full path of a nats-server to run in place of the embedded version")
+
 var binDir string
 
 // TestMain also lets the test binary stand in for nats-server.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "nats-server" {
+	if filepath.Base(os.Args[0]) == "nats-server" {
 		s := must(server.NewServer(must(server.ProcessConfigFile(os.Args[2]))))
 		s.ConfigureLogger()
 		s.Start()
@@ -47,18 +51,31 @@ func TestMain(m *testing.M) {
 		must(natsd.Start(natsd.Options{Listen: os.Args[2], Dir: os.Args[3], NoSync: len(os.Args) > 4}))
 		select {}
 	}
+	if !isolated {
+		if code, ok := runIsolated(); ok {
+			os.Exit(code)
+		}
+		fmt.Println("without user namespaces and the ip command, there are no full disks or partitions")
+	}
 	binDir = must(os.MkdirTemp("", "wick-harness-"))
 	defer os.RemoveAll(binDir) //nolint:errcheck // it is temporary
 	m.Run()
 }
 
-var learnerPath = sync.OnceValue(func() string {
-	path := filepath.Join(binDir, "learner")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../../../cmd/learner").CombinedOutput(); err != nil {
+var natsServer = sync.OnceValue(func() string {
+	path := filepath.Join(binDir, "nats-server")
+	return must(path, os.Symlink(cmp.Or(*serverPath, must(os.Executable())), path))
+})
+
+var learnerPath = sync.OnceValue(func() string { return build("learner") })
+
+func build(command string) string {
+	path := filepath.Join(binDir, command)
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../../../cmd/"+command).CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	return path
-})
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -194,6 +211,19 @@ func (p *process) metric(prefix, text string) float64 {
 		}
 	}
 	return 0
+}
+
+// unready returns the body of /readyz if its status is 503.
+func (p *process) unready() string {
+	reply, err := http.Get("http://" + p.http + "/readyz")
+	if err != nil {
+		return ""
+	}
+	defer reply.Body.Close() //nolint:errcheck // it was only read
+	if reply.StatusCode != http.StatusServiceUnavailable {
+		return ""
+	}
+	return string(must(io.ReadAll(reply.Body)))
 }
 
 func (p *process) is(role string) bool { return p.metric("wick_role", role) == 1 }

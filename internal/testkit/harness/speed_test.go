@@ -295,7 +295,7 @@ func folderSize(dir string) (mib float64) {
 // BenchmarkTakeover kills the leader of a cluster, on the default lease, and
 // times the wait until the standby has answered a new point.
 func BenchmarkTakeover(b *testing.B) {
-	_, url := startServers(b)
+	_, _, url := startServers(b)
 	client := must(stream.NewClient(connect(b, url, nats.UserInfo("wick", password)), model))
 	var learners []*process
 	for i := range 2 {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -73,7 +74,7 @@ func startTraffic(t *testing.T, nc *nats.Conn, seed uint64) *traffic {
 
 // follow starts a replica in this process, and waits until it has caught up.
 func (tr *traffic) follow() *service.Service {
-	s := must(service.Start(tr.t.Context(), tr.conn, service.Options{Replica: true}))
+	s := must(service.Start(tr.t.Context(), tr.conn, service.Options{Replica: true, Logger: slog.New(slog.NewTextHandler(tr.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}))
 	tr.t.Cleanup(func() { _ = s.Close() })
 	eventually(tr.t, "a replica is ready", s.Serving)
 	return s
