@@ -306,3 +306,23 @@ func TestAFileDisplacesAStrayFirstPoint(t *testing.T) {
 		t.Error(out)
 	}
 }
+
+func TestFilesAreMatchedToTheModelByName(t *testing.T) {
+	r := newRig(t)
+	r.ingest(r.file("id,a,b,job,label\np,1,2,cook,Cat\n"))
+	out := r.ingest(r.file("id,B,a,label\nq,4,3,cat\nr,,5,\ns,8,7,\n"), "--batch-size", "2")
+	if !strings.Contains(out, `missing, though the model has them: "job"`) || !strings.Contains(out, "differ only in letter case") {
+		t.Error(out)
+	}
+	for id, want := range map[string]string{"q": "[3 4] map[]", "r": "[] map[a:5 b:<nil>]", "s": "[7 8] map[]"} {
+		if got, err := r.client.Lookup(r.Context(), id); err != nil || fmt.Sprint(got.X, got.Fields) != want {
+			t.Errorf("%s is %+v: %v", id, got, err)
+		}
+	}
+	short := r.file("id,a,job\nt,1,cook\n")
+	r.fails(`missing: "b"`, short)
+	r.ingest(short, "--new-columns")
+	if f := r.status().Features; len(f) != 3 || f[1].Name != "b" || f[1].Missing != 0.4 || f[2].Kind != "category" {
+		t.Errorf("the features are %+v", f)
+	}
+}

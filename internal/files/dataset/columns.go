@@ -74,7 +74,7 @@ func (r *Reader) assign(c *columns) error {
 		return err
 	}
 	c.uses = make([]use, len(c.names))
-	if (!c.nameless || c.names[0] == "index") && !skipped[0] && c.kinds[0] != kindBlank && len(c.names) > 1 && found.id < 0 && r.opt.IDColumn != noColumn {
+	if !c.nameless && !skipped[0] && c.kinds[0] != kindBlank && len(c.names) > 1 && found.id < 0 && r.opt.IDColumn != noColumn {
 		r.useIndex(c, &found)
 	}
 	for u, j := range map[use]int{useID: found.id, useLabel: found.label, useVector: found.vector, useSource: found.source, useNote: found.note} {
@@ -93,19 +93,12 @@ func (r *Reader) assign(c *columns) error {
 	if found.label >= 0 {
 		r.info.Labels = "column " + c.title(found.label)
 	}
-	if found.source >= 0 {
-		r.info.note("sources of labels: column %s", c.title(found.source))
+	for i, j := range []int{found.vector, found.note, found.source} {
+		if j >= 0 {
+			r.info.note("%s: column %s", []string{"vectors", "notes", "sources of labels"}[i], c.title(j))
+		}
 	}
-	if r.labelsOnly {
-		return r.useFeatures(c, skipped, true)
-	}
-	if found.vector >= 0 {
-		r.info.note("vectors: column %s", c.title(found.vector))
-	}
-	if found.note >= 0 {
-		r.info.note("notes: column %s", c.title(found.note))
-	}
-	return r.useFeatures(c, skipped, found.vector >= 0)
+	return r.useFeatures(c, skipped, found.vector >= 0 || r.labelsOnly)
 }
 
 // tableRoles finds the roles by name, where what the column holds allows it, and else by what it holds.
@@ -114,6 +107,11 @@ func (r *Reader) tableRoles(c *columns) (found roles, skipped []bool, err error)
 	for _, name := range r.opt.SkipColumns {
 		if j := findGiven(c.names, name); j >= 0 {
 			skipped[j] = !r.labelsOnly || r.alone
+		}
+	}
+	for j, name := range c.names {
+		if isGiven(r.opt.Categories, name) {
+			c.kinds[j] = kindText
 		}
 	}
 	if found, err = r.findRoles(c.names, "column"); err != nil {
@@ -212,7 +210,7 @@ func (r *Reader) useFeatures(c *columns, skipped []bool, hasVectors bool) error 
 		}
 	}
 	if others != nil {
-		r.info.note("columns left out: %s", join(others))
+		r.info.note("columns left out: %s", join(others, mostColumnsShown))
 	}
 	if !hasVectors && !slices.Contains(c.uses, useField) && !slices.Contains(c.uses, useNote) && c.numbers == 0 && others == nil {
 		return errors.New("it has labels but no points; pass it with --labels")

@@ -111,12 +111,7 @@ func (t *table) isFiller(l *line) bool {
 	if l.cells != nil {
 		return !slices.ContainsFunc(l.cells, func(cell string) bool { return cell != "" })
 	}
-	for i := range len(text) {
-		if c := text[i]; c > ' ' && c != '"' && c != t.separator {
-			return false
-		}
-	}
-	return true
+	return !strings.ContainsFunc(text, func(c rune) bool { return c > ' ' && c != rune(t.separator) })
 }
 
 // takePlain takes the cells of a line without quotes, and counts them. It reads the usual numbers where they lie.
@@ -202,24 +197,14 @@ func (t *table) number(cell string) (float32, error) {
 		return float32(math.NaN()), nil
 	}
 	v, ok := parseCell(cell, t.decimalComma)
-	if !ok || v-v != 0 {
-		return 0, t.notNumber(cell)
+	if ok && v-v == 0 {
+		return v, nil
 	}
-	return v, nil
-}
-
-func (t *table) notNumber(cell string) error {
-	_, withOtherMark := parseCell(cell, !t.decimalComma)
-	_, infinite := parseCell(cell, t.decimalComma)
-	switch {
-	case infinite:
-		return fmt.Errorf("%s is not a finite number that float32 can hold", Quote(cell))
-	case withOtherMark && t.decimalComma:
-		return fmt.Errorf("%s has a point, but the file has decimal commas; save it without thousands separators", Quote(cell))
-	case withOtherMark:
-		return fmt.Errorf("%s has a comma; pass --decimal comma, or save the file without thousands separators", Quote(cell))
-	case formattedNumber.MatchString(bare(cell)):
-		return fmt.Errorf("%s is formatted for reading; save plain numbers, with a minus in front and no thousands separators", Quote(cell))
+	cause := "is not a number; if the column holds categories, name it with --categories"
+	if ok {
+		cause = "is not a finite number that float32 can hold"
+	} else if kindOf(cell) == kindNumber {
+		cause = "is formatted for reading, or has another decimal mark than the file; save plain numbers, or pass --decimal"
 	}
-	return fmt.Errorf("%s is not a number", Quote(cell))
+	return 0, fmt.Errorf("%s %s", Quote(cell), cause)
 }

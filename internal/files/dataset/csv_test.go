@@ -97,7 +97,7 @@ func TestBadRowsAreNamed(t *testing.T) {
 		{name: "a quote that never closes", file: "who,f1\na,1\n\"b,2\nc,3\n\"d\",4\n", rows: "0/[1] 2/[3] 3/[4]", bad: []string{":3: "}},
 		{name: "a short first row", file: "1.5\n2.5,3.5\n4.5,5.5\n", rows: "1/[2.5 3.5] 2/[4.5 5.5]", bad: []string{":1: the row has 1 cell"}},
 		{name: "units under the header", file: "a,b\nkg,m\n1,2\n3,4\n", rows: "1/[1 2] 2/[3 4]", bad: []string{`:2: column "a": "kg"`}},
-		{name: "a point among decimal commas", file: "a;b\n1,5;2,5\n1.234;2\n", rows: "0/[1.5 2.5]", bad: []string{"has a point"}},
+		{name: "a point among decimal commas", file: "a;b\n1,5;2,5\n1.234;2\n", rows: "0/[1.5 2.5]", bad: []string{"another decimal mark"}},
 	})
 }
 

@@ -35,10 +35,11 @@ type Row struct {
 	Note     string
 	Embedder string // what made the vector, if the file says
 
-	index string // what pandas called the row
-	file  string // in a folder
-	line  int    // in a text file, counted from 1
-	err   error  // why the row is bad
+	index    string // what pandas called the row
+	rejected bool   // its label was turned down by a person
+	file     string // in a folder
+	line     int    // in a text file, counted from 1
+	err      error  // why the row is bad
 }
 
 // Options says what a reader cannot find out for itself. The zero value suits most files.
@@ -52,6 +53,7 @@ type Options struct {
 	NoteColumn   string   `placeholder:"NAME" help:"Column or key of a text to show beside each point."`
 	SkipColumns  []string `placeholder:"NAME" help:"Columns to leave out."`
 	UseColumns   []string `placeholder:"NAME" help:"Columns to learn from though they look like ids, labels, counters or dates."`
+	Categories   []string `placeholder:"NAME" help:"Columns whose numbers are names, such as postcodes."`
 	Header       string   `enum:",auto,yes,no" default:"" placeholder:"yes|no" help:"Whether a table starts with column names (default: judged from the file)."`
 	Separator    string   `placeholder:"CHAR" help:"What parts a table's cells: one character, tab or space."`
 	Decimal      string   `enum:",auto,point,comma" default:"" placeholder:"point|comma" help:"A table's decimal mark (default: judged from the file)."`
@@ -65,6 +67,8 @@ type Options struct {
 	ExpectedWidth int `kong:"-"`
 	// VectorsOnly leaves out all fields, and makes a row with a missing number a bad one.
 	VectorsOnly bool `kong:"-"`
+	// Known lists a model's features. A column that is one of them but for letter case or punctuation takes its name.
+	Known []string `kong:"-"`
 	// LongNotes keeps as much of a note as can be learned from, even if a row has other values.
 	LongNotes bool `kong:"-"`
 	// Quantities tells [Open] that the labels are measurements, too many to be counted as classes.

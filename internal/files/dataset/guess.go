@@ -29,12 +29,8 @@ func (r *Reader) guessRoles(c *columns, data head) error {
 		}
 	}
 	wantsLabel := r.opt.LabelColumn == "" || r.opt.Labels != "" && r.opt.LabelColumn != noColumn
-	switch enough := len(data) >= 10; {
-	case r.opt.IDColumn != "":
-	case len(texts) > 0 && texts[0] == 0 && data.allDiffer(0) && (enough || len(texts) > 1 || !wantsLabel || r.opt.Labels != ""):
+	if r.opt.IDColumn == "" && len(texts) > 0 && texts[0] == 0 && data.allDiffer(0) && (len(data) >= 10 || len(texts) > 1 || !wantsLabel || r.opt.Labels != "") {
 		c.names[0], texts = "id", texts[1:]
-	case len(numbers) > 1 && numbers[0] == 0 && enough && data.countsUp():
-		c.names[0], numbers = "index", numbers[1:]
 	}
 	switch {
 	case !wantsLabel:
@@ -55,7 +51,7 @@ func (r *Reader) guessNumberedLabel(c *columns, data head, numbers []int) error 
 	var fitting []int
 	for _, j := range ends {
 		values := data.integers(j)
-		if values == nil || values[0] < -1 {
+		if values == nil || values[0] < -1 || len(data) >= 10 && len(values) == len(data) {
 			continue
 		}
 		standsOut := !slices.ContainsFunc(numbers, func(other int) bool { return other != j && data.integers(other) != nil })

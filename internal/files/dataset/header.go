@@ -66,7 +66,7 @@ func (l line) heads(data head, width int) bool {
 		return l.fits(width)
 	}
 	return len(data.fitting(width-1)) == len(data) || // the rows end in a separator
-		data.allDiffer(0) && (data[0].text[0] == '"' || kindOf(data[0].cells[0]) == kindText || data.countsUp())
+		data.allDiffer(0) && (data[0].text[0] == '"' || data.countsUp())
 }
 
 // namesRole reports whether a row has a usual name of a column, and not as a value.

@@ -158,7 +158,7 @@ func (r *Reader) jsonRoles(keys, vectors []string, holds map[string]byte) (map[s
 		r.info.note("notes: key %s", Quote(names[found.note]))
 	}
 	if unused != nil {
-		r.info.note("keys left out: %s", List(unused))
+		r.info.note("keys left out: %s", listAll(unused))
 	}
 	return roles, nil
 }

@@ -3,9 +3,7 @@ package dataset
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 )
@@ -14,11 +12,11 @@ import (
 var spreadJSON = regexp.MustCompile(`^\s*(\[\s*[{\[]|\{[ \t\r]*\n)`)
 
 // jsonValues gives each element of a JSON array, or each of a series of values, a line.
+// It only counts brackets: each line is then parsed as a message is, NaN and all.
 type jsonValues struct {
-	decoder *json.Decoder
-	line    bytes.Buffer
-	inArray bool
-	count   int
+	io.Reader
+	rowDepth, depth  int
+	inString, escape bool
 }
 
 // asLines returns text, or JSON Lines if text is JSON in another layout.
@@ -31,30 +29,36 @@ func asLines(text *bufio.Reader) io.Reader {
 	if !spreadJSON.Match(start) {
 		return text
 	}
-	v := &jsonValues{decoder: json.NewDecoder(text), inArray: bytes.TrimSpace(start)[0] == '['}
-	if v.inArray {
-		_, _ = v.decoder.Token() // the bracket, which has been seen
+	if bytes.TrimSpace(start)[0] == '[' {
+		return &jsonValues{Reader: text, rowDepth: 1}
 	}
-	return v
+	return &jsonValues{Reader: text}
 }
 
 func (v *jsonValues) Read(dst []byte) (int, error) {
-	if v.line.Len() == 0 {
-		var value json.RawMessage
-		if v.inArray && !v.decoder.More() {
-			if _, err := v.decoder.Token(); err != nil {
-				return 0, errCutShort
+	n, err := v.Reader.Read(dst)
+	for i, c := range dst[:n] {
+		switch {
+		case v.inString:
+			v.inString, v.escape = v.escape || c != '"', !v.escape && c == '\\'
+		case c == '"':
+			v.inString = true
+		case c == '{' || c == '[':
+			if v.depth++; v.depth <= v.rowDepth {
+				dst[i] = ' '
 			}
-			v.inArray = false
+		case c == '}' || c == ']':
+			if v.depth--; v.depth < v.rowDepth {
+				dst[i] = '\n'
+			}
+		case c == ',' && v.depth == v.rowDepth:
+			dst[i] = '\n'
+		case (c == '\n' || c == '\r') && v.depth > 0:
+			dst[i] = ' '
 		}
-		v.count++
-		if err := v.decoder.Decode(&value); errors.Is(err, io.EOF) && !v.inArray {
-			return 0, io.EOF
-		} else if err != nil {
-			return 0, fmt.Errorf("JSON value %d: %v", v.count, err) //nolint:errorlint // an EOF here is damage
-		}
-		_ = json.Compact(&v.line, value) // it has been checked
-		v.line.WriteByte('\n')
 	}
-	return v.line.Read(dst)
+	if errors.Is(err, io.EOF) && v.depth > 0 {
+		err = errCutShort
+	}
+	return n, err
 }

@@ -45,6 +45,9 @@ func loadLabels(opt Options, pointsIndexed bool) (*labelFile, error) {
 				return nil, fmt.Errorf("%s has %s twice in its pandas index; save with index=False to pair row by row", f.info.Name, Quote(rows[i].ID))
 			}
 		}
+		if rows[i].rejected && f.byID { // it says nothing of the point's other labels
+			continue
+		}
 		if f.places[rows[i].ID], f.spare = i, f.spare+1; rows[i].Label != "" {
 			f.spare = 0
 		}

@@ -9,8 +9,7 @@ import (
 	"strings"
 )
 
-// openVector matches the first cell of a vector that the separator has cut up.
-var openVector = regexp.MustCompile(`^\[\s*[-+.\deE]+$`)
+var formatNames = map[byte]string{',': "CSV", '\t': "TSV", ' ': "columns parted by spaces", noSeparator: "lines of text"}
 
 // findLayout judges a table by its first rows, and leaves text at the first one that is data.
 func (r *Reader) findLayout(text *lines, separators string) (*table, error) {
@@ -26,10 +25,7 @@ func (r *Reader) findLayout(text *lines, separators string) (*table, error) {
 	if width > maxWidth+16 {
 		return nil, fmt.Errorf("it has %d columns; the most is %d", width, maxWidth)
 	}
-	r.info.Format = map[byte]string{',': "CSV", '\t': "TSV", ' ': "columns parted by spaces", noSeparator: "lines of text"}[t.separator]
-	if r.info.Format == "" {
-		r.info.Format = fmt.Sprintf("CSV with %c", t.separator)
-	}
+	r.info.Format = cmp.Or(formatNames[t.separator], "CSV with "+string(t.separator))
 	header, start, err := r.findHeader(split, width)
 	if err != nil {
 		return nil, err
@@ -37,9 +33,6 @@ func (r *Reader) findLayout(text *lines, separators string) (*table, error) {
 	data := split[start:].fitting(width)
 	if len(data) == 0 {
 		return nil, errNoRows
-	}
-	if !slices.ContainsFunc(data, func(row line) bool { return !slices.ContainsFunc(row.cells, openVector.MatchString) }) {
-		return nil, fmt.Errorf("line %d: a vector that holds the separator must be in quotes", data[0].number)
 	}
 	t.names = make([]string, width)
 	for j := range width {
@@ -52,7 +45,11 @@ func (r *Reader) findLayout(text *lines, separators string) (*table, error) {
 		err = r.guessRoles(&t.columns, data)
 	} else {
 		t.header, firstLine, above = split[header].text, split[header].number+1+strings.Count(strings.Join(split[header].cells, ""), "\n"), header
-		t.setNames(split[header].cells, data)
+		if names := split[header].cells; len(names) < width && len(data.fitting(width-1)) < len(data) {
+			copy(t.names[1:], names) // R gives its row names no name
+		} else {
+			copy(t.names, names)
+		}
 	}
 	if above > 0 {
 		r.info.note("left out above the table: %s, starting %s", Count(above, "line"), Quote(split[0].text))
@@ -60,14 +57,14 @@ func (r *Reader) findLayout(text *lines, separators string) (*table, error) {
 	if err == nil {
 		err = r.assign(&t.columns)
 	}
-	if err == nil {
-		err = r.findDecimalMark(t, data)
-	}
 	if t.keepBlanks = r.labelsOnly && width == 1; t.keepBlanks && header < 0 {
 		firstLine = 0
 	}
 	text.queue = slices.DeleteFunc(text.queue, func(l line) bool { return l.number < firstLine })
-	return t, err
+	if err != nil {
+		return nil, err
+	}
+	return t, r.findDecimalMark(t, data)
 }
 
 // wordVectors reports whether the first line counts the rows and columns, as word2vec's and fastText's do.
@@ -107,15 +104,6 @@ func (r *Reader) findSeparator(t *table, text *lines, separators string) (split 
 		}
 	}
 	return split, width
-}
-
-// setNames takes the names from a header. R leaves out the name of the first column, its row names.
-func (c *columns) setNames(header []string, data head) {
-	last := len(c.names) - 1
-	if len(header) == last && slices.ContainsFunc(data, func(row line) bool { return row.cells[last] != "" }) {
-		header = append([]string{""}, header...)
-	}
-	copy(c.names, header)
 }
 
 // groupOrDecimal matches a number whose one mark could be either.

@@ -124,13 +124,18 @@ func (r *Reader) checkFeatures(rows []Row) error {
 		return nil
 	}
 	used := slices.Concat(r.info.Columns, r.info.Fields)
-	for _, name := range r.opt.UseColumns {
-		if findName(used, []string{plainName(name)}) < 0 {
+	for _, name := range slices.Concat(r.opt.UseColumns, r.opt.Categories) {
+		if !isGiven(used, name) {
 			return r.named(fmt.Errorf("there is no column %s to use", Quote(name)))
 		}
 	}
 	hasVector := slices.ContainsFunc(rows, func(row Row) bool { return row.X.Len() > len(r.screen.columns) })
 	switch hasNote := slices.ContainsFunc(rows, func(row Row) bool { return row.Note != "" }); {
+	case hasNote && !hasVector && len(used) > 0 || hasNote && r.info.Columns != nil:
+		if !r.opt.LongNotes && !r.opt.VectorsOnly {
+			r.info.note("the notes are only shown; --learn-note learns from them too")
+		}
+		return nil
 	case hasVector || len(used) > 0:
 		return nil
 	case hasNote && !r.opt.VectorsOnly:

@@ -57,6 +57,11 @@ func findGiven(names []string, given string) int {
 	return findName(names, []string{plainName(given)})
 }
 
+// isGiven reports whether a flag's list has a name.
+func isGiven(given []string, name string) bool {
+	return slices.ContainsFunc(given, func(g string) bool { return g == name || plainName(g) == plainName(name) && plainName(g) != "" })
+}
+
 // findRoles gives out the roles: first those named by the options, then the rest by their usual names.
 // The options hold for the points and the labels file alike, so a name need only be in one of the two.
 func (r *Reader) findRoles(names []string, noun string) (roles, error) {
@@ -81,7 +86,7 @@ func (r *Reader) findRoles(names []string, noun string) (roles, error) {
 			return found, fmt.Errorf("there is no %s %s to skip among %s", noun, Quote(skip), List(names))
 		}
 	}
-	for _, name := range r.opt.UseColumns {
+	for _, name := range slices.Concat(r.opt.UseColumns, r.opt.Categories) {
 		if i := findGiven(names, name); i >= 0 && !r.labelsOnly {
 			free[i] = ""
 		}

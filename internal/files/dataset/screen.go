@@ -12,9 +12,16 @@ import (
 // screen leaves out the features that the first rows show to be no such thing, whatever
 // the format, and says what is used.
 type screen struct {
-	columns []int           // to drop from X, in order
-	fields  map[string]bool // whether each name is kept
-	verdict bool            // a field says whether each label was accepted
+	columns []int // to drop from X, in order
+	fields  map[string]*treatment
+	usual   []*treatment // of the first row's fields, which most rows have in that order
+	verdict bool         // a field says whether each label was accepted
+}
+
+// treatment is what becomes of a field.
+type treatment struct {
+	given, name string     // in the file, and from here on; the latter is "" if it is left out
+	kind        field.Kind // to turn it into, if not KindMissing
 }
 
 // verdictField is where Prodigy says whether a label was accepted.
@@ -54,7 +61,9 @@ func gather(rows []Row, columns []string) (names []string, all []values, labels 
 
 // all reports whether there is a value, and every value passes the test.
 func (vs values) all(test func(field.Field) bool) bool {
-	present := func(f field.Field) bool { return f.Kind != field.KindMissing }
+	present := func(f field.Field) bool {
+		return f.Kind != field.KindMissing && (f.Kind != field.KindString || !field.IsBlank(f.String))
+	}
 	return slices.ContainsFunc(vs, present) && !slices.ContainsFunc(vs, func(f field.Field) bool { return present(f) && !test(f) })
 }
 
@@ -83,7 +92,7 @@ func (vs values) countRows() bool {
 			return false
 		}
 	}
-	return len(vs) >= 20 && 10*steps >= 9*len(vs)
+	return (len(vs) >= 20 || len(vs) >= 10 && vs[0].Number <= 1) && 10*(steps+1) >= 9*len(vs)
 }
 
 // givesAway reports whether the rows with some value are just those of some class.
@@ -110,13 +119,17 @@ func (vs values) givesAway(labels []string) bool {
 	return false
 }
 
+const asAsked = "as asked"
+
 // whyNot returns why a feature is left out, or "". Its values may be unknown.
 func (r *Reader) whyNot(name string, vs values, alone bool) string {
 	switch plain := plainName(name); {
-	case r.uses(name):
+	case isGiven(r.opt.UseColumns, name) || isGiven(r.opt.Categories, name):
 		return ""
 	case slices.ContainsFunc(r.opt.SkipColumns, func(skip string) bool { return skip == name || strings.HasPrefix(name, skip+".") }):
-		return "as asked"
+		return asAsked
+	case slices.Contains(r.opt.Known, name):
+		return ""
 	case labelLike.MatchString(plain):
 		return "as named like labels"
 	case pandasIndex.MatchString(name) || name[0] == '_' && r.info.Format == jsonFormat || idLike.MatchString(name) && (!vs.areStrings() || !vs.recur()):
@@ -131,13 +144,19 @@ func (r *Reader) whyNot(name string, vs values, alone bool) string {
 
 var labelLike = regexp.MustCompile(`^(label|class|target)(s|name|text|str)?$`)
 
-// uses reports whether --use-columns names a feature.
-func (r *Reader) uses(name string) bool {
-	return slices.ContainsFunc(r.opt.UseColumns, func(given string) bool { return plainName(given) == plainName(name) })
+// knownAs returns the model's spelling of a name, unless the file has that too.
+func (r *Reader) knownAs(name string, names []string, known map[string]string) string {
+	if own, ok := known[plainName(name)]; ok && own != name && plainName(name) != "" && !slices.Contains(r.opt.Known, name) && !slices.Contains(names, own) {
+		return own
+	}
+	return name
 }
 
+// quotedNumber matches a number in a string, but not a code such as 007.
+var quotedNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+
 func (r *Reader) newScreen(rows []Row) *screen {
-	s, columns := &screen{fields: map[string]bool{}}, r.info.Columns
+	s, columns := &screen{fields: map[string]*treatment{}}, r.info.Columns
 	names, all, labels := gather(rows, columns)
 	var headings []string
 	lists := map[string][]string{}
@@ -146,22 +165,40 @@ func (r *Reader) newScreen(rows []Row) *screen {
 			headings = append(headings, heading)
 		}
 	}
+	known := map[string]string{}
+	for _, name := range r.opt.Known {
+		known[plainName(name)] = name
+	}
 	r.info.Columns = nil
 	for j, name := range names {
 		vs, why := all[j], r.whyNot(name, all[j], len(names) == 1)
-		switch isField := j >= len(columns); {
+		t, isField := &treatment{given: name}, j >= len(columns)
+		if isField {
+			s.fields[name], s.usual = t, append(s.usual, t)
+		}
+		switch {
 		case isField && name == verdictField && vs.all(func(f field.Field) bool { return slices.Contains([]string{"accept", "reject", "ignore"}, f.String) }):
-			s.verdict, s.fields[name] = true, false
+			s.verdict = true
 			r.info.note("only the labels whose %s is \"accept\" are taken", Quote(name))
 			continue
 		case r.labelsOnly:
 			say("left out", name)
+		case why == asAsked:
+			say("left out "+why, name)
 		case why != "":
 			say("left out "+why+", unless --use-columns names them", name)
 		case isField && r.opt.VectorsOnly:
 			say("left out, since only vectors are taken", name)
 		default:
-			if vs.areStrings() {
+			t.name = r.knownAs(name, names, known)
+			if isGiven(r.opt.Categories, name) {
+				t.kind = field.KindString
+			} else if r.info.Format == jsonFormat && vs.all(func(f field.Field) bool { return quotedNumber.MatchString(f.String) }) && !idLike.MatchString(name) {
+				t.kind = field.KindNumber
+			}
+			if t.kind == field.KindNumber {
+				say("numbers, though in quotes; --categories makes them names", name)
+			} else if vs.areStrings() || t.kind == field.KindString {
 				say("categories or text", name)
 			} else {
 				say("numbers", name)
@@ -170,20 +207,18 @@ func (r *Reader) newScreen(rows []Row) *screen {
 				say("these give the label away; if they were made from it, pass --skip-columns", name)
 			}
 			if isField {
-				s.fields[name], r.info.Fields = true, append(r.info.Fields, name)
+				r.info.Fields = append(r.info.Fields, t.name)
 			} else {
-				r.info.Columns = append(r.info.Columns, name)
+				r.info.Columns = append(r.info.Columns, t.name)
 			}
 			continue
 		}
-		if j < len(columns) {
+		if !isField {
 			s.columns = append(s.columns, j)
-		} else {
-			s.fields[name] = false
 		}
 	}
 	for _, heading := range headings {
-		r.info.note("%s: %s", strings.Replace(heading, "asked, unless --use-columns names them", "asked", 1), List(lists[heading]))
+		r.info.note("%s: %s", heading, listAll(lists[heading]))
 	}
 	return s
 }
@@ -191,7 +226,7 @@ func (r *Reader) newScreen(rows []Row) *screen {
 // maxFields is the most fields whose names are kept.
 const maxFields = 1024
 
-// apply drops what is left out of a row, and judges by its name any field that is new.
+// applyScreen drops what is left out of a row, and judges by its name any field that is new.
 func (r *Reader) applyScreen(row *Row) {
 	s := r.screen
 	if s.columns != nil && row.X.Len() == len(s.columns)+len(r.info.Columns) {
@@ -199,32 +234,45 @@ func (r *Reader) applyScreen(row *Row) {
 	}
 	kept := row.Fields[:0]
 	for i, f := range row.Fields {
-		keep := i < len(r.info.Fields) && r.info.Fields[i] == f.Name
-		if known := keep; !known {
-			if keep, known = s.fields[f.Name]; !known {
-				keep = r.judgeLate(f.Name)
-			}
+		var t *treatment
+		if i < len(s.usual) && s.usual[i].given == f.Name {
+			t = s.usual[i]
+		} else if t = s.fields[f.Name]; t == nil {
+			t = r.judgeLate(f.Name)
 		}
-		if keep {
-			f.String = field.Clip(f.String, field.MaxStringLength)
-			kept = append(kept, f)
+		if t.name != "" {
+			kept = append(kept, t.apply(f))
 		} else if s.verdict && f.Name == verdictField && f.String != "accept" && f.String != "" {
-			row.Label = ""
+			row.Label, row.rejected = "", true
 		}
 	}
 	row.Fields = kept
 }
 
-func (r *Reader) judgeLate(name string) bool {
-	keep := !r.labelsOnly && !r.opt.VectorsOnly && r.whyNot(name, nil, false) == ""
+func (t *treatment) apply(f field.Field) field.Field {
+	switch {
+	case t.kind == field.KindNumber && quotedNumber.MatchString(f.String):
+		v, _ := parseNumber(f.String)
+		return field.Number(t.name, v)
+	case t.kind == field.KindString && f.Kind == field.KindNumber:
+		return field.String(t.name, floatText(float64(f.Number), 32))
+	}
+	f.Name, f.String = t.name, field.Clip(f.String, field.MaxStringLength)
+	return f
+}
+
+func (r *Reader) judgeLate(name string) *treatment {
+	t, fate := &treatment{given: name}, "left out"
+	if !r.labelsOnly && !r.opt.VectorsOnly && r.whyNot(name, nil, false) == "" {
+		t.name, fate = name, "used"
+	}
 	if len(r.screen.fields) < maxFields {
-		name = strings.Clone(name)
-		if r.screen.fields[name] = keep; keep {
+		if r.screen.fields[name] = t; t.name != "" {
 			r.info.Fields = append(r.info.Fields, name)
 		}
-		r.info.note("%s first comes after row %d, and is %s", Quote(name), r.info.Rows, map[bool]string{true: "used", false: "left out"}[keep])
+		r.info.note("%s first comes after row %d, and is %s", Quote(name), r.info.Rows, fate)
 	}
-	return keep
+	return t
 }
 
 // without removes the values at some places, which are in order.

@@ -15,6 +15,7 @@ var strangeFormats = []struct {
 }{
 	{regexp.MustCompile(`(?i)^<(!doctype|html|head|body|\?xml)`), "this is a web page or XML, not data; did a download fail?"},
 	{regexp.MustCompile(`^version https://git-lfs`), "this is a Git LFS pointer, not the data; run git lfs pull"},
+	{regexp.MustCompile(`^(\[\s*(\{|$)|\{$)`), "there is JSON below some other lines; remove those"},
 	{regexp.MustCompile(`^BZh\d1AY|^.?[\x00-\x08]|\x00.*\x00|[\x01-\x08].*[\x01-\x08]`), "this is a binary file of a kind that is not read; the formats are CSV, TSV, JSON, ARFF, LIBSVM, NPY, NPZ, Parquet and IDX, gzipped or not"},
 }
 

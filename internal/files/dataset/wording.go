@@ -19,17 +19,28 @@ func Count(n int, noun string) string {
 }
 
 // List quotes the first few names.
-func List(names []string) string {
+func List(names []string) string { return join(quoteAll(names), 12) }
+
+// listAll is List for columns, of which only an image's or an embedding's are too many to name.
+func listAll(names []string) string {
+	if len(names) > mostColumnsShown {
+		return List(names)
+	}
+	return join(quoteAll(names), len(names))
+}
+
+const mostColumnsShown = 200
+
+func quoteAll(names []string) []string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
 		quoted[i] = Quote(name)
 	}
-	return join(quoted)
+	return quoted
 }
 
 // join lists the first few items.
-func join(items []string) string {
-	const shown = 12
+func join(items []string, shown int) string {
 	if len(items) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
 	}

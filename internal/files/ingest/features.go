@@ -38,6 +38,7 @@ func (in *Ingester) setTarget(status stream.Status) {
 func (in *Ingester) adapt() {
 	t := &in.target
 	in.Files.ExpectedWidth, in.Files.VectorsOnly = t.width, t.started && t.names == nil && !in.NewColumns && !in.LearnNote
+	in.Files.Known = t.names
 	in.Files.LongNotes = in.LearnNote || slices.Contains(t.names, field.Note)
 }
 

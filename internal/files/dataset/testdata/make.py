@@ -3,12 +3,13 @@
 Each holds the same 12 points and labels, which the tests compute for themselves.
 Files whose names start with ids- also hold the ids a0 to a11.
 """
-import base64, datetime, json, os
+import base64, datetime, decimal, json, os
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import scipy.sparse
 from sklearn.datasets import dump_svmlight_file
 
 os.makedirs("written", exist_ok=True)
@@ -69,3 +70,18 @@ with open("base64.jsonl", "w") as f:
 os.chdir("..")
 pq.write_table(pa.table({"x": [[1.0, 2.0], None, [], [1.0, None], [3.0, 4.0], [5.0]], "label": ["a", "b", "c", "d", None, "f"]}), "bad-rows.parquet")
 np.savez("objects.npz", X=X, y=np.array(ids, dtype=object))
+
+os.makedirs("records", exist_ok=True)
+os.chdir("records")
+for form in ("csr", "csc", "coo"):
+    scipy.sparse.save_npz(f"{form}.npz", scipy.sparse.csr_matrix([[1.0, 0, 2], [0, 3, 0]]).asformat(form))
+classes = {"info": {"features": {"label": {"names": ["no", "yes"], "_type": "ClassLabel"}, "tokens": [{"dtype": "string"}]}}}
+pq.write_table(pa.table({
+    "age": [39, None, 50],
+    "job": ["clerk", "cook", None],
+    "pay": [decimal.Decimal(v) for v in ("1.50", "2.00", "3.00")],
+    "label": [1, 0, -1],
+}).replace_schema_metadata({"huggingface": json.dumps(classes)}), "table.parquet")
+dense = {"type": 1, "size": None, "indices": None, "values": [1.0, 0.0, 2.0]}
+sparse = {"type": 0, "size": 3, "indices": [1], "values": [3.0]}
+pq.write_table(pa.table({"features": [dense, sparse], "label": [["a"], []]}), "spark.parquet")
