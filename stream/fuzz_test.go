@@ -19,7 +19,7 @@ func addSeeds(f *testing.F, texts ...string) {
 
 // Whatever is accepted is fit to learn from, and means the same when sent on in either encoding.
 func FuzzPoints(f *testing.F) {
-	addSeeds(f, `{"id":1,"x":[0.5,-2e-3,7],"label":"a\n","note":"n","embedder":"e"}`, `[{"x":"AACAPwAAAEA=","dtype":"f16"},{"x":[[]]},3]`)
+	addSeeds(f, `{"id":1,"x":[0.5,-2e-3,7],"label":"a\n","note":"n","embedder":"e"}`, `[{"x":"AACAPwAAAEA=","dtype":"f16"},{"x":[[]]},3]`, `{"fields":{"a":1,"b":{"c":["d"]}},"text":"e"}`)
 	f.Add(pack(f, object{"x": object{"type": "|u1", "shape": []int{2}, "data": []byte{1, 2}}}))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		points, _ := new(Decoder).Points(nil, body)

@@ -135,7 +135,7 @@ func (b *block) all(wide vec.Matrix) vec.Matrix {
 }
 
 // weigh starts from the block that alone has the least leave-one-out error on the
-// labels, and adds each other one at its best weight if that lowers the error.
+// labels, and adds each other one at its best weight if that lowers the error by a standard error.
 func weigh(blocks []block, labelled vec.Matrix, trial ridge.Problem) []float32 {
 	const leastLabels = 12
 	if labelled.Rows < max(leastLabels, 3*trial.Classes/2) {
@@ -177,7 +177,7 @@ func weigh(blocks []block, labelled vec.Matrix, trial ridge.Problem) []float32 {
 		vec.Parallel(len(tried), 1, func(i, _ int) { all[i] = losses(with(weights, k, tried[i])) })
 		without := least
 		for i, rival := range all {
-			if vec.Sum(rival) < vec.Sum(least) && ridge.Advantage(rival, without) > knob("ADV", 1) {
+			if vec.Sum(rival) < vec.Sum(least) && ridge.Advantage(rival, without) > 1 {
 				weights[k], least = tried[i], rival
 			}
 		}

@@ -172,11 +172,9 @@ func categoryLimit(columns []column, texts []int) int {
 }
 
 // fitText fits components to a field's distinct texts, so that one that is sent again
-// and again does not take them over. Labelled ones come first, and count for more:
-// a word that only they have is then kept too.
+// and again does not take them over. Labelled ones have a budget of their own.
 func (s Sample) fitText(c *column) *text {
 	var texts [][]byte
-	var weights []float32
 	for _, labelled := range []bool{true, false} {
 		var keys []string
 		size := 0
@@ -185,13 +183,9 @@ func (s Sample) fitText(c *column) *text {
 				keys, size = append(keys, key), size+len(key)
 			}
 		}
-		weight := float32(1)
-		if labelled {
-			weight = knob("LABW", 1)
-		}
 		for _, place := range num.Spread(len(keys), 1+len(keys)*textBudget/(size+1)) {
-			texts, weights = append(texts, []byte(keys[place])), append(weights, weight)
+			texts = append(texts, []byte(keys[place]))
 		}
 	}
-	return fitText(texts, weights, s.Seed)
+	return fitText(texts, s.Seed)
 }

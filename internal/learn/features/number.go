@@ -32,8 +32,9 @@ func fitNumber(values []float32, rows int) (n number, oftenMissing bool) {
 }
 
 // findStandIn looks for a value at one end of a sorted column that lies far from all
-// the others, and returns it and them. One of nines alone, the usual choice, need
-// only lie further off than the others spread. Any other must recur, ten times as far.
+// the others, and returns it and them. One of nines alone, the usual choice, must be
+// the only negative one, or lie three times as far off as the others spread: nearer, it
+// may be a cap on a long tail. Any other value must recur, ten times as far off.
 func findStandIn(sorted []float32) (standIn float32, rest []float32) {
 	if len(sorted) == 0 {
 		return missing, nil
@@ -53,7 +54,7 @@ func findStandIn(sorted []float32) (standIn float32, rest []float32) {
 			continue
 		}
 		nines := strings.Trim(strconv.FormatFloat(float64(end.value), 'f', -1, 32), "-.9") == ""
-		if nines && (gap > most-least || end.value < 0 && least >= 0) || recurs && gap > 10*(most-least) {
+		if nines && (gap > 3*(most-least) || end.value < 0 && least >= 0) || recurs && gap > 10*(most-least) {
 			return end.value, end.rest
 		}
 	}

@@ -12,12 +12,13 @@ import (
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-var (
-	textDims  = int(knob("DIMS", 256))
+const (
+	textDims  = 256
+	textSteps = 2
 	mostWords = 1 << 14
 	mostGrams = 1 << 15
-	// textBudget is the most bytes of text that components are fitted to.
-	textBudget = int(knob("BUDGET", 1<<20))
+	// textBudget is the most bytes of unlabelled text that components are fitted to, and of labelled.
+	textBudget = 1 << 20
 )
 
 // text is latent semantic analysis of letter n-grams: it projects a text's TF-IDF on
@@ -37,8 +38,8 @@ type text struct {
 	vectors  vec.Matrix // of the words, and then of the grams, for words that are new
 }
 
-// fitText returns the components of some texts, which it weighs as given.
-func fitText(texts [][]byte, weights []float32, seed uint64) *text {
+// fitText returns the components of some texts.
+func fitText(texts [][]byte, seed uint64) *text {
 	t := &text{texts: len(texts)}
 	bags := t.countWords(texts)
 	g, idf := t.grams()
@@ -48,42 +49,37 @@ func fitText(texts [][]byte, weights []float32, seed uint64) *text {
 		lengths[i] = vec.Dot(values, values)
 	}
 	d := sparse.New(len(t.words), 0)
-	for i, b := range bags {
+	for _, b := range bags {
 		var length float32 // as if no two of its words shared a gram
 		for k, word := range b.rows {
 			length += b.weights[k] * b.weights[k] * lengths[word]
 		}
 		for k, word := range b.rows {
-			d.Add(word, b.weights[k]*weights[i]/num.Sqrt(max(length, 1e-6)))
+			d.Add(word, b.weights[k]/num.Sqrt(max(length, 1e-6)))
 		}
 		d.EndRow()
 	}
 
-	// Randomised subspace iteration, with G'A kept orthonormal.
+	// Random mixtures of the texts, after one step of subspace iteration, span their leading
+	// directions well enough: more steps gave no lower error.
 	dt, gt, rng := d.T(), g.T(), rand.New(rand.NewPCG(seed, 0))
-	scores := vec.NewMatrix(d.Rows, max(1, min(textDims, d.Rows, g.Rows)))
-	for i := range scores.Data {
-		scores.Data[i] = rng.Float32() - 0.5
+	mixtures := vec.NewMatrix(d.Rows, max(1, min(textDims, d.Rows, g.Rows)))
+	for i := range mixtures.Data {
+		mixtures.Data[i] = rng.Float32() - 0.5
 	}
-	for range int(knob("ITER", 3)) {
-		t.a = dt.Apply(scores)
-		vectors := g.Apply(gt.Apply(t.a))
+	var vectors vec.Matrix // G G'A
+	for step := range textSteps {
+		if step > 0 {
+			mixtures = d.Apply(vectors)
+		}
+		t.a = dt.Apply(mixtures)
+		vectors = g.Apply(gt.Apply(t.a))
 		gram := vec.NewMatrix(t.a.Cols, t.a.Cols)
 		vec.MulAddT(gram, t.a, vectors)
-		inverse := linalg.InverseFactor(gram)
-		t.a = linalg.Product(t.a, inverse)
-		scores = d.Apply(linalg.Product(vectors, inverse))
-	}
-	gains := make([]float32, scores.Cols)
-	for i := range scores.Rows {
-		vec.AddSqDiff(gains, scores.Row(i), 0)
-	}
-	top := max(vec.Max(gains), 1e-20)
-	for j, v := range gains {
-		gains[j] = num.Pow(max(v/top, 1e-3), -knob("WHITE", 0.125))
-	}
-	for i := range t.a.Rows {
-		vec.MulElems(t.a.Row(i), gains)
+		inverse := linalg.InverseFactor(gram) // makes G'A orthonormal
+		if t.a = linalg.Product(t.a, inverse); step+1 < textSteps {
+			vectors = linalg.Product(vectors, inverse)
+		}
 	}
 	t.project(g, idf)
 	return t
@@ -167,7 +163,7 @@ func (t *text) grams() (g *sparse.Matrix, idf []float32) {
 	g = sparse.New(len(idf), 0)
 	for _, word := range t.words {
 		hashes = appendGrams(hashes[:0], []byte(word))
-		scale := num.Pow(float32(len(hashes)), -knob("LEN", 0))
+		scale := gramWeight(hashes)
 		for _, hash := range hashes {
 			if row, ok := t.gramRows[hash]; ok {
 				g.Add(row, scale*idf[row])
@@ -203,7 +199,7 @@ func (t *text) encode(dst []float32, text []byte, s *scratch) {
 			continue
 		}
 		s.hashes = appendGrams(s.hashes[:0], word)
-		scale := num.Pow(float32(len(s.hashes)), -knobLen)
+		scale := gramWeight(s.hashes)
 		for _, hash := range s.hashes {
 			if row, ok := t.gramRows[hash]; ok {
 				s.novel = bag{append(s.novel.rows, int32(len(t.words))+row), append(s.novel.weights, scale)}
@@ -216,7 +212,9 @@ func (t *text) encode(dst []float32, text []byte, s *scratch) {
 	normalize(dst)
 }
 
-var knobLen = knob("LEN", 0)
+// gramWeight returns the weight of each gram of a word. It is halfway, in the exponent,
+// between counting all grams alike, which favours long words, and all words alike.
+func gramWeight(grams []uint64) float32 { return 1 / num.Sqrt(num.Sqrt(float32(len(grams)))) }
 
 func normalize(x []float32) {
 	if top := vec.MaxAbs(x); top > 1e-30 {

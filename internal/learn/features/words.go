@@ -18,6 +18,9 @@ func fold(dst, text []byte) []byte {
 			from := max(i-1, 0) // an accent belongs to the letter before it
 			dst = dst[:len(dst)-(i-from)]
 			for _, r := range string(norm.NFKC.Bytes(text[from:])) {
+				if r == '’' {
+					r = '\''
+				}
 				dst = utf8.AppendRune(dst, unicode.ToLower(r))
 			}
 			break
@@ -46,7 +49,7 @@ func classOf(r rune) class {
 	switch {
 	case r == 'ー' || unicode.In(r, unspacedScripts...):
 		return unspaced
-	case unicode.In(r, unicode.L, unicode.N, unicode.M) || r == '\'' || r == '’':
+	case unicode.In(r, unicode.L, unicode.N, unicode.M) || r == '\'':
 		return letter
 	case unicode.IsSymbol(r) || r == '?' || r == '!' || r == '%' || r == '@' || r == '#':
 		return symbol
