@@ -3,6 +3,8 @@
 package field
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -96,4 +98,35 @@ func Clip(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+}
+
+// ToMap returns the values of some fields by name, or nil if there are none.
+func ToMap(fields []Field) map[string]any {
+	if len(fields) == 0 {
+		return nil
+	}
+	values := make(map[string]any, len(fields))
+	for _, f := range fields {
+		values[f.Name] = f.Value()
+	}
+	return values
+}
+
+// FromMap undoes [ToMap], in order of name. It also takes the float64 that JSON makes of a number.
+func FromMap(values map[string]any) (fields []Field) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		f := Missing(name)
+		switch v := values[name].(type) {
+		case string:
+			f = String(name, v)
+		case bool:
+			f = Flag(name, v)
+		case float32:
+			f = Number(name, v)
+		case float64:
+			f = Number(name, float32(v))
+		}
+		fields = append(fields, f)
+	}
+	return fields
 }

@@ -33,7 +33,9 @@ func (l *Learner) admitAll(answers []Answer, points []Point) {
 		}
 		p, hash := &points[i], hashes[i%admitAhead]
 		var err error
-		if rule.width = l.schema.Width; !p.isBare(&l.schema, l.config.LearnNote) {
+		if rule.width = l.schema.Width; l.leftOut(p) {
+			err, answers[i].Outcome = errErased, Overruled
+		} else if !p.isBare(&l.schema, l.config.LearnNote) {
 			l.sizes[i], err = 0, l.admitRecord(*p, hash, &answers[i])
 		} else if err = cmp.Or(rule.checkWidth(p.X), answers[i].Err); err == nil {
 			if err = l.admit(p, hash, l.sizes[i]); err == nil {
@@ -51,10 +53,10 @@ func (l *Learner) admit(p *Point, hash uint32, size int) error {
 	if len(p.Note) > MaxNoteLength {
 		return tooLong("note", p.Note, MaxNoteLength)
 	}
-	if err := l.checkLabel(Label{p.ID, p.Label, p.Source}); err != nil {
+	if err := checkID(p.ID); err != nil {
 		return err
 	}
-	if !l.window.add(p, hash, size) {
+	if l.printOfGone(p.ID) != 0 || !l.window.add(p, hash, size) {
 		return ErrDuplicate
 	}
 	return nil

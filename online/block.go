@@ -21,14 +21,16 @@ func (l *Learner) Unsettled() bool {
 // able to repeat a run records that.
 func (l *Learner) Settle() {
 	if l.trainer.Model != nil {
+		l.sweepClasses()
 		l.learnBlock(evidence.Finish)
 	}
 }
 
 func (l *Learner) endBlock() {
+	l.sweepClasses()
 	l.learnBlock(evidence.Step)
 	l.schedule.blockEnd = l.window.next + blockSize(l.window.next, l.config)
-	l.window.trim(l.config.Window)
+	l.window.trim(l.config.Window, l.schema.Layout)
 	l.expire()
 }
 
@@ -49,10 +51,9 @@ func (l *Learner) learnBlock(effort evidence.Effort) {
 		vec.Together(func() { t.Fit(f, effort) }, func() { l.reservoir.offer(&l.window, offered, l.config) })
 	}
 	l.labels.removed = false
-	l.classes.sweep(l.config.MaxClasses)
 }
 
-// takeLabels drops the labels that have gone, and watches the new ones for drift.
+// takeLabels drops the labels that have gone or are beyond the cap, and watches the new ones for drift.
 func (l *Learner) takeLabels() {
 	s := &l.labels
 	s.compact()
@@ -70,12 +71,10 @@ func (l *Learner) takeLabels() {
 		}
 	}
 	if s.learned = len(s.all); s.removed {
-		classOf := make(map[int]classID, len(s.all))
-		for _, k := range s.all {
-			classOf[k.Number] = k.Class + 1
-		}
-		l.trainer.Pool.Revise(func(number int) classID { return classOf[number] - 1 }, l.classes.resolve)
+		l.trainer.Pool.Revise(s.classOf(), func(id classID) classID { return id })
 	}
+	l.retire()
+	s.compact()
 }
 
 // facts returns what the trainer reads.

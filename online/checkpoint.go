@@ -34,7 +34,7 @@ func (c *Checkpoint) Size() int { return c.encoded.Size() }
 // same release saved it, it goes on exactly as the saved one would have. Otherwise it has
 // the same points and labels, and has fitted again whatever it could not read of the rest.
 func Restore(r io.Reader) (*Learner, error) {
-	l, whole := &Learner{trainer: trainer.New(trainer.Settings{})}, false
+	l, whole := &Learner{ledger: newLedger(), trainer: trainer.New(trainer.Settings{})}, false
 	err := checkpointFormat.Decode(r, func(c *codec.Coder) {
 		if c.Version() == 1 {
 			l.readVersion1(c)
@@ -44,6 +44,7 @@ func Restore(r io.Reader) (*Learner, error) {
 		}
 		c.Check(l.config.check() == nil && l.BlockLeft() > 0 && l.trainer.Pending() <= l.window.next-l.window.first &&
 			len(l.labels.all) <= l.trainer.Turn(), "its parts do not fit together")
+		c.Check(c.Reading() && l.ledger.backs(l.labels.live(), &l.classes), "a label is not in the ledger")
 	})
 	if err != nil {
 		return nil, err
@@ -72,17 +73,7 @@ func Restore(r io.Reader) (*Learner, error) {
 func (l *Learner) index() {
 	l.window.index(l.config.Window)
 	l.classes.index()
-	l.waiting.byID = make(map[string]*early)
-	for _, e := range l.waiting.queue {
-		if e.ID != "" {
-			l.waiting.byID[e.ID] = e
-		}
-	}
-	l.labels.byID = make(map[string]*label)
-	for _, k := range l.labels.live() {
-		l.labels.byID[k.id] = k
-		l.classes.all[k.Class].labels++
-	}
+	l.labels.index(&l.classes)
 }
 
 // code stores or restores the facts, and then what is derived from them. On reading, it
@@ -95,7 +86,9 @@ func (l *Learner) code(c *codec.Coder) (whole bool) {
 		{Tag: "window", Version: 1, Walk: func(c *codec.Coder) { l.window.code(c, l.schema.Layout, len(l.classes.all)) }},
 		{Tag: "sample", Version: 1, Walk: func(c *codec.Coder) { l.reservoir.code(c, l.schema.Layout) }},
 		{Tag: "labels", Version: 1, Walk: func(c *codec.Coder) { l.labels.code(c, l.schema.Layout, len(l.classes.all)) }},
-		{Tag: "waiting", Version: 1, Walk: l.waiting.code},
+		{Tag: "ledger", Version: 1, Walk: func(c *codec.Coder) { l.ledger.code(c, l.schema.Layout, len(l.classes.all)) }},
+		{Tag: "past", Version: 1, Walk: l.window.past.code},
+		{Tag: "skipped", Version: 1, Walk: l.window.codeSkipped},
 		{Tag: "drift", Version: 1, Walk: l.drift.code},
 		{Tag: "schedule", Version: 1, Walk: l.schedule.code},
 		{Tag: "events", Version: 1, Walk: l.codeEvents},

@@ -13,10 +13,9 @@ type classID = int32
 const noClass classID = -1
 
 type class struct {
-	name    string  // "" once merged into another
-	into    classID // that other
-	labels  int
-	sampled bool // the last snapshot offered had it
+	name    string // "" if its id is free
+	labels  int    // that teach
+	sampled bool   // the last snapshot offered had it
 	watch   watch
 }
 
@@ -25,59 +24,71 @@ type classTable struct {
 	byName map[string]classID
 }
 
-// resolve returns the class that id has become through merges.
-func (t *classTable) resolve(id classID) classID {
-	if id != noClass && t.all[id].name == "" {
-		return t.all[id].into
-	}
-	return id
-}
-
-// name returns the present name of a class, or "" for none.
+// name returns the name of a class, or "" for none.
 func (t *classTable) name(id classID) string {
-	if id = t.resolve(id); id == noClass {
+	if id == noClass {
 		return ""
 	}
 	return t.all[id].name
 }
 
-// intern returns the class of the given name, and adds it if there is room.
+func (t *classTable) hasRoom(name string, limit int) bool {
+	_, known := t.byName[name]
+	return known || len(t.byName) < limit
+}
+
+// intern returns the class of the given name. If that is new and there is room, it gets the lowest free id.
 func (t *classTable) intern(name string, limit int) (classID, bool) {
-	if id, ok := t.byName[name]; ok {
-		return id, true
+	if id, known := t.byName[name]; known || len(t.byName) >= limit {
+		return id, known
 	}
-	name = strings.Clone(name)
-	id := classID(len(t.all))
-	if len(t.all) < limit {
-		t.all = append(t.all, class{name: name})
-	} else {
-		// Merged and swept classes have no name, and their places can be used again.
-		if id = classID(slices.IndexFunc(t.all, func(c class) bool { return c.name == "" })); id == noClass {
-			return noClass, false
-		}
-		t.all[id] = class{name: name}
+	id := classID(slices.IndexFunc(t.all, func(c class) bool { return c.name == "" }))
+	if id == noClass {
+		id, t.all = classID(len(t.all)), append(t.all, class{})
 	}
-	t.byName[name] = id
+	t.rename(id, name)
 	return id, true
 }
 
-// retire takes a class's name away, and sends what refers to it to another, or to none.
-func (t *classTable) retire(id, into classID) {
+func (t *classTable) rename(id classID, name string) {
 	delete(t.byName, t.all[id].name)
-	for i := range t.all {
-		if c := &t.all[i]; classID(i) == id || c.name == "" && c.into == id {
-			*c = class{into: into}
-		}
-	}
+	name = strings.Clone(name)
+	t.all[id].name, t.byName[name] = name, id
 }
 
-// sweep retires the classes without labels, if the table is full.
-func (t *classTable) sweep(limit int) {
+// identity returns each class's own id.
+func (t *classTable) identity() []classID {
+	ids := make([]classID, len(t.all))
+	for id := range ids {
+		ids[id] = classID(id)
+	}
+	return ids
+}
+
+// renumber moves each class to its new id. One that moves to where another stays is merged into that.
+func (t *classTable) renumber(become func(classID) classID) {
+	next := make([]class, len(t.all))
 	for id, c := range t.all {
-		if len(t.byName) >= limit && c.name != "" && c.labels == 0 {
-			t.retire(classID(id), noClass)
+		to := become(classID(id))
+		if to == noClass {
+			continue
+		}
+		if c.watch.rival = become(c.watch.rival); c.watch.rival == noClass {
+			c.watch.rival, c.watch.evidence = to, 0
+		}
+		labels := next[to].labels + c.labels
+		if to == classID(id) || become(to) != to {
+			next[to] = c
+		}
+		next[to].labels = labels
+	}
+	for id, c := range next {
+		if c.name == "" {
+			next[id] = class{}
 		}
 	}
+	t.all = next
+	t.index()
 }
 
 // live returns the classes that have labels, in order of name.
@@ -132,7 +143,6 @@ func (t *classTable) code(c *codec.Coder) {
 	c.Count(&n)
 	codec.Slice(c, &t.all, func(k *class, c *codec.Coder) {
 		codec.Text(c, &k.name)
-		codeClass(c, &k.into, n, true)
 		c.Bool(&k.sampled)
 		k.watch.code(c, n)
 	})

@@ -56,12 +56,14 @@ type Config struct {
 	// NoGraphTerm leaves the graph term out of the gradient step, to measure its worth.
 	NoGraphTerm bool `json:"no_graph_term,omitempty" kong:"-"`
 
-	// Window counts the recent points that a label can join, and whose ids cannot recur.
+	// Window counts the recent points that a label can join by its id alone.
 	Window int `json:"window" placeholder:"N" help:"How many recent points a late label can still join (default: 262144)."`
 	// At MaxNodes, nodes merge or are evicted.
 	MaxNodes int `json:"max_nodes" placeholder:"N" help:"The most nodes in the summary graph (default: 4096, or 512 with --update gradient)."`
-	// At MaxLabels, the oldest labels of the large classes are dropped.
-	MaxLabels int `json:"max_labels" placeholder:"N" help:"The most labels kept (default: 131072)."`
+	// At MaxLabels, the labels that add least stop teaching. They stay in the ledger.
+	MaxLabels int `json:"max_labels" placeholder:"N" help:"The most labels that teach; the rest are kept (default: 131072)."`
+	// At MaxKept, labels of further points are refused.
+	MaxKept int `json:"max_kept" placeholder:"N" help:"The most points whose labels are kept (default: 8388608)."`
 	// At MaxClasses, labels of a new class are refused.
 	MaxClasses int `json:"max_classes" placeholder:"N" help:"The most classes (default: 2048)."`
 	// At MaxWaiting, the oldest label that waits for its point expires.
@@ -72,6 +74,8 @@ type Config struct {
 // cost for each point grows with them.
 const gradientNodes = 512
 
+const defaultKept = 1 << 23
+
 func (c Config) withDefaults() Config {
 	c.Summary, c.Update, c.Metric = cmp.Or(c.Summary, Tree), cmp.Or(c.Update, Solve), cmp.Or(c.Metric, space.Auto)
 	c.Window = cmp.Or(c.Window, 1<<18)
@@ -80,6 +84,7 @@ func (c Config) withDefaults() Config {
 	}
 	c.MaxNodes = cmp.Or(c.MaxNodes, 4096)
 	c.MaxLabels = cmp.Or(c.MaxLabels, 1<<17)
+	c.MaxKept = cmp.Or(c.MaxKept, defaultKept)
 	c.MaxClasses = cmp.Or(c.MaxClasses, 2048)
 	c.MaxWaiting = cmp.Or(c.MaxWaiting, 1<<18)
 	return c
@@ -104,6 +109,7 @@ func (c Config) check() error {
 		{"the window", c.Window, 1, 1 << 26},
 		{"the limit on nodes", c.MaxNodes, 16, 1 << 15},
 		{"the limit on labels", c.MaxLabels, 1, 1 << 24},
+		{"the limit on kept labels", c.MaxKept, 1, 1 << 30},
 		{"the limit on classes", c.MaxClasses, 1, 1 << 14},
 		{"the limit on waiting labels", c.MaxWaiting, 1, 1 << 26},
 	} {

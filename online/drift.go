@@ -50,7 +50,7 @@ func (d *driftWatch) observe(k *label, classes *classTable) classID {
 	own.labelled++
 	d.left = max(d.left-1, 0)
 	alert := d.left > 0
-	answered := classes.resolve(k.expected.class)
+	answered := k.expected.class
 	if answered == noClass || k.Number < classes.all[answered].watch.since {
 		return noClass
 	}

@@ -221,10 +221,8 @@ func TestBadPointsAreRejectedAlone(t *testing.T) {
 		"not a finite number":                {ID: "p", X: at(1, float32(math.NaN()))},
 		"the id is empty":                    {X: at(1, 1)},
 		"the id is 5000 bytes":               {ID: long, X: at(1, 1)},
-		"the label is 5000 bytes":            {ID: "p", X: at(1, 1), Label: long},
-		"the source is 5000 bytes":           {ID: "p", X: at(1, 1), Label: "cat", Source: long},
 		"the note is 5000 bytes":             {ID: "p", X: at(1, 1), Note: long},
-		"duplicate":                          {ID: "a1", X: at(9, 1)},
+		"conflict":                           {ID: "a1", X: at(9, 1)},
 	} {
 		before := l.Points()
 		answers := l.Learn(nil, []online.Point{p, {ID: "after " + cause, X: at(9, 1)}})
@@ -233,6 +231,22 @@ func TestBadPointsAreRejectedAlone(t *testing.T) {
 		}
 		if answers[1].Label != "dog" || l.Points() != before+1 {
 			t.Errorf("after %q, the next point got %+v", cause, answers[1])
+		}
+	}
+}
+
+func TestAPointWhoseLabelIsRefusedIsAnswered(t *testing.T) {
+	l := newLearner(t, online.Config{MaxClasses: 2})
+	learn(t, l, pets(1))
+	long := strings.Repeat("x", 5000)
+	for cause, p := range map[string]online.Point{
+		"the label is 5000 bytes":  {Label: long},
+		"the source is 5000 bytes": {Label: "cat", Source: long},
+		"limit of 2 classes":       {Label: "ant"},
+	} {
+		p.ID, p.X = cause, at(9, 1)
+		if a := learn(t, l, []online.Point{p})[0]; a.Label != "dog" || a.Refusal == nil || !strings.Contains(a.Refusal.Error(), cause) || l.Status().Labels != 6 {
+			t.Errorf("got %+v, want %q", a, cause)
 		}
 	}
 }

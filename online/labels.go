@@ -1,77 +1,43 @@
 package online
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/math/num"
-	"github.com/wickml/wick/internal/math/packed"
 )
 
-// label is a label that has joined its point.
+// label is a label that teaches: the one that counts for its point in the ledger.
 type label struct {
 	evidence.Label
 	id, note string
-	sources  []string // all who gave this class, the first first
 
 	given    given   // the answer that the point got on arrival
 	expected given   // the one that it had just before the label came, by the usual weights
 	baseline classID // the class that the labels alone gave it then
 
-	correction bool // it took the place of another label
-	dead       bool
+	unconfirmed float32 // its Weight before it was confirmed
+	correction  bool    // the model has learned another label of its point, or this one before
+	dead        bool
 }
 
-// mostSources bounds the sources that one label remembers.
-const mostSources = 8
+func (k *label) point() keptPoint {
+	return keptPoint{number: k.Number, note: k.note, row: k.Row, given: k.given, outdated: k.Weight < 1}
+}
 
-// labelStore holds the live labels. A removal reaches the model at the end of a block.
+// labelStore holds the labels that teach. A removal reaches the model at the end of a block.
 type labelStore struct {
-	all  []*label // by serial; dead ones stay until the block ends
-	byID map[string]*label
+	all     []*label // by serial; dead ones stay until the block ends
+	byID    map[string]*label
+	numbers map[int]bool // of their points
 
 	learned int // how many of all the model was last fitted to
 	changes int // labels added, removed or reweighed, ever
 	removed bool
-	evicted int
-	oldest  int // no label before this place can be evicted
-}
-
-// Label applies a label to its point, or keeps it until the point comes. A point
-// has at most one label: the last that was given.
-func (l *Learner) Label(in Label) (Outcome, error) {
-	if err := l.checkLabel(in); err != nil {
-		return "", err
-	}
-	number, inWindow := l.window.find(in.ID)
-	old := l.labels.byID[in.ID]
-	fresh := len(l.labels.all)
-	var outcome Outcome
-	switch {
-	case in.Class == "":
-		l.waiting.take(in.ID)
-		l.drop(old)
-		outcome = Retracted
-	case inWindow:
-		outcome = l.apply(number, in, l.window.next)
-	case old != nil:
-		outcome = l.apply(old.Number, in, l.window.next)
-	default:
-		l.wait(in)
-		outcome = Waiting
-	}
-	if len(l.labels.all) > fresh {
-		if l.answerRun(nil, l.window.next, fresh, packed.Source{}); l.labels.room() <= 0 {
-			l.learnBlock(evidence.Step)
-		}
-	}
-	return outcome, nil
+	retired int // labels that the cap has put to rest, ever
 }
 
 // room returns the number of labels that may still come before the model is fitted again.
@@ -80,103 +46,127 @@ func (s *labelStore) room() int {
 	return num.Clamp(s.learned/4, 1, largestBlock) - (len(s.all) - s.learned)
 }
 
-// checkLabel also makes room for the label's class.
-func (l *Learner) checkLabel(in Label) error {
-	switch {
-	case in.ID == "":
-		return errors.New("the id is empty")
-	case len(in.ID) > MaxIDLength:
-		return tooLong("id", in.ID, MaxIDLength)
-	case in.Class == "":
-		return nil
-	case len(in.Class) > MaxLabelLength:
-		return tooLong("label", in.Class, MaxLabelLength)
-	case len(in.Source) > MaxLabelLength:
-		return tooLong("source", in.Source, MaxLabelLength)
+// add gives a point a label, in place of any other. It comes after the given count of points.
+func (s *labelStore) add(id string, p keptPoint, class classID, came int, classes *classTable) *label {
+	k := &label{id: id, note: p.note, given: p.given, expected: given{class: noClass}, baseline: noClass}
+	if old := s.byID[id]; old != nil {
+		k.expected, k.baseline, k.correction = old.expected, old.baseline, true
+		s.drop(old, classes)
 	}
-	if _, ok := l.classes.intern(in.Class, l.config.MaxClasses); !ok {
-		return fmt.Errorf("%q would be a new class, and the limit of %d classes is reached", in.Class, l.config.MaxClasses)
-	}
-	return nil
-}
-
-// join applies the label on a new point, and then any that waited for it. That
-// one wins, as it would have done had it come after the point.
-func (l *Learner) join(number int, p *Point) (outcome Outcome) {
-	if p.Label != "" {
-		outcome = l.apply(number, Label{p.ID, p.Label, p.Source}, number+1)
-	}
-	if early, ok := l.waiting.take(p.ID); ok {
-		if _, room := l.classes.intern(early.Class, l.config.MaxClasses); !room {
-			return Expired
-		}
-		l.apply(number, early, number+1)
-		return Applied
-	}
-	return outcome
-}
-
-// apply gives a checked label to the point of the given number, which is in the
-// window or has a label already. It comes after the given count of points.
-func (l *Learner) apply(number int, in Label, came int) Outcome {
-	s := &l.labels
-	next := &label{sources: []string{strings.Clone(in.Source)}, expected: given{class: noClass}, baseline: noClass}
-	next.Class = l.classes.byName[in.Class]
-	outcome := Applied
-	old := s.byID[in.ID]
-	switch {
-	case old == nil || old.Number != number:
-		_, note, row := l.window.point(number)
-		next.id, next.note, next.Row, next.given = strings.Clone(in.ID), string(note), bytes.Clone(row), l.window.entry(number).given
-	case old.Class == next.Class:
-		if !slices.Contains(old.sources, in.Source) && len(old.sources) < mostSources {
-			old.sources = append(old.sources, next.sources[0])
-		}
-		return Repeated
-	default:
-		next.id, next.note, next.Row, next.given = old.id, old.note, old.Row, old.given
-		next.expected, next.baseline, next.correction = old.expected, old.baseline, true
-	}
-	if old != nil {
-		l.drop(old)
-		outcome = Replaced
-	} else if len(s.byID) >= l.config.MaxLabels {
-		l.evict()
-	}
-	next.Serial, next.Number, next.Came, next.Weight, next.Suggested = s.changes, number, came, 1, next.Class
-	s.all, s.byID[next.id] = append(s.all, next), next
+	k.Class, k.Suggested, k.Serial, k.Number, k.Came, k.Row, k.Weight = class, class, s.changes, p.number, came, p.row, 1
+	s.all = append(s.all, k)
 	s.changes++
-	l.classes.all[next.Class].labels++
-	return outcome
+	s.link(k, classes)
+	return k
 }
 
-// drop removes a label, if it is not nil.
-func (l *Learner) drop(old *label) {
-	if old != nil {
-		l.forget(old)
-		l.labels.changes++
-		l.labels.removed = true
-	}
+func (s *labelStore) link(k *label, classes *classTable) {
+	s.byID[k.id], s.numbers[k.Number] = k, true
+	classes.all[k.Class].labels++
 }
 
-func (l *Learner) forget(old *label) {
+// drop removes a label that no longer holds.
+func (s *labelStore) drop(old *label, classes *classTable) {
+	s.forget(old, classes)
+	s.changes++
+	s.removed = true
+}
+
+// forget removes a label, and leaves the model what it has learned from it.
+func (s *labelStore) forget(old *label, classes *classTable) {
 	old.dead = true
-	delete(l.labels.byID, old.id)
-	l.classes.all[old.Class].labels--
+	delete(s.byID, old.id)
+	delete(s.numbers, old.Number)
+	classes.all[old.Class].labels--
 }
 
-// evict drops the oldest label that is not of a small class.
-func (l *Learner) evict() {
-	s := &l.labels
-	small := l.config.MaxLabels / (2 * len(l.classes.all))
-	for ; ; s.oldest++ {
-		s.oldest %= len(s.all)
-		if old := s.all[s.oldest]; !old.dead && l.classes.all[old.Class].labels > small {
-			l.forget(old)
-			s.evicted++
-			return
+// confirm gives a label its full weight, or the one that it had before.
+func (s *labelStore) confirm(k *label, confirmed bool) {
+	switch {
+	case confirmed == k.Confirmed:
+		return
+	case confirmed:
+		k.unconfirmed, k.Weight = k.Weight, 1
+	case k.unconfirmed > 0:
+		k.Weight = min(k.Weight, k.unconfirmed)
+	}
+	k.Confirmed = confirmed
+	s.changes++
+}
+
+// retire forgets the labels beyond a cap, and returns them. Those that add least go first: outdated
+// ones, and then those with the most newer labels on their node of the graph. The labels of a small
+// class go only after all of those, and confirmed ones last.
+func (s *labelStore) retire(most int, classes *classTable) (retired []*label) {
+	if len(s.byID) <= most {
+		return nil
+	}
+	type ranked struct {
+		*label
+		surplus int
+	}
+	order, newer := make([]ranked, 0, len(s.byID)), make(map[int32]int)
+	for _, k := range slices.Backward(s.all) {
+		switch node := k.Link.Nodes[0]; {
+		case k.dead:
+		case k.Weight < 1:
+			order = append(order, ranked{k, len(s.all)})
+		default:
+			order = append(order, ranked{k, newer[node]})
+			newer[node]++
 		}
 	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(b.surplus-a.surplus, a.Serial-b.Serial) })
+	small := most / (2 * len(classes.live()))
+	for _, may := range []func(*label) bool{
+		func(k *label) bool { return !k.Confirmed && classes.all[k.Class].labels > small },
+		func(k *label) bool { return classes.all[k.Class].labels > 1 && !k.Confirmed },
+		func(k *label) bool { return classes.all[k.Class].labels > 1 },
+		func(*label) bool { return true },
+	} {
+		for i := 0; i < len(order) && len(s.byID) > most; i++ {
+			if k := order[i].label; !k.dead && may(k) {
+				s.forget(k, classes)
+				retired = append(retired, k)
+			}
+		}
+	}
+	s.retired += len(retired)
+	return retired
+}
+
+// numberAmong returns a number below the given one for a point whose own is forgotten.
+// The model tells labelled points apart by their numbers, so it looks for a free one.
+func (s *labelStore) numberAmong(gone int, key uint64) int {
+	const tries = 64
+	number := 0
+	for try := range uint64(tries) {
+		if number = int(num.Mix(key+try) % uint64(max(gone, 1))); !s.numbers[number] {
+			break
+		}
+	}
+	return number
+}
+
+// renumber follows a change in the classes' ids. No label may be dead.
+func (s *labelStore) renumber(become func(classID) classID) {
+	for _, k := range s.all {
+		k.Class, k.baseline = become(k.Class), become(k.baseline)
+		k.given.class, k.expected.class = become(k.given.class), become(k.expected.class)
+		if k.Suggested = become(k.Suggested); k.Suggested == noClass {
+			k.Verdict = evidence.Verdict{Suggested: k.Class}
+		}
+	}
+	s.removed = true
+}
+
+// classOf returns a function that gives the class of the point with a number, or noClass.
+func (s *labelStore) classOf() func(number int) classID {
+	classes := make(map[int]classID, len(s.byID))
+	for _, k := range s.live() {
+		classes[k.Number] = k.Class + 1
+	}
+	return func(number int) classID { return classes[number] - 1 }
 }
 
 // compact removes the dead labels from the list.
@@ -189,7 +179,7 @@ func (s *labelStore) compact() {
 			s.learned--
 		}
 	}
-	s.all, s.oldest = slices.DeleteFunc(s.all, func(old *label) bool { return old.dead }), 0
+	s.all = slices.DeleteFunc(s.all, func(old *label) bool { return old.dead })
 }
 
 // live returns the live labels, oldest first.
@@ -206,8 +196,15 @@ func forModel(labels []*label) []*evidence.Label {
 	return view
 }
 
+func (s *labelStore) index(classes *classTable) {
+	s.byID, s.numbers = make(map[string]*label), make(map[int]bool)
+	for _, k := range s.live() {
+		s.link(k, classes)
+	}
+}
+
 func (s *labelStore) code(c *codec.Coder, layout features.Layout, classes int) {
-	c.Count(&s.learned, &s.changes, &s.evicted, &s.oldest)
+	c.Count(&s.learned, &s.changes, &s.retired)
 	c.Bool(&s.removed)
 	codec.Slice(c, &s.all, func(p **label, c *codec.Coder) {
 		if *p == nil {
@@ -217,13 +214,12 @@ func (s *labelStore) code(c *codec.Coder, layout features.Layout, classes int) {
 		codeClass(c, &k.Class, classes, false)
 		c.Count(&k.Serial, &k.Turn, &k.Number, &k.Came)
 		codec.Text(c, &k.id, &k.note)
-		codec.Texts(c, &k.sources)
 		layout.CodeRow(c, &k.Row)
 		k.given.code(c, classes)
 		k.expected.code(c, classes)
 		codeClass(c, &k.baseline, classes, true)
 		c.Bool(&k.correction, &k.dead, &k.Confirmed)
-		c.Float(&k.Weight)
+		c.Float(&k.Weight, &k.unconfirmed)
 		k.Code(c, classes)
 	})
 	c.Check(s.learned <= len(s.all), "more labels are learned than exist")

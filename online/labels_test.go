@@ -29,7 +29,11 @@ func TestLifeOfALabel(t *testing.T) {
 	if got := l.Status().Labels; got != 6 {
 		t.Errorf("%d labels are live, want 6", got)
 	}
-	again := l.Learn(nil, []online.Point{{ID: "a9", X: at(9, 9), Label: "cat"}})[0]
+	other := l.Learn(nil, []online.Point{{ID: "a9", X: at(9, 9), Label: "dog"}})[0]
+	if r, _ := l.Lookup("a9"); !errors.Is(other.Err, online.ErrConflict) || other.Outcome != "" || r.Label != "" {
+		t.Errorf("another point under its id got %+v, and left %+v", other, r)
+	}
+	again := l.Learn(nil, labelled(group("a", 10, 1, 1)[9:], 1, "cat"))[0]
 	if r, _ := l.Lookup("a9"); !errors.Is(again.Err, online.ErrDuplicate) || again.Outcome != online.Applied || r.Label != "cat" || r.X.Floats[0] > 3 {
 		t.Errorf("a labelled duplicate got %+v, and left %+v", again, r)
 	}
@@ -64,9 +68,8 @@ func TestTheWindowBoundsHowLateALabelCanBe(t *testing.T) {
 		t.Errorf("after a whole window: %+v", got)
 	}
 	give(t, l, "c500", "cat", online.Applied)
-	give(t, l, "a50", "cat", online.Waiting)
 	give(t, l, "a0", "dog", online.Replaced) // a label keeps its point
-	if a := l.Learn(nil, group("a", 1, 1, 1))[0]; a.Err != nil {
+	if a := l.Learn(nil, group("a", 51, 1, 1)[50:])[0]; !errors.Is(a.Err, online.ErrDuplicate) {
 		t.Errorf("an id that has left the window: %v", a.Err)
 	}
 }
@@ -112,8 +115,8 @@ func TestRetractionLeavesNoTraceAfterARebuild(t *testing.T) {
 
 func TestWithdrawalSparesWhatAnotherSourceAlsoSaid(t *testing.T) {
 	l := taught(t, pets(1))
-	for _, in := range []online.Label{{"a7", "cat", "x"}, {"a7", "cat", "y"}, {"a8", "cat", "x"}, {"later", "cat", "x"}} {
-		_, err := l.Label(in)
+	for _, in := range [][2]string{{"a7", "x"}, {"a7", "y"}, {"a8", "x"}, {"later", "x"}} {
+		_, err := l.Label(online.Label{ID: in[0], Class: "cat", Source: in[1]})
 		check(t, err)
 	}
 	n := l.Withdraw("x")

@@ -10,9 +10,9 @@ import (
 	"github.com/wickml/wick/internal/math/packed"
 )
 
-// Learner learns from a stream. Learn, Label, Settle, Adopt, TakeEvents, Withdraw,
-// Confirm, Rename, Erase, SetPrecision and Reset change it, and each must run alone. The other methods
-// change nothing, and may run together.
+// Learner learns from a stream. Learn, Label, Settle, Adopt, TakeEvents, Withdraw, Confirm,
+// Rename, Erase, Offer, Skip, Reset and the methods named Set change it, and each must run
+// alone. The other methods change nothing, and may run together.
 type Learner struct {
 	config Config
 
@@ -22,7 +22,7 @@ type Learner struct {
 	reservoir reservoir
 	classes   classTable
 	labels    labelStore
-	waiting   waitingRoom
+	ledger    ledger
 	events    []Event
 	answered  int // points that got a class
 
@@ -42,7 +42,7 @@ func New(config Config) (*Learner, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	l := &Learner{config: config, trainer: trainer.New(config.trainer()), schedule: schedule{blockEnd: 1}}
+	l := &Learner{config: config, ledger: newLedger(), trainer: trainer.New(config.trainer()), schedule: schedule{blockEnd: 1}}
 	l.schema.Width = config.Width
 	l.index()
 	return l, nil
@@ -59,12 +59,7 @@ func (c Config) trainer() trainer.Settings {
 // The labels that wait for their points go on waiting.
 func (l *Learner) Reset() {
 	fresh, _ := New(l.config) // these settings have been checked
-	for _, e := range l.waiting.queue {
-		if e.ID != "" {
-			_, _ = fresh.Label(e.Label) // and so has this label
-		}
-	}
-	fresh.events = l.events
+	fresh.ledger, fresh.events = l.ledger.waitingOnly(), l.events
 	*l = *fresh
 }
 
@@ -101,10 +96,7 @@ func (l *Learner) runLength(points []Point) int {
 	points = points[:min(len(points), l.BlockLeft())]
 	room := min(l.labels.room(), runLabels)
 	for i := range points {
-		if points[i].Label != "" {
-			room--
-		}
-		if len(l.waiting.byID) > 0 && l.waiting.byID[points[i].ID] != nil {
+		if points[i].Label != "" || l.ledger.waiting.has(points[i].ID) {
 			room--
 		}
 		if room <= 0 {
@@ -128,19 +120,23 @@ func (l *Learner) learnRun(answers []Answer, points []Point) {
 	}
 	next := first
 	for i := range points {
-		switch p, a := &points[i], &answers[i]; {
+		p, a := &points[i], &answers[i]
+		labelled := p.Label != "" || l.ledger.waiting.has(p.ID)
+		switch {
 		case a.Err == nil:
-			if p.Label != "" || len(l.waiting.byID) > 0 && l.waiting.byID[p.ID] != nil || l.trainer.Model == nil {
-				fill(next - first)
-				a.Outcome = l.join(next, p)
+			if next++; labelled || l.trainer.Model == nil {
+				fill(next - 1 - first)
+				l.takeLabel(a, p, nil, next)
 			}
-			next++
-		case p.Label != "" && errors.Is(a.Err, ErrDuplicate):
-			number, _ := l.window.find(p.ID)
-			if number >= first {
+		case errors.Is(a.Err, ErrDuplicate) && a.Outcome == "":
+			if number, ok := l.window.find(p.ID); ok && number >= first {
 				fill(number - first)
 			}
-			a.Outcome = l.apply(number, Label{p.ID, p.Label, p.Source}, next)
+			if again, err := l.recognise(p); err != nil {
+				a.Err = err
+			} else if labelled {
+				l.takeLabel(a, p, again, next)
+			}
 		}
 	}
 	src := packed.Source{Len: len(l.accepted)}

@@ -46,10 +46,15 @@ type candidate struct {
 // more weight where the model is unsure; each choice counts as a label for the
 // next, so the list is varied.
 func (l *Learner) Queries(limit int) []Query {
+	return l.QueriesExcept(limit, func(string) bool { return false })
+}
+
+// QueriesExcept is [Learner.Queries], without the points that someone else holds.
+func (l *Learner) QueriesExcept(limit int, held func(id string) bool) []Query {
 	if l.trainer.Model == nil {
 		return nil
 	}
-	pool, audits := l.candidates()
+	pool, audits := l.candidates(held)
 	nodes := l.trainer.Graph.Nodes().Rows
 	// Each node is asked about through its most central point.
 	central := make([]*candidate, nodes)
@@ -146,14 +151,14 @@ func (l *Learner) demoteGroup(worth []float32, node int32) {
 }
 
 // candidates answers unlabelled points from all over the window, the newest first.
-func (l *Learner) candidates() (pool, audits []*candidate) {
+func (l *Learner) candidates(held func(id string) bool) (pool, audits []*candidate) {
 	var all []*candidate
 	var rows []packed.Row
 	w := &l.window
 	// Half of the pool is the newest points, and half is spread over the rest.
 	stride := 1 + (w.next-w.first)/(queryPool/2)
 	for number := w.next - 1; number >= w.first; number-- {
-		if id, note, row := w.point(number); (w.next-number <= queryPool/2 || number%stride == 0) && len(id) > 0 && l.labels.byID[string(id)] == nil {
+		if id, note, row := w.point(number); (w.next-number <= queryPool/2 || number%stride == 0) && l.askable(number) && !held(string(id)) {
 			all, rows = append(all, &candidate{Query: Query{ID: string(id), Note: string(note)}}), append(rows, row)
 		}
 	}

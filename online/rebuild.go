@@ -85,7 +85,7 @@ func (l *Learner) objection(o *trainer.Offer) string {
 	answers, _ := o.Fitted.Classify(o.Model.Features.Source(len(recent), func(i int) packed.Row { return recent[i].Row }))
 	var lost, won float32
 	for i, k := range recent {
-		before, after := l.classes.resolve(k.expected.class) == k.Class, answers[i] >= 0 && o.Classes[answers[i]] == k.Class
+		before, after := k.expected.class == k.Class, answers[i] >= 0 && o.Classes[answers[i]] == k.Class
 		if before && !after && k.Weight == 1 && k.Serial < o.Changes && slices.Contains(o.Classes, k.Class) {
 			lost++
 		} else if after && !before {

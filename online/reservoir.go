@@ -43,6 +43,13 @@ func (r *reservoir) remove(id string) bool {
 	return found
 }
 
+// shrink drops points until the sample has at most the given size.
+func (r *reservoir) shrink(size int) {
+	if n := len(r.rows); n > size {
+		r.rows, r.ids = slices.Delete(r.rows, size, n), r.ids[:size]
+	}
+}
+
 func (r *reservoir) clone() *reservoir {
 	return &reservoir{slices.Clone(r.rows), slices.Clone(r.ids), r.offered}
 }

@@ -61,7 +61,7 @@ type ClassStatus struct {
 // Status describes the learner as it is now.
 func (l *Learner) Status() Status {
 	s := Status{
-		Points: l.window.next, Answered: l.answered, Labels: len(l.labels.byID), Waiting: len(l.waiting.byID),
+		Points: l.window.next, Answered: l.answered, Labels: len(l.labels.byID), Waiting: l.ledger.waiting.len(),
 		Width: l.schema.Width, Drifts: l.drift.count, Snapshot: l.schedule.version, Sources: sources(l.trainer.Pool), Chosen: l.chosen(),
 	}
 	s.Features, s.Columns = l.features(), len(l.schema.Columns)
@@ -97,9 +97,12 @@ func (l *Learner) Status() Status {
 	c, held := l.config, min(l.window.next-l.window.first, l.config.Window)
 	s.Limits = []Limit{
 		{Name: "nodes", Used: s.Nodes, Cap: c.MaxNodes},
-		{Name: "labels", Used: s.Labels, Cap: c.MaxLabels, Dropped: uint64(l.labels.evicted)},
+		{Name: "labels", Used: s.Labels, Cap: c.MaxLabels, Dropped: uint64(l.labels.retired)},
+		{Name: "kept", Used: len(l.ledger.byID), Cap: c.MaxKept},
+		l.ledger.resting.limit("resting_bytes"),
+		l.ledger.offered.limit("offered_bytes"),
 		{Name: "classes", Used: len(l.classes.byName), Cap: c.MaxClasses},
-		{Name: "waiting", Used: s.Waiting, Cap: c.MaxWaiting, Dropped: uint64(l.waiting.expired)},
+		{Name: "waiting", Used: s.Waiting, Cap: c.MaxWaiting, Dropped: uint64(l.ledger.expired)},
 		{Name: "ids", Used: held, Cap: c.Window, Dropped: uint64(l.window.first)},
 		{Name: "sample", Used: len(l.reservoir.rows), Cap: trainer.SampleSize(c.MaxNodes), Dropped: uint64(l.reservoir.offered - len(l.reservoir.rows))},
 		{Name: "width", Used: l.schema.Width, Cap: MaxWidth},
@@ -115,7 +118,7 @@ func (g given) answered() bool { return g.class != noClass && !g.withheld }
 
 func (l *Learner) count(t *Tally, k *label, r *pool.Record) {
 	right := func(count *int, class classID) {
-		if l.classes.resolve(class) == k.Class {
+		if class == k.Class {
 			*count++
 		}
 	}

@@ -2,6 +2,8 @@ package online
 
 import (
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/math/vec"
@@ -27,14 +29,59 @@ type Point struct {
 	// Columns, if set, names the values of X, of which NaN is then a missing one. For the
 	// numbers of a table it is far quicker than Fields, if the points share one list.
 	Columns []string
+
+	Via *Delivery
 }
 
-// Label gives, changes or retracts the class of a point, before or after it arrives.
+// Label gives, changes or retracts a source's class for a point, before or after the point arrives.
 type Label struct {
 	ID     string
-	Class  string // "" retracts
+	Class  string // "" retracts the source's label or, with no source, all of the point's
 	Source string
+
+	// If, unless nil, is the label that the sender saw, or "" for none. With any other the change is refused.
+	If *string
+	// Time, unless zero, places the label among the point's others, as when an export is read back.
+	Time      time.Time
+	Confirmed bool
+
+	// The point's values, as a [Point] has them. They may be left out.
+	X       Vector
+	Fields  []Field
+	Columns []string
+	Note    string
+
+	Via *Delivery
 }
+
+// point returns the point that a label carries, or nil.
+func (in *Label) point() *Point {
+	if in.X.Len()+len(in.Fields) == 0 {
+		return nil
+	}
+	return &Point{ID: in.ID, X: in.X, Fields: in.Fields, Columns: in.Columns, Note: in.Note, Via: in.Via}
+}
+
+// Delivery says how some points or labels came. It may be left out.
+type Delivery struct {
+	Time time.Time // dates the labels
+	// File names the file that they are rows of. A row that says what it said the last
+	// time changes nothing, unless Again is set.
+	File  string
+	Again bool
+}
+
+func (d *Delivery) once() bool { return d != nil && d.File != "" && !d.Again }
+
+func (d *Delivery) time() int64 {
+	if d == nil {
+		return 0
+	}
+	return unixTime(d.Time)
+}
+
+// unixTime returns t in nanoseconds, within what they can count. The zero time is 0.
+func unixTime(t time.Time) int64 { return int64(max(t.Sub(time.Unix(0, 0)), 0)) }
 
 // Answer is what the learner makes of a point, before learning from it.
 type Answer struct {
@@ -44,6 +91,7 @@ type Answer struct {
 	Top        [3]Score
 	Err        error   // why the point was rejected
 	Outcome    Outcome // of a label on the point, or of one that waited for it
+	Refusal    error   // why its label was not taken, though the point may have been
 	Warning    string  // names fields that are new to the model, or that no point has lacked before
 }
 
@@ -65,7 +113,11 @@ const (
 	Replaced  Outcome = "replaced"
 	Repeated  Outcome = "repeated"
 	Retracted Outcome = "retracted"
-	Expired   Outcome = "expired" // its point never came
+	Expired   Outcome = "expired"   // its point never came, or has gone; the label is kept, and does not teach
+	Covered   Outcome = "covered"   // the point has a newer one
+	Resting   Outcome = "resting"   // it is kept, but there is no room for its class
+	Unchanged Outcome = "unchanged" // its file has said the same before
+	Overruled Outcome = "overruled" // likewise, and a change that was made since then stands
 )
 
 // EventKind is a kind of [Event].
@@ -86,14 +138,20 @@ type Event struct {
 // Errors that callers may want to tell apart, with [errors.Is].
 var (
 	ErrDuplicate = errors.New("duplicate: a point with this id has been learned already")
+	ErrConflict  = errors.New("conflict: this id stands for a point with other values")
+	ErrChanged   = errors.New("changed")
 	ErrNotFound  = errors.New("not found")
 )
+
+var errErased = fmt.Errorf("%w, and then erased", ErrDuplicate)
 
 // These are described in package report.
 type (
 	Score     = report.Score
 	Neighbor  = report.Neighbor
 	Diagnosis = report.Diagnosis
+	Vote      = report.Vote
+	Labeller  = report.Labeller
 	Query     = report.Query
 	Map       = report.Map
 	MapNode   = report.MapNode

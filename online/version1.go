@@ -19,16 +19,17 @@ func (l *Learner) readVersion1(c *codec.Coder) {
 	c.Double(&config.Precision)
 	c.Bool(&config.NoGraphTerm)
 	c.Count(&config.Width, &config.Window, &config.MaxNodes, &config.MaxLabels, &config.MaxClasses, &config.MaxWaiting)
+	config.MaxKept = defaultKept
 	c.Count(&l.schema.Width, &s.blockEnd, &l.answered, &d.count, &d.left, &d.start, &d.classes)
 	c.Check(l.schema.Width <= MaxWidth, "the width is out of range")
 
-	columns := l.classes.readVersion1(c)
+	columns, merged := l.classes.readVersion1(c)
 	classes := len(l.classes.all)
 	nodes := l.trainer.ReadVersion1(c, &trainer.Facts{Layout: l.schema.Layout, Classes: classes})
 	l.window.code(c, l.schema.Layout, classes)
 	l.reservoir.code(c, l.schema.Layout)
-	l.labels.readVersion1(c, l.schema.Width, classes, nodes)
-	l.waiting.code(c)
+	sources := l.labels.readVersion1(c, l.schema.Width, classes, nodes)
+	l.ledger.readWaitingVersion1(c)
 	l.trainer.ReadFitsVersion1(c, len(l.labels.all))
 	codec.Int(c, &s.version)
 	c.Count(&s.points, &s.changes, &s.labels, new(int), &s.residuals)
@@ -41,37 +42,48 @@ func (l *Learner) readVersion1(c *codec.Coder) {
 	}
 	renumber := func(ids ...*classID) {
 		for _, id := range ids {
+			if *id != noClass && l.classes.all[columns[*id]].name == "" {
+				*id = merged[*id]
+			}
 			if *id != noClass {
 				*id = columns[*id]
 			}
 		}
 	}
 	for i := range l.classes.all {
-		renumber(&l.classes.all[i].into, &l.classes.all[i].watch.rival)
+		rival := &l.classes.all[i].watch.rival
+		*rival = columns[*rival]
 	}
 	for number := l.window.first; number < l.window.next; number++ {
 		renumber(&l.window.entry(number).given.class)
 	}
 	came := 0
 	for turn, k := range l.labels.all {
-		renumber(&k.Class, &k.given.class, &k.baseline)
+		k.Class = columns[k.Class]
+		renumber(&k.given.class, &k.baseline)
+		if class := l.classes.name(k.Class); !k.dead && class != "" {
+			for _, source := range sources[turn] {
+				l.ledger.enter(&Label{ID: k.id, Class: class, Source: source, Confirmed: k.Confirmed}, false).print = l.schema.Print(k.Row)
+			}
+		}
 		came = min(max(came, k.Number+1), l.window.next)
 		k.Turn, k.Came, k.expected = turn, came, k.given
 	}
 }
 
-// readVersion1 returns the column of each class.
-func (t *classTable) readVersion1(c *codec.Coder) (columns []classID) {
+// readVersion1 returns the column of each class and, for one without a name, the class that it was merged into.
+func (t *classTable) readVersion1(c *codec.Coder) (columns, merged []classID) {
 	var ids []classID
 	codec.Slice(c, &ids, func(id *classID, c *codec.Coder) { codec.Int(c, id) })
 	var byID []class
 	codec.Slice(c, &byID, func(k *class, c *codec.Coder) {
 		codec.Text(c, &k.name)
-		codeClass(c, &k.into, len(ids), true)
+		merged = append(merged, noClass)
+		codeClass(c, &merged[len(merged)-1], len(ids), true)
 		c.Count(new(int))
 		c.Float(new(float32))
 		k.watch.code(c, len(ids))
-		k.sampled = true
+		k.sampled = k.name != ""
 	})
 	c.Check(len(byID) == len(ids), "a column has no class")
 	columns = slices.Repeat([]classID{noClass}, len(ids))
@@ -80,11 +92,12 @@ func (t *classTable) readVersion1(c *codec.Coder) (columns []classID) {
 			t.all, columns[id] = append(t.all, byID[id]), classID(column)
 		}
 	}
-	return columns
+	return columns, merged
 }
 
-func (s *labelStore) readVersion1(c *codec.Coder, width, classes, nodes int) {
-	c.Count(&s.learned, &s.changes, &s.evicted, &s.oldest, new(int))
+// readVersion1 returns the sources that gave each label.
+func (s *labelStore) readVersion1(c *codec.Coder, width, classes, nodes int) (sources [][]string) {
+	c.Count(&s.learned, &s.changes, &s.retired, new(int), new(int))
 	c.Bool(&s.removed)
 	codec.Slice(c, &s.all, func(p **label, c *codec.Coder) {
 		k := new(label)
@@ -92,7 +105,8 @@ func (s *labelStore) readVersion1(c *codec.Coder, width, classes, nodes int) {
 		codeClass(c, &k.Class, classes, false)
 		c.Count(&k.Serial, &k.Number)
 		codec.Text(c, &k.id, &k.note)
-		codec.Texts(c, &k.sources)
+		sources = append(sources, nil)
+		codec.Texts(c, &sources[len(sources)-1])
 		packed.Code(c, &k.Row, width)
 		k.given.code(c, classes)
 		codeClass(c, &k.baseline, classes, true)
@@ -102,4 +116,17 @@ func (s *labelStore) readVersion1(c *codec.Coder, width, classes, nodes int) {
 		k.Verdict.Code(c, classes)
 	})
 	c.Check(s.learned <= len(s.all) && (nodes > 0 || len(s.all) == 0), "more labels are learned than exist")
+	return sources
+}
+
+func (g *ledger) readWaitingVersion1(c *codec.Coder) {
+	c.Count(&g.expired)
+	codec.Slice(c, new([]Label), func(in *Label, c *codec.Coder) {
+		var since int
+		codec.Text(c, &in.ID, &in.Class, &in.Source)
+		c.Count(&since)
+		if c.Check(in.ID == "" || in.Class != "", "a waiting label has no class"); c.Reading() && in.ID != "" {
+			g.waiting.put(g.enter(in, false).id, since)
+		}
+	})
 }

@@ -6,9 +6,13 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/fingerprint"
 	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 const (
@@ -29,6 +33,8 @@ type window struct {
 	heads []uint32
 	seed  maphash.Seed
 
+	past past // of the points before first
+
 	touched uint32 // keeps the compiler from dropping the reads of expect
 }
 
@@ -44,6 +50,7 @@ type entry struct {
 	hash        uint32
 	previous    uint32 // as in heads: the next older point with the same head
 	given       given
+	skipped     bool // a person has passed it over
 }
 
 // given is the answer that a point got on arrival.
@@ -100,6 +107,15 @@ func (w *window) expect(dst []uint32, points []Point) {
 	for i := range points {
 		dst[i] = w.hash(points[i].ID)
 	}
+	if w.past.buckets != nil {
+		var keys [admitAhead]uint64
+		for i := range points {
+			keys[i] = xxhash.Sum64String(points[i].ID)
+		}
+		for _, key := range keys[:len(points)] {
+			w.touched += uint32(w.past.bucket(key)[0])
+		}
+	}
 	var links [admitAhead]uint32
 	for i := range points {
 		links[i] = *w.head(dst[i])
@@ -155,9 +171,29 @@ func (w *window) newChunk() *chunk {
 	return &chunk{data: make([]byte, 0, size), entries: make([]entry, 0, chunkSize)}
 }
 
-// trim drops the oldest points, and keeps at least size.
-func (w *window) trim(size int) {
-	for w.next-w.first >= size+chunkSize {
+// trim moves the oldest points to the past, and keeps at least size.
+func (w *window) trim(size int, layout features.Layout) {
+	leaving := make([]struct {
+		key   uint64
+		print fingerprint.Print
+	}, max(0, w.next-w.first-size)/chunkSize*chunkSize)
+	if len(leaving) == 0 {
+		return
+	}
+	vec.Parallel(len(leaving), 4*chunkSize, func(from, to int) {
+		for i := from; i < to; i++ {
+			if id, _, row := w.point(w.first + i); len(id) > 0 {
+				leaving[i].key, leaving[i].print = xxhash.Sum64(id), layout.Print(row)
+			}
+		}
+	})
+	w.past.reserve(size)
+	for _, p := range leaving {
+		if p.print != 0 {
+			w.past.add(p.key, p.print)
+		}
+	}
+	for range len(leaving) / chunkSize {
 		if c := w.chunks[0]; !c.saved.Load() {
 			w.spare = append(w.spare, c)
 		}
@@ -176,6 +212,14 @@ func (w *window) erase(number int) {
 	clear(row)
 	e := w.entry(number)
 	e.idLen, e.note = 0, e.idLen+e.note
+}
+
+func (w *window) renumber(become func(classID) classID) {
+	for _, c := range w.chunks {
+		for i := range c.entries {
+			c.entries[i].given.class = become(c.entries[i].given.class)
+		}
+	}
 }
 
 // index builds the table of ids for a window of the given size.
@@ -212,6 +256,22 @@ func (w *window) code(c *codec.Coder, layout features.Layout, classes int) {
 		held += len(k.entries)
 	})
 	c.Check(w.first%chunkSize == 0 && w.next-w.first == held, "the window has the wrong size")
+}
+
+// codeSkipped stores the numbers of the points that were skipped.
+func (w *window) codeSkipped(c *codec.Coder) {
+	var numbers []int
+	for number := w.first; number < w.next; number++ {
+		if w.entry(number).skipped {
+			numbers = append(numbers, number)
+		}
+	}
+	codec.Slice(c, &numbers, func(number *int, c *codec.Coder) {
+		c.Count(number)
+		if c.Check(*number >= w.first && *number < w.next, "a skipped point is not in the window"); c.Reading() {
+			w.entry(*number).skipped = true
+		}
+	})
 }
 
 func (g *given) code(c *codec.Coder, classes int) {

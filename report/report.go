@@ -27,6 +27,34 @@ type Diagnosis struct {
 	Flagged   bool       `json:"flagged"`   // it is judged wrong, and counts for little
 	Verdict   string     `json:"verdict,omitempty"`
 	Neighbors []Neighbor `json:"neighbors,omitempty"` // only in a list of suspects
+	Sources   []Vote     `json:"sources,omitempty"`   // likewise: each source's label of the point, oldest first
+
+	State     string `json:"state,omitempty"`    // teaching, resting, covered, waiting or expired
+	GivenAt   string `json:"given_at,omitempty"` // as RFC 3339 has it
+	Confirmed bool   `json:"confirmed"`
+
+	// An export may have the point's values, as the model keeps them.
+	X      []float32      `json:"x,omitempty"`
+	Fields map[string]any `json:"fields,omitempty"`
+}
+
+// Vote is the label that one source gave a point.
+type Vote struct {
+	Source    string `json:"source"`
+	Label     string `json:"label"`
+	Time      string `json:"time,omitempty"` // as RFC 3339 has it
+	Confirmed bool   `json:"confirmed"`
+}
+
+// Labeller counts the labels of one source.
+type Labeller struct {
+	Source    string `json:"source"` // empty for labels that named none
+	Labels    int    `json:"labels"`
+	Counting  int    `json:"counting"` // they are of the class that counts for their point
+	Confirmed int    `json:"confirmed"`
+	Flagged   int    `json:"flagged"`  // they count, and are judged wrong
+	Compared  int    `json:"compared"` // another source has labelled their point too
+	Agreed    int    `json:"agreed"`   // of those, at least half of the others gave the same class
 }
 
 // Query is a point worth labelling.

@@ -206,8 +206,19 @@ func (c *Client) Suspects(ctx context.Context, limit int) ([]Diagnosis, error) {
 
 // Queries lists the points most worth labelling, best first. A limit of 0 means [DefaultLimit].
 func (c *Client) Queries(ctx context.Context, limit int) ([]Query, error) {
-	reply, err := ask[QueriesReply](ctx, c, TopicQueries, Request{Limit: limit}.encode())
+	return c.QueriesFor(ctx, "", limit)
+}
+
+// QueriesFor is [Client.Queries] for one of a team. For some minutes, no other source is given these points.
+func (c *Client) QueriesFor(ctx context.Context, source string, limit int) ([]Query, error) {
+	reply, err := ask[QueriesReply](ctx, c, TopicQueries, Request{Limit: limit, Source: source}.encode())
 	return reply.Queries, err
+}
+
+// Sources counts each source's labels, and how often others agree with them.
+func (c *Client) Sources(ctx context.Context) ([]Labeller, error) {
+	reply, err := ask[SourcesReply](ctx, c, TopicSources, nil)
+	return reply.Sources, err
 }
 
 // Lookup returns a recent or labelled point, with its answer then and now.
@@ -215,11 +226,18 @@ func (c *Client) Lookup(ctx context.Context, id string) (Record, error) {
 	return ask[Record](ctx, c, TopicLookup, Request{ID: id}.encode())
 }
 
-// Export yields every live label with its diagnosis, in order of id, fetching
-// them a page at a time. An error is the last thing that it yields.
-func (c *Client) Export(ctx context.Context) iter.Seq2[Diagnosis, error] {
+// Export yields every source's label of every point, with its state and diagnosis, in order of id
+// and then of age. It fetches them a page at a time. An error is the last thing that it yields.
+func (c *Client) Export(ctx context.Context) iter.Seq2[Diagnosis, error] { return c.export(ctx, false) }
+
+// ExportVectors is [Client.Export], with the values of the points.
+func (c *Client) ExportVectors(ctx context.Context) iter.Seq2[Diagnosis, error] {
+	return c.export(ctx, true)
+}
+
+func (c *Client) export(ctx context.Context, vectors bool) iter.Seq2[Diagnosis, error] {
 	return func(yield func(Diagnosis, error) bool) {
-		for request := (Request{Limit: MaxLimit}); ; {
+		for request := (Request{Limit: MaxLimit, Vectors: vectors}); ; {
 			page, err := ask[ExportReply](ctx, c, TopicExport, request.encode())
 			if err != nil {
 				yield(Diagnosis{}, err)

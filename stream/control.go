@@ -6,7 +6,9 @@ type Op string
 // The operations, each with the fields of [Control] that it needs.
 const (
 	OpWithdraw Op = "withdraw" // Source: retract every label from it
-	OpConfirm  Op = "confirm"  // ID: its label is right, so stop doubting it
+	OpConfirm  Op = "confirm"  // ID: its label is right, so stop doubting it; it takes Undo and If
+	OpSkip     Op = "skip"     // ID, or those of IDs that were offered: keep it out of queries; it takes Undo
+	OpOffer    Op = "offer"    // IDs: keep them labellable for a week; queries sends this, and it has no outcome
 	OpRename   Op = "rename"   // From, To: rename a class, or merge it into another
 	OpErase    Op = "erase"    // ID: forget the point, its note and its label
 	OpRollback Op = "rollback" // Snapshot: return to that version
@@ -24,6 +26,10 @@ type Control struct {
 
 	Precision *float64 `json:"precision,omitempty"`
 
+	IDs  []string `json:"ids,omitempty"`
+	Undo bool     `json:"undo,omitempty"`
+	If   *string  `json:"if_label,omitempty"` // as in a [Label]
+
 	// Err is set by decoding if the control must be refused. It is never sent.
 	Err error `json:"-"`
 }
@@ -34,20 +40,35 @@ func DecodeControls(dst []Control, body []byte) ([]Control, error) {
 }
 
 func (r *reader) control(object token, c *Control) {
-	var m struct {
-		Op       scalar `json:"op"`
-		ID       scalar `json:"id"`
-		Source   scalar `json:"source"`
-		From     scalar `json:"from"`
-		To       scalar `json:"to"`
-		Snapshot scalar `json:"snapshot"`
-
-		Precision scalar `json:"precision"`
-	}
-	r.library(object, &m)
-	*c = Control{
-		Op: Op(clip(m.Op.name(r, "op"), 32)), ID: m.ID.name(r, "id"), Source: m.Source.name(r, "source"),
-		From: m.From.name(r, "from"), To: m.To.name(r, "to"), Snapshot: m.Snapshot.count(r, "snapshot"),
+	var precision token
+	for r.more(&object) {
+		switch key, value := r.key(), r.next(); key {
+		case "op":
+			c.Op = Op(clip(r.text(key, value), 32))
+		case "id":
+			c.ID = r.text(key, value)
+		case "ids":
+			for r.is(key, value, kindArray) && r.more(&value) {
+				c.IDs = append(c.IDs, r.text("an id", r.next()))
+			}
+		case "source":
+			c.Source = r.text(key, value)
+		case "from":
+			c.From = r.text(key, value)
+		case "to":
+			c.To = r.text(key, value)
+		case "snapshot":
+			c.Snapshot = r.count(key, value)
+		case "undo":
+			c.Undo = r.is(key, value, kindBool) && value.bits == 1
+		case "if_label":
+			c.If = new(r.text(key, value))
+		case "precision":
+			precision = value
+			r.ignore(value)
+		default:
+			r.ignore(value)
+		}
 	}
 	need := func(given bool, fields string) {
 		if !given {
@@ -59,16 +80,20 @@ func (r *reader) control(object token, c *Control) {
 		need(c.Source != "", "a source")
 	case OpConfirm, OpErase:
 		need(c.ID != "", "an id")
+	case OpSkip:
+		need(c.ID != "" || c.IDs != nil, "an id")
+	case OpOffer:
+		need(c.IDs != nil, "ids")
 	case OpRename:
 		need(c.From != "" && c.To != "", "from and to")
 	case OpSet:
-		precision, ok := m.Precision.number()
+		precision, ok := precision.number()
 		if need(ok && precision >= 0 && precision < 1, "a precision, a number from 0 to below 1"); r.problem == nil {
 			c.Precision = &precision
 		}
 	case OpRollback:
 		need(c.Snapshot != 0, "a snapshot")
 	default:
-		r.refusef("op %q is not one of withdraw, confirm, rename, erase, set and rollback", c.Op)
+		r.refusef("op %q is not one of withdraw, confirm, skip, offer, rename, erase, set and rollback", c.Op)
 	}
 }

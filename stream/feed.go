@@ -17,8 +17,14 @@ type Feed struct {
 type LabelOutcome struct {
 	Seq     uint64 `json:"seq,omitempty"` // the input message that brought the outcome about
 	ID      string `json:"id"`
-	Outcome string `json:"outcome"` // applied, waiting, replaced, repeated, retracted or expired
+	Outcome string `json:"outcome"` // applied, waiting, replaced, repeated, covered, retracted, expired, resting or refused
+
+	Error   string `json:"error,omitempty"`   // why it was refused
+	Similar string `json:"similar,omitempty"` // a class that the label, which is a new one, may be a slip for
 }
+
+// Refused is the outcome of a label that was not taken, though its point was answered.
+const Refused = "refused"
 
 // Rejection says why a point, a label or a whole message was not taken.
 type Rejection struct {
@@ -32,7 +38,7 @@ type Rejection struct {
 type ControlOutcome struct {
 	Seq   uint64 `json:"seq"` // the input message
 	Op    Op     `json:"op"`
-	Count int    `json:"count"`           // for withdraw, the labels retracted
+	Count int    `json:"count"`           // the labels that withdraw retracted, or the points that skip did
 	Error string `json:"error,omitempty"` // why nothing was done
 }
 

@@ -42,9 +42,11 @@ const (
 	TopicSnapshots Topic = "snapshots" // nothing; SnapshotsReply
 	TopicMap       Topic = "map"       // nothing; Map
 	TopicSuspects  Topic = "suspects"  // Request.Limit; SuspectsReply
-	TopicQueries   Topic = "queries"   // Request.Limit; QueriesReply
+	TopicQueries   Topic = "queries"   // Request.Limit and Source; QueriesReply
+	TopicSources   Topic = "sources"   // nothing; SourcesReply
+	TopicSimilar   Topic = "similar"   // Request.Label; SimilarReply
 	TopicLookup    Topic = "lookup"    // Request.ID; Record
-	TopicExport    Topic = "export"    // Request.After and Limit; ExportReply
+	TopicExport    Topic = "export"    // Request.After, Limit and Vectors; ExportReply
 )
 
 // Subject returns the model's subject for a topic, such as wick.default.points.

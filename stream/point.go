@@ -82,12 +82,22 @@ var ErrNoVector = errors.New("x is missing, and there are no fields and no text"
 const longestNote = 2048
 
 func (d *Decoder) point(r *reader, object token, p *Point) {
+	if d.values(r, object, p, nil); p.X.Len() == 0 && p.Fields == nil && p.Note == "" {
+		r.refuse(ErrNoVector)
+	}
+}
+
+// values reads a point that may lack its values. It first offers each key to take, unless that is nil.
+func (d *Decoder) values(r *reader, object token, p *Point, take func(key string, value token) bool) {
 	var packed token // x as bytes, which cannot be read until dtype is known
 	var dtype, numpyType, text string
 	null := -1 // the first place in x that has one
 	d.firstField = len(d.fields)
 	for r.more(&object) {
 		key, value := r.key(), r.next()
+		if take != nil && take(key, value) {
+			continue
+		}
 		name := key
 		if d.Rename != nil {
 			key = d.Rename(key)
@@ -148,9 +158,6 @@ func (d *Decoder) point(r *reader, object token, p *Point) {
 		}
 	}
 	if !hasX {
-		if p.Fields == nil && p.Note == "" {
-			r.refuse(ErrNoVector)
-		}
 		return
 	}
 	switch p.Columns = d.columns; {
@@ -166,9 +173,15 @@ func (d *Decoder) point(r *reader, object token, p *Point) {
 // point writes p, which follows one with the given columns in its message. It returns
 // the columns that hold after it.
 func (w *writer) point(p *Point, columns []string) []string {
-	hasX := p.X.Len() > 0 || len(p.Fields) == 0 && p.Note == ""
+	columns = w.values(p, p.X.Len() > 0 || len(p.Fields) == 0 && p.Note == "", columns, 0)
+	w.close('}')
+	return columns
+}
+
+// values writes p into an object that it leaves open for some more keys.
+func (w *writer) values(p *Point, hasX bool, columns []string, more int) []string {
 	renames := hasX && !sameNames(p.Columns, columns)
-	w.object(present(hasX, renames, len(p.Fields) > 0, hasX && p.X.Bytes != nil, p.ID != "", p.Label != "", p.Source != "", p.Note != "", p.Embedder != ""))
+	w.object(more + present(hasX, renames, len(p.Fields) > 0, hasX && p.X.Bytes != nil, p.ID != "", p.Label != "", p.Source != "", p.Note != "", p.Embedder != ""))
 	w.optional("id", p.ID)
 	if renames {
 		columns = p.Columns
@@ -184,7 +197,6 @@ func (w *writer) point(p *Point, columns []string) []string {
 	w.optional("source", p.Source)
 	w.optional("note", p.Note)
 	w.optional("embedder", p.Embedder)
-	w.close('}')
 	return columns
 }
 

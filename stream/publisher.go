@@ -79,33 +79,35 @@ func (c *Client) NewPublisher(opt PublishOptions) *Publisher {
 // Point adds a point to the batch, and keeps no reference to any of it but Columns,
 // which must not change. It blocks while too much is unacknowledged.
 func (p *Publisher) Point(ctx context.Context, point Point) error {
+	return p.write(ctx, TopicPoints, point.ID, point.Label != "", func(w *writer) []string { return w.point(&point, p.columns) })
+}
+
+// Label adds a label, after the points added so far.
+func (p *Publisher) Label(ctx context.Context, label Label) error {
+	return p.write(ctx, TopicLabels, label.ID, true, func(w *writer) []string { return w.label(&label, p.columns) })
+}
+
+// write adds the item that encode writes. That returns the columns that hold after it.
+func (p *Publisher) write(ctx context.Context, topic Topic, id string, labelled bool, encode func(*writer) []string) error {
 	for {
 		if p.items == 0 {
 			p.columns = nil
 		}
 		w := newWriter(p.item[:0], p.encoding)
-		columns := w.point(&point, p.columns)
+		columns := encode(w)
 		// In a new message it must name its columns again.
-		if p.item = w.finish(); p.columns != nil && !p.hasRoom(TopicPoints) {
+		if p.item = w.finish(); p.columns != nil && !p.hasRoom(topic) {
 			if err := p.Send(ctx); err != nil {
 				return err
 			}
 			continue
 		}
-		err := p.add(ctx, TopicPoints, point.ID, point.Label != "")
+		err := p.add(ctx, topic, id, labelled)
 		if err == nil {
 			p.columns = columns
 		}
 		return err
 	}
-}
-
-// Label adds a label, after the points added so far.
-func (p *Publisher) Label(ctx context.Context, label Label) error {
-	w := newWriter(p.item[:0], p.encoding)
-	w.label(&label)
-	p.item = w.finish()
-	return p.add(ctx, TopicLabels, label.ID, true)
 }
 
 // arrayRoom is the most that the brackets or the length of a batch take.

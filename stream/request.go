@@ -3,8 +3,6 @@ package stream
 import (
 	"bytes"
 	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/wickml/wick/field"
@@ -28,12 +26,16 @@ const (
 	MaxLimit     = 10000
 )
 
-// Request holds the arguments of suspects, queries, lookup and export. A reply
+// Request holds the arguments of suspects, queries, lookup, similar and export. A reply
 // may have fewer entries than Limit, so as to fit in one message.
 type Request struct {
 	Limit int    `json:"limit,omitempty"`
 	ID    string `json:"id,omitempty"`    // lookup: the point
 	After string `json:"after,omitempty"` // export: the Next of the page before
+
+	Source  string `json:"source,omitempty"`  // queries: who holds the points for some minutes
+	Label   string `json:"label,omitempty"`   // similar: the name
+	Vectors bool   `json:"vectors,omitempty"` // export: give the points' values too
 }
 
 // DecodeRequest reads a request, which may be empty, and brings Limit into 1 to [MaxLimit].
@@ -44,9 +46,14 @@ func DecodeRequest(body []byte) (q Request, err error) {
 				Limit scalar `json:"limit"`
 				ID    scalar `json:"id"`
 				After scalar `json:"after"`
+
+				Source  scalar `json:"source"`
+				Label   scalar `json:"label"`
+				Vectors bool   `json:"vectors"`
 			}
 			r.library(object, &m)
 			q = Request{Limit: int(min(m.Limit.count(r, "limit"), MaxLimit)), ID: m.ID.name(r, "id"), After: m.After.name(r, "after")}
+			q.Source, q.Label, q.Vectors = m.Source.name(r, "source"), m.Label.name(r, "label"), m.Vectors
 		})
 	}
 	q.Limit = cmp.Or(q.Limit, DefaultLimit)
@@ -64,7 +71,17 @@ type SuspectsReply struct {
 	Suspects []Diagnosis `json:"suspects"`
 }
 
-// ExportReply is a page of the live labels, in order of id.
+// SourcesReply answers sources, those with the most labels first.
+type SourcesReply struct {
+	Sources []Labeller `json:"sources"`
+}
+
+// SimilarReply answers similar.
+type SimilarReply struct {
+	Similar string `json:"similar,omitempty"` // a class that the name, if it is new, may be a slip for
+}
+
+// ExportReply is a page of the ledger, in order of id. A point's labels are on one page, oldest first.
 type ExportReply struct {
 	Labels []Diagnosis `json:"labels"`
 	Next   string      `json:"next,omitempty"` // the After that gets the next page; empty on the last
@@ -84,43 +101,19 @@ type Explanation struct {
 
 // Record answers lookup.
 type Record struct {
-	ID     string         `json:"id"`
-	Note   string         `json:"note,omitempty"`
-	Label  string         `json:"label,omitempty"`
-	X      []float32      `json:"x,omitempty"`      // as the model keeps it, which may be rounded
-	Fields map[string]any `json:"fields,omitempty"` // all that is not in X
-	Then   Prediction     `json:"then"`             // the answer when the point came
-	Now    Prediction     `json:"now"`
-}
-
-// SetFields sets Fields from a list.
-func (r *Record) SetFields(fields []Field) {
-	for i, f := range fields {
-		if i == 0 {
-			r.Fields = make(map[string]any)
-		}
-		r.Fields[f.Name] = f.Value()
-	}
+	ID      string         `json:"id"`
+	Note    string         `json:"note,omitempty"`
+	Label   string         `json:"label,omitempty"`
+	Sources []Vote         `json:"sources,omitempty"` // each source's label, oldest first
+	X       []float32      `json:"x,omitempty"`       // as the model keeps it, which may be rounded
+	Fields  map[string]any `json:"fields,omitempty"`  // all that is not in X
+	Then    Prediction     `json:"then"`              // the answer when the point came
+	Now     Prediction     `json:"now"`
 }
 
 // Point returns the record's values as a point.
 func (r *Record) Point() Point {
-	p := Point{ID: r.ID, X: Vector{Floats: r.X}}
-	for _, name := range slices.Sorted(maps.Keys(r.Fields)) {
-		f := field.Missing(name)
-		switch v := r.Fields[name].(type) {
-		case string:
-			f = field.String(name, v)
-		case bool:
-			f = field.Flag(name, v)
-		case float32:
-			f = field.Number(name, v)
-		case float64:
-			f = field.Number(name, float32(v))
-		}
-		p.Fields = append(p.Fields, f)
-	}
-	return p
+	return Point{ID: r.ID, X: Vector{Floats: r.X}, Fields: field.FromMap(r.Fields)}
 }
 
 // Snapshot describes the stored result of a batch job.
@@ -159,6 +152,8 @@ type (
 	Score     = report.Score
 	Neighbor  = report.Neighbor
 	Diagnosis = report.Diagnosis
+	Vote      = report.Vote
+	Labeller  = report.Labeller
 	Query     = report.Query
 	Map       = report.Map
 	MapNode   = report.MapNode

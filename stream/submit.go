@@ -111,6 +111,11 @@ func (r *Receipt) Refusals() (causes []string) {
 	for _, rejection := range r.Rejected {
 		causes = append(causes, rejection.Error)
 	}
+	for _, outcome := range r.Labels {
+		if outcome.Error != "" {
+			causes = append(causes, outcome.Error)
+		}
+	}
 	for _, outcome := range r.Controls {
 		if outcome.Error != "" {
 			causes = append(causes, outcome.Error)

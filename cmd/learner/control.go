@@ -25,7 +25,9 @@ func (f jsonFlag) change(ctx context.Context, root *commands, std cli.IO, c stre
 
 type confirmCommand struct {
 	jsonFlag
-	ID string `arg:"" help:"The id of a labelled point."`
+	ID   string `arg:"" help:"The id of a labelled point."`
+	Undo bool   `help:"Take the confirmation back."`
+	condition
 }
 
 func (confirmCommand) Help() string {
@@ -33,7 +35,28 @@ func (confirmCommand) Help() string {
 }
 
 func (c *confirmCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
-	return c.change(ctx, root, std, stream.Control{Op: stream.OpConfirm, ID: c.ID}, c.ID+": confirmed")
+	return c.change(ctx, root, std, stream.Control{Op: stream.OpConfirm, ID: c.ID, Undo: c.Undo, If: c.IfLabel}, done(c.ID, "confirmed", c.Undo))
+}
+
+func done(id, what string, undone bool) string {
+	if undone {
+		return id + ": no longer " + what
+	}
+	return id + ": " + what
+}
+
+type skipCommand struct {
+	jsonFlag
+	ID   string `arg:"" help:"The point's id."`
+	Undo bool   `help:"Let it be asked about again."`
+}
+
+func (skipCommand) Help() string {
+	return "It is not listed by queries again, to anyone, and can still be labelled.\n\n\tlearner skip 8812"
+}
+
+func (c *skipCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	return c.change(ctx, root, std, stream.Control{Op: stream.OpSkip, ID: c.ID, Undo: c.Undo}, done(c.ID, "skipped", c.Undo))
 }
 
 type withdrawCommand struct {
@@ -42,7 +65,7 @@ type withdrawCommand struct {
 }
 
 func (withdrawCommand) Help() string {
-	return "Prints how many labels were retracted.\n\n\tlearner withdraw desk-2"
+	return "Prints how many labels were retracted. Those that they covered count again.\n\n\tlearner withdraw desk-2"
 }
 
 func (c *withdrawCommand) Run(ctx context.Context, root *commands, std cli.IO) error {

@@ -36,6 +36,11 @@ func (c *lookupCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 	t.Row("id", record.ID)
 	t.Row("note", record.Note)
 	t.Row("label", record.Label)
+	for _, v := range record.Sources {
+		if v.Source != "" || len(record.Sources) > 1 {
+			t.Row("given", fmt.Sprintf("%s by %s %s", v.Label, cmp.Or(v.Source, "no named source"), v.Time))
+		}
+	}
 	for _, f := range record.Point().Fields {
 		t.Row("field "+f.Name, fmt.Sprint(cmp.Or[any](f.Value(), "missing")))
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"strconv"
 	"strings"
@@ -19,10 +18,11 @@ func (f limitFlag) limit() int { return int(min(f.Limit, stream.MaxLimit)) }
 type queriesCommand struct {
 	limitFlag
 	listFlags
+	Source string `placeholder:"NAME" help:"Who will label them. For ten minutes, nobody else is given these points."`
 }
 
 func (queriesCommand) Help() string {
-	return `The most useful come first. A few are random picks, which keep the live error honest. The CSV has an empty label column to fill in and give to ingest.
+	return `The most useful come first. A few are random picks, which keep the live error honest. The CSV has an empty label column to fill in and give to ingest, which skips the rows left blank. The points stay labellable for a week.
 
 	learner queries --limit 5
 	learner queries --limit 100 --csv > todo.csv`
@@ -30,7 +30,7 @@ func (queriesCommand) Help() string {
 
 func (c *queriesCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
 	queries, err := call(ctx, root, func(client *stream.Client, ctx context.Context) ([]stream.Query, error) {
-		return client.Queries(ctx, c.limit())
+		return client.QueriesFor(ctx, c.Source, c.limit())
 	})
 	if err != nil {
 		return err
@@ -83,36 +83,29 @@ func (c *suspectsCommand) Run(ctx context.Context, root *commands, std cli.IO) e
 	return t.Flush()
 }
 
-type exportCommand struct {
-	JSON bool `help:"Print JSON Lines, not CSV."`
+type sourcesCommand struct{ listFlags }
+
+func (sourcesCommand) Help() string {
+	return `Counting labels are of the class that counts for their point. Agreement is over the compared ones, whose points another source has labelled too.
+
+	learner sources`
 }
 
-func (exportCommand) Help() string {
-	return `Writes CSV, in order of id, that ingest --labels can read back.
-
-	learner export > labels.csv`
-}
-
-func (c *exportCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
-	client, closeClient, err := root.Bus.Client()
+func (c *sourcesCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
+	sources, err := call(ctx, root, (*stream.Client).Sources)
 	if err != nil {
 		return err
 	}
-	defer closeClient()
-	lines := bufio.NewWriter(std.Out)
-	table := cli.NewTable(std.Out, true, "id", "label", "source", "suggested", "score", "flagged", "verdict", "note")
-	for d, err := range client.Export(ctx) {
-		if err != nil {
-			return err
-		}
-		if !c.JSON {
-			table.Row(d.ID, d.Label, d.Source, d.Suggested, share(d.Score), strconv.FormatBool(d.Flagged), d.Verdict, d.Note)
-		} else if err := printJSON(lines, d); err != nil {
-			return err
-		}
-	}
 	if c.JSON {
-		return lines.Flush()
+		return printJSON(std.Out, stream.SourcesReply{Sources: sources})
 	}
-	return table.Flush()
+	t := cli.NewTable(std.Out, c.CSV, "source", "labels", "counting", "confirmed", "flagged", "compared", "agreement")
+	for _, s := range sources {
+		var agreement *float64
+		if s.Compared > 0 {
+			agreement = new(float64(s.Agreed) / float64(s.Compared))
+		}
+		t.Row(s.Source, number(s.Labels), number(s.Counting), number(s.Confirmed), number(s.Flagged), number(s.Compared), percent(agreement))
+	}
+	return t.Flush()
 }

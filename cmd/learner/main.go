@@ -32,9 +32,11 @@ type commands struct {
 	Suspects suspectsCommand `cmd:"" group:"Label" help:"List the labels most likely wrong."`
 	Label    labelCommand    `cmd:"" group:"Label" help:"Label a point, or retract its label."`
 	Confirm  confirmCommand  `cmd:"" group:"Label" help:"Say that a doubted label is right."`
+	Skip     skipCommand     `cmd:"" group:"Label" help:"Keep a point out of queries."`
+	Sources  sourcesCommand  `cmd:"" group:"Label" help:"Count each source's labels, and how often others agree."`
 	Withdraw withdrawCommand `cmd:"" group:"Label" help:"Retract every label from one source."`
 	Rename   renameCommand   `cmd:"" group:"Label" help:"Rename a class, or merge it into another."`
-	Export   exportCommand   `cmd:"" group:"Label" help:"Write every label with its diagnosis."`
+	Export   exportCommand   `cmd:"" group:"Label" help:"Write every label with its state and diagnosis."`
 
 	Set       setCommand       `cmd:"" group:"Maintain" help:"Change the precision that answers must have."`
 	Rebuild   rebuildCommand   `cmd:"" group:"Maintain" help:"Run a batch job now."`

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/wickml/wick/stream"
 )
@@ -21,7 +22,7 @@ func newAPI(client *stream.Client, image Image) http.Handler {
 		}
 	}
 	route(http.MethodGet, a.get, stream.TopicStatus, stream.TopicSnapshots, stream.TopicMap,
-		stream.TopicSuspects, stream.TopicQueries, stream.TopicLookup, stream.TopicExport)
+		stream.TopicSuspects, stream.TopicQueries, stream.TopicLookup, stream.TopicExport, stream.TopicSources, stream.TopicSimilar)
 	route(http.MethodPost, a.post, stream.TopicPredict, stream.TopicExplain, stream.TopicRebuild)
 	route(http.MethodPost, a.submit, stream.TopicPoints, stream.TopicLabels, stream.TopicControl)
 	mux.HandleFunc("GET /api/image", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, image) })
@@ -31,7 +32,8 @@ func newAPI(client *stream.Client, image Image) http.Handler {
 // get turns a URL's query into a request.
 func (a api) get(w http.ResponseWriter, r *http.Request, topic stream.Topic) {
 	query := r.URL.Query()
-	request := stream.Request{ID: query.Get("id"), After: query.Get("after")}
+	request := stream.Request{ID: query.Get("id"), After: query.Get("after"), Source: query.Get("source"), Label: query.Get("label")}
+	request.Vectors, _ = strconv.ParseBool(query.Get("vectors")) // absent is false
 	if query.Has("limit") {
 		var err error
 		if request.Limit, err = strconv.Atoi(query.Get("limit")); err != nil {
@@ -101,7 +103,11 @@ func (a api) submit(w http.ResponseWriter, r *http.Request, topic stream.Topic) 
 	case err != nil:
 		failBecause(w, err)
 	case items > 0 && len(refusals) >= items && len(receipt.Labels) == 0:
-		reply(w, http.StatusBadRequest, struct {
+		status := http.StatusBadRequest
+		if strings.HasPrefix(refusals[0], stream.Changed) {
+			status = http.StatusConflict
+		}
+		reply(w, status, struct {
 			stream.Failure
 			stream.Receipt
 		}{stream.Failure{Message: refusals[0]}, receipt})

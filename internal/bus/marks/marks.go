@@ -6,6 +6,7 @@
 package marks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,11 @@ const (
 	MaxHeader = 240
 	// Topic answers a stream.Request, whose ID is the start of the keys wanted, with a Reply.
 	Topic stream.Topic = "marks"
+	// FileHeader names the file that a message's rows are from, so that the model can pass over the labels
+	// that it has had from that file. If Again follows the name, it takes them regardless.
+	FileHeader, Again = "Wick-File", " again"
+	// PrintsTopic answers points, whose values may be left out, with Prints.
+	PrintsTopic stream.Topic = "prints"
 	// Cap is the most marks kept. The one that has been still for longest gives way.
 	Cap = 10_000
 
@@ -37,6 +43,26 @@ type Refusals struct {
 	Duplicates int    `json:"duplicates,omitempty"` // points whose ids it had already
 	Rejected   int    `json:"rejected,omitempty"`   // all others
 	Example    string `json:"example,omitempty"`    // the id and cause of one lately rejected
+
+	Conflicts int `json:"conflicts,omitempty"` // of the rejected, those whose ids stand for other points
+	Unapplied int `json:"unapplied,omitempty"` // labels that are kept, but cannot teach
+	Unchanged int `json:"unchanged,omitempty"` // labels that their file had given already
+	Overruled int `json:"overruled,omitempty"` // likewise, but corrected, retracted or erased since
+}
+
+// Plus returns r with the given multiple of other's counts added, and other's example if r has none.
+func (r Refusals) Plus(times int, other Refusals) Refusals {
+	return Refusals{
+		r.Duplicates + times*other.Duplicates, r.Rejected + times*other.Rejected, cmp.Or(r.Example, other.Example),
+		r.Conflicts + times*other.Conflicts, r.Unapplied + times*other.Unapplied,
+		r.Unchanged + times*other.Unchanged, r.Overruled + times*other.Overruled,
+	}
+}
+
+// Prints has for each point asked about the fingerprint of its values, and that of the point which its id stands for.
+type Prints struct {
+	Given []uint64 `json:"given"`
+	Held  []uint64 `json:"held"`
 }
 
 // Reply lists marks, the latest first.
@@ -82,10 +108,7 @@ func (t *Table) End(header string) {
 			break
 		}
 	}
-	mark.Value, mark.Duplicates, mark.Rejected = strings.Clone(value), mark.Duplicates+open.Duplicates, mark.Rejected+open.Rejected
-	if open.Example != "" {
-		mark.Example = open.Example
-	}
+	mark.Value, mark.Refusals = strings.Clone(value), open.Plus(1, mark.Refusals)
 	if t.Marks = append(t.Marks, mark); len(t.Marks) > Cap {
 		t.Marks, t.Dropped = t.Marks[1:], t.Dropped+1
 	}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/bus/marks"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
@@ -30,6 +30,7 @@ func replicaEndpoints(m *model) []endpoint {
 
 // leaderAPI is the part of a leader that the endpoints' goroutines may use.
 type leaderAPI struct {
+	env      env
 	view     view
 	commits  *committer
 	rebuilds chan<- rebuildRequest
@@ -44,7 +45,10 @@ func (l leaderAPI) endpoints() []endpoint {
 		{stream.TopicExplain, 1, otherQueue, m.explain},
 		{stream.TopicLookup, 1, otherQueue, withArguments(m.lookup)},
 		{stream.TopicSuspects, 1, otherQueue, withArguments(m.suspects)},
-		{stream.TopicQueries, 1, otherQueue, withArguments(m.queries)},
+		{stream.TopicQueries, 1, otherQueue, (&querier{l.env, m, make(map[string]hold)}).queries},
+		{stream.TopicSources, 1, otherQueue, m.labellers},
+		{stream.TopicSimilar, 1, otherQueue, withArguments(m.similar)},
+		{marks.PrintsTopic, 1, otherQueue, m.prints},
 		{stream.TopicExport, 1, otherQueue, withArguments(m.export)},
 		{marks.Topic, 1, otherQueue, withArguments(m.findMarks)},
 		{stream.TopicMap, 1, otherQueue, m.drawMap},
@@ -153,7 +157,7 @@ func (m *model) lookup(q request, args stream.Request) ([]byte, error) {
 		if r, ok := m.learner.Lookup(args.ID); ok {
 			reply = stream.Record{ID: r.ID, Note: r.Note, Label: r.Label, X: make([]float32, r.X.Len()), Then: prediction("", &r.Then), Now: prediction("", &r.Now)}
 			r.X.CopyTo(reply.X)
-			reply.SetFields(r.Fields)
+			reply.Fields, reply.Sources = field.ToMap(r.Fields), r.Sources
 		}
 	})
 	if reply.ID == "" {
@@ -166,27 +170,6 @@ func (m *model) suspects(q request, args stream.Request) ([]byte, error) {
 	var list []stream.Diagnosis
 	m.readLong(func() { list = orEmpty(m.learner.Suspects(args.Limit)) })
 	return fit(q, len(list), func(n int) stream.SuspectsReply { return stream.SuspectsReply{Suspects: list[:n]} })
-}
-
-func (m *model) queries(q request, args stream.Request) ([]byte, error) {
-	var list []stream.Query
-	m.readLong(func() { list = orEmpty(m.learner.Queries(args.Limit)) })
-	return fit(q, len(list), func(n int) stream.QueriesReply { return stream.QueriesReply{Queries: list[:n]} })
-}
-
-func (m *model) export(q request, args stream.Request) ([]byte, error) {
-	var all []online.Diagnosis
-	m.readLong(func() { all = m.learner.Labels() })
-	all = slices.DeleteFunc(all, func(d online.Diagnosis) bool { return d.ID <= args.After })
-	slices.SortFunc(all, func(a, b online.Diagnosis) int { return strings.Compare(a.ID, b.ID) })
-	page := orEmpty(all[:min(len(all), args.Limit)])
-	return fit(q, len(page), func(n int) stream.ExportReply {
-		reply := stream.ExportReply{Labels: page[:n]}
-		if n < len(all) {
-			reply.Next = page[n-1].ID
-		}
-		return reply
-	})
 }
 
 func (m *model) findMarks(q request, args stream.Request) ([]byte, error) {

@@ -146,7 +146,7 @@ func (f *follower) catchUp(ctx context.Context, end uint64) error {
 // replay applies a commit that was read from the log, or a later one that
 // covers it, since the learner is quicker on long runs.
 func (f *follower) replay(ctx context.Context, r record) error {
-	for skipped := 0; len(r.commit.Steps) == 0 && f.model != nil && len(f.records) > 0 && skipped < cap(f.records); skipped++ {
+	for skipped := 0; len(r.commit.Steps) == 0 && r.commit.Settings == nil && f.model != nil && len(f.records) > 0 && skipped < cap(f.records); skipped++ {
 		r = <-f.records
 	}
 	if err := f.apply(ctx, r); err != nil {
@@ -205,6 +205,11 @@ func (f *follower) apply(ctx context.Context, r record) error {
 		f.diverge(r.seq, errors.New("the answers differ from the leader's"))
 	}
 	m.published(r.commit.At.Events)
+	if r.commit.Settings != nil {
+		if err := m.setCaps(r.commit.Settings); err != nil {
+			return fmt.Errorf("%w: the settings in output record %d: %w", store.ErrDamaged, r.seq, err)
+		}
+	}
 	if !slices.Equal(r.commit.Checkpoints, f.last.Checkpoints) && f.last.Epoch != 0 {
 		m.unsaved = effort{}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/wickml/wick/internal/bus/store"
+	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/stream"
 )
 
@@ -28,8 +29,10 @@ const maxPlaceID = 32
 // or unreadable has one entry too, so that each has a place.
 type entry struct {
 	topic   stream.Topic // "" for an empty message
-	point   stream.Point // a label uses its ID, Label, Source and Err
+	point   stream.Point // a label uses its ID, Embedder and Err
+	label   *stream.Label
 	control *stream.Control
+	via     *online.Delivery
 
 	seq   uint64
 	index int
@@ -112,8 +115,9 @@ func drain(c <-chan struct{}) {
 func (b *batch) decode(msg store.Message) {
 	first := len(b.entries)
 	topic := stream.Topic(msg.Subject[strings.LastIndexByte(msg.Subject, '.')+1:])
+	via := delivery(msg)
 	add := func(e entry) {
-		e.seq, e.index = msg.Seq, len(b.entries)-first
+		e.seq, e.index, e.via = msg.Seq, len(b.entries)-first, via
 		b.entries = append(b.entries, e)
 	}
 	var err error
@@ -132,8 +136,9 @@ func (b *batch) decode(msg store.Message) {
 	case stream.TopicLabels:
 		var labels []stream.Label
 		labels, err = stream.DecodeLabels(nil, msg.Data)
-		for _, l := range labels {
-			add(entry{topic: topic, point: stream.Point{ID: l.ID, Label: l.Label, Source: l.Source, Err: l.Err}})
+		for i := range labels {
+			l := &labels[i]
+			add(entry{topic: topic, label: l, point: stream.Point{ID: l.ID, Embedder: l.Embedder, Err: l.Err}})
 		}
 	case stream.TopicControl:
 		var controls []stream.Control

@@ -69,6 +69,7 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 	for i := range entries {
 		if p := &entries[i].point; admit(p, m.Settings.Embedder) {
 			m.points = append(m.points, point(p))
+			m.points[len(m.points)-1].Via = entries[i].via
 		}
 	}
 	if len(m.points) >= m.learner.BlockLeft() {
@@ -80,12 +81,12 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 	for i := range entries {
 		e := &entries[i]
 		if e.point.Err != nil {
-			m.pass(out, e, nil, m.outcome(e, "", e.point.Err))
+			m.pass(out, e, nil, m.outcome(e, &online.Answer{Err: e.point.Err}))
 			continue
 		}
 		answer := &answers[0]
 		answers = answers[1:]
-		more := m.outcome(e, answer.Outcome, answer.Err)
+		more := m.outcome(e, answer)
 		if answer.Err != nil {
 			answer = nil
 		} else if votes {
@@ -99,35 +100,6 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 	}
 }
 
-func (m *model) learnLabels(out *[]result, entries []entry) {
-	defer m.frozen.Store(nil)
-	for i := range entries {
-		e := &entries[i]
-		outcome, err := online.Outcome(""), e.point.Err
-		if err == nil {
-			outcome, err = m.learner.Label(online.Label{ID: e.point.ID, Class: e.point.Label, Source: e.point.Source})
-		}
-		m.pass(out, e, nil, m.outcome(e, outcome, err))
-	}
-}
-
-// outcome reports a label's outcome, a rejection, both or neither.
-func (m *model) outcome(e *entry, outcome online.Outcome, err error) *extras {
-	if outcome == "" && err == nil {
-		return nil
-	}
-	more := new(extras)
-	if outcome != "" {
-		more.label = &stream.LabelOutcome{Seq: e.seq, ID: e.point.ID, Outcome: string(outcome)}
-	}
-	if err != nil {
-		m.Rejected++
-		m.Marks.Refuse(e.point.ID, err, errors.Is(err, online.ErrDuplicate))
-		more.rejection = &stream.Rejection{Seq: e.seq, Index: e.index, ID: e.point.ID, Error: err.Error()}
-	}
-	return more
-}
-
 func (m *model) control(e *entry) *stream.ControlOutcome {
 	m.frozen.Store(nil)
 	c := e.control
@@ -139,7 +111,12 @@ func (m *model) control(e *entry) *stream.ControlOutcome {
 	case c.Op == stream.OpWithdraw:
 		outcome.Count = m.learner.Withdraw(c.Source)
 	case c.Op == stream.OpConfirm:
-		err = m.learner.Confirm(c.ID)
+		err = m.learner.SetConfirmed(c.ID, !c.Undo, c.If)
+	case c.Op == stream.OpSkip:
+		outcome.Count, err = m.skip(c)
+	case c.Op == stream.OpOffer:
+		m.learner.Offer(c.IDs, e.via.Time)
+		return nil
 	case c.Op == stream.OpRename:
 		err = m.learner.Rename(c.From, c.To)
 	case c.Op == stream.OpErase:

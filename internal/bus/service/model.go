@@ -1,6 +1,7 @@
 package service
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -68,9 +69,12 @@ func newModel(s settings) (*model, error) {
 	return &model{learner: learner, state: state{Settings: settings{s.Embedder, learner.Config()}}}, nil
 }
 
-// checkSettings refuses settings that differ from the model's.
-func (m *model) checkSettings(given settings) error {
+// checkSettings refuses settings that differ from the model's, but for its caps.
+func (m *model) checkSettings(given settings) (err error) {
 	stored := m.Settings
+	if stored.Config, err = stored.WithCaps(given.Config); err != nil {
+		return fmt.Errorf("%w: %w", errSettings, err)
+	}
 	if stored.Width == 0 {
 		stored.Width = m.learner.Status().Width
 	}
@@ -78,6 +82,22 @@ func (m *model) checkSettings(given settings) error {
 		given.Precision = 0
 	}
 	return stored.check(given)
+}
+
+// setCaps gives the model the caps among the settings with which a leader took over.
+func (m *model) setCaps(committed json.RawMessage) error {
+	var s settings
+	if err := json.Unmarshal(committed, &s); err != nil {
+		return err
+	}
+	caps, err := m.Settings.WithCaps(s.Config)
+	if err == nil && caps != m.Settings.Config {
+		m.change(func() {
+			m.frozen.Store(nil)
+			m.Settings.Config, err = caps, m.learner.SetCaps(caps)
+		})
+	}
+	return err
 }
 
 // change runs f with the model to itself.

@@ -37,7 +37,7 @@ type Options struct {
 	Model string
 
 	// Learner and Embedder set up a new model. A stored model keeps its own
-	// settings, and one given here that differs from them is an error.
+	// settings, and one given here that differs from them is an error; but its caps may change.
 	Learner  online.Config
 	Embedder string
 

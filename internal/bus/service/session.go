@@ -202,7 +202,11 @@ func settingsToCommit(m *model, given settings) (_ json.RawMessage, err error) {
 	if err := m.checkSettings(given); err != nil {
 		return nil, err
 	}
-	return json.Marshal(m.Settings)
+	next := m.Settings
+	if next.Config, err = next.WithCaps(given.Config); err != nil {
+		return nil, err
+	}
+	return json.Marshal(next)
 }
 
 // lead answers the input until the session ends. If that is because the whole
@@ -229,7 +233,7 @@ func (n *session) lead(ctx, service context.Context) error {
 	keeper := l.newKeeper()
 	writers.Go(func() { keeper.run(writing) })
 
-	stop, err := serve(ctx, n.env, leaderAPI{view{Leader, n.store, l.model}, l.commits, l.rebuilds}.endpoints())
+	stop, err := serve(ctx, n.env, leaderAPI{n.env, view{Leader, n.store, l.model}, l.commits, l.rebuilds}.endpoints())
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,10 @@ import (
 	"iter"
 	"math"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/fingerprint"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
@@ -55,6 +58,18 @@ func (l Layout) split(row packed.Row) (dense packed.Row, entries []byte) {
 		return nil, nil
 	}
 	return row[n:][:size], row[n:][size:]
+}
+
+// Print returns the fingerprint of a row's values, whatever the order of its entries.
+func (l Layout) Print(row packed.Row) fingerprint.Print {
+	dense, rest := l.split(row)
+	hash := xxhash.Sum64(dense)
+	if len(rest) > 0 {
+		for e := range l.entries(row) {
+			hash += num.Mix(xxhash.Sum64(e.text) + uint64(e.field)<<32 + uint64(math.Float32bits(e.number)))
+		}
+	}
+	return fingerprint.New(hash)
 }
 
 // unpack fills dst with a row's dense part.
