@@ -101,14 +101,15 @@ type Explanation struct {
 
 // Record answers lookup.
 type Record struct {
-	ID      string         `json:"id"`
-	Note    string         `json:"note,omitempty"`
-	Label   string         `json:"label,omitempty"`
-	Sources []Vote         `json:"sources,omitempty"` // each source's label, oldest first
-	X       []float32      `json:"x,omitempty"`       // as the model keeps it, which may be rounded
-	Fields  map[string]any `json:"fields,omitempty"`  // all that is not in X
-	Then    Prediction     `json:"then"`              // the answer when the point came
-	Now     Prediction     `json:"now"`
+	ID     string         `json:"id"`
+	Note   string         `json:"note,omitempty"`
+	Label  string         `json:"label,omitempty"`
+	X      []float32      `json:"x,omitempty"`      // as the model keeps it, which may be rounded
+	Fields map[string]any `json:"fields,omitempty"` // all that is not in X
+	Then   Prediction     `json:"then"`             // the answer when the point came
+	Now    Prediction     `json:"now"`
+
+	Sources []Vote `json:"sources,omitempty"` // each source's label, oldest first
 }
 
 // Point returns the record's values as a point.

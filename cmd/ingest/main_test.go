@@ -256,13 +256,13 @@ func TestTroubleShowsInTheExitStatus(t *testing.T) {
 	r.fails("rejected 1 row", rejected)
 	r.fails("rejected 1 row", rejected) // and not forgotten the second time
 	r.fails(`not seen before: "d"`, r.file("b,a\n1,2\n"), r.file("a,d\n3,4\n"))
-	r.has(4, 0)
+	r.has(5, 0)
 	r.fails("no such file", r.file(lines(0, 5)), "missing.csv")
 	r.fails("no learner is running", r.file(lines(0, 5)), "--model", "other", "--timeout", "1s")
 	if out := r.ingest(r.file("id,a,b,label\np,1,2,cat\n")); !strings.Contains(out, "already had the ids of 1 point") {
 		t.Errorf("a duplicate goes unmentioned:\n%s", out)
 	}
-	r.has(4, 1)
+	r.has(5, 1)
 }
 
 func TestWaitsForALearnerThatIsStarting(t *testing.T) {

@@ -127,7 +127,7 @@ func TestEveryScenarioOnBothPaths(t *testing.T) {
 func TestBadAndRejectedRowsShowInTheExitStatus(t *testing.T) {
 	for _, path := range []string{"--offline", "--no-sync"} {
 		out, log, err := runStream(t, "id,x,y,label\na,1,2,cat\nb,3,four,cat\na,5,6,dog\nc,7,8,\n", "-", path, "--no-shuffle", "--predictions", "-")
-		if err == nil || !strings.Contains(err.Error(), "1 bad row") || !strings.Contains(err.Error(), `"a": duplicate`) || !strings.Contains(log, "standard input:3: ") {
+		if err == nil || !strings.Contains(err.Error(), "1 bad row") || !strings.Contains(err.Error(), `"a": conflict`) || !strings.Contains(log, "standard input:3: ") {
 			t.Errorf("%s: %v\n%s", path, err, log)
 		}
 		if want := "id,label,confidence\na,,0.0000\na,,0.0000\nc,,0.0000\n"; out != want {

@@ -28,12 +28,19 @@ func TestAReleasedDataFolderOpensWhole(t *testing.T) {
 			if s.Points != 1200 || s.Labels != 121 || s.Waiting != 2 || s.Rejected != 0 || s.Snapshot != 2 || fmt.Sprint(s.Classes) != "[cat dog]" {
 				t.Fatalf("status is %+v", s)
 			}
+			states := map[string]int{}
 			for label, err := range r.Export(r.ctx) {
+				if states[label.State]++; label.State == "waiting" {
+					continue
+				}
 				var number int
 				must(fmt.Sscanf(label.ID, "p%d", &number))
 				if r.check(err); label.Label != petOf(number) || (label.Source == "ana") != (number == 402) || label.Flagged {
 					t.Errorf("a label is %+v", label)
 				}
+			}
+			if states["teaching"] != 121 || states["waiting"] != 2 {
+				t.Errorf("the labels' states are %v", states)
 			}
 			var found marks.Reply
 			if r.check(stream.Unmarshal(must(r.Request(r.ctx, marks.Topic, nil)), &found)); len(found.Marks) != 3 {
