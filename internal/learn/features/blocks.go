@@ -18,6 +18,8 @@ const (
 	narrow = 63
 	// trialLabels is how many labels the weights of the blocks are tried on.
 	trialLabels = 384
+	// decisive is the gain, in standard errors, for which a block is added.
+	decisive = 2
 	// outlier is the most standard deviations that a column of the table counts for.
 	outlier = 4
 )
@@ -134,8 +136,8 @@ func (b *block) all(wide vec.Matrix) vec.Matrix {
 	return x
 }
 
-// weigh starts from the block that alone has the least leave-one-out error on the
-// labels, and adds each other one at its best weight if that lowers the error by a standard error.
+// weigh starts from the block that alone has the least leave-one-out loss on the
+// labels, and adds each other one at its best weight if that lowers the loss clearly.
 func weigh(blocks []block, labelled vec.Matrix, trial ridge.Problem) []float32 {
 	const leastLabels = 12
 	if labelled.Rows < max(leastLabels, 3*trial.Classes/2) {
@@ -159,7 +161,7 @@ func weigh(blocks []block, labelled vec.Matrix, trial ridge.Problem) []float32 {
 			}
 			p.Points.Append(row)
 		}
-		return ridge.Losses(p, ridge.Gamma(p.Points))
+		return heldOutLosses(p)
 	}
 	with := func(weights []float32, k int, weight float32) []float32 {
 		weights = slices.Clone(weights)
@@ -177,10 +179,30 @@ func weigh(blocks []block, labelled vec.Matrix, trial ridge.Problem) []float32 {
 		vec.Parallel(len(tried), 1, func(i, _ int) { all[i] = losses(with(weights, k, tried[i])) })
 		without := least
 		for i, rival := range all {
-			if vec.Sum(rival) < vec.Sum(least) && ridge.Advantage(rival, without) > 1 {
+			if vec.Sum(rival) < vec.Sum(least) && ridge.Advantage(rival, without) > decisive {
 				weights[k], least = tried[i], rival
 			}
 		}
 	}
 	return weights
+}
+
+// heldOutLosses returns the Brier score of each label by a kernel fitted to the others.
+// The kernel's scores shrink as blocks are added, which says nothing of the classes
+// that they pick, so they are first sharpened by as much as suits them.
+func heldOutLosses(p ridge.Problem) (least []float32) {
+	var scores vec.Matrix
+	ridge.Fit(p, ridge.Gamma(p.Points), &scores)
+	for sharpness := float32(1); sharpness <= 64; sharpness *= 1.5 {
+		chances, losses := scores.Clone(), make([]float32, scores.Rows)
+		vec.Scale(chances.Data, sharpness)
+		num.Softmax(chances, p.Classes)
+		for i, class := range p.Class {
+			losses[i] = vec.Dot(chances.Row(i), chances.Row(i)) - 2*chances.Row(i)[class] + 1
+		}
+		if least == nil || vec.Sum(losses) < vec.Sum(least) {
+			least = losses
+		}
+	}
+	return least
 }
