@@ -1,6 +1,8 @@
 package features
 
 import (
+	"slices"
+
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/codec"
@@ -23,25 +25,21 @@ type category struct {
 	places map[string]int
 }
 
-// fitCategory gives at most limit values a column. A value that no label has and that
-// does not recur says nothing yet.
+// fitCategory gives at most limit values a column: those that are common in a sample of
+// the given size, and those that have labels.
 func fitCategory(all *tally[string], labelled map[string]int, rows, limit int) *category {
-	ranks := tally[string]{keys: all.keys, counts: make([]int32, len(all.keys))}
-	for place, value := range all.keys {
-		if n := all.counts[place]; n > 1 || labelled[value] > 0 && rows < 4*limit {
-			ranks.counts[place] = n
+	const common, many = 200, 10 // one row in so many
+	c, listed, recurring := new(category), 0, 0
+	for _, place := range all.commonest(len(all.keys)) {
+		value, n := all.keys[place], int(all.counts[place])
+		if len(c.values) < limit && (labelled[value] > 1 || common*n > rows && (n > 1 || labelled[value] > 0)) {
+			c.values, listed = append(c.values, value), listed+n
+		} else if n > 1 {
+			recurring += n
 		}
 	}
-	c, listed, left := new(category), 0, 0
-	for i, place := range ranks.commonest(len(all.keys)) {
-		if n := int(ranks.counts[place]); i < limit && n > 0 {
-			c.values, listed = append(c.values, all.keys[place]), listed+n
-		} else {
-			left += n
-		}
-	}
-	c.coded = 20*left > rows
-	c.open = 20*(rows-listed) > rows
+	slices.Sort(c.values)
+	c.coded, c.open = many*recurring > rows, many*(rows-listed) > rows
 	c.index()
 	return c
 }

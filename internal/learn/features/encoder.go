@@ -147,6 +147,20 @@ func (e *Encoder) Rows(rows []packed.Row) packed.Source {
 	return e.Source(len(rows), func(i int) packed.Row { return rows[i] })
 }
 
+// Agrees reports whether two encoders' columns mean the same, so that what was learned
+// from one's vectors holds for the other's.
+func (e *Encoder) Agrees(other *Encoder) bool {
+	sameNumber := func(a, b number) bool {
+		return a.flag == b.flag && (a.standIn == b.standIn || isMissing(a.standIn) && isMissing(b.standIn))
+	}
+	sameField := func(a, b encoding) bool {
+		return a.at == b.at && a.width() == b.width() && !a.isText && !b.isText && (a.number == nil) == (b.number == nil) &&
+			(a.number == nil || sameNumber(*a.number, *b.number)) && (a.category == nil || b.category != nil && slices.Equal(a.category.values, b.category.values))
+	}
+	return e.IsPlain() && other.IsPlain() ||
+		e.width == other.width && e.blocks == nil && other.blocks == nil && slices.EqualFunc(e.usual, other.usual, sameNumber) && slices.EqualFunc(e.fields, other.fields, sameField)
+}
+
 // HasVocabulary reports whether e reads fields outside the dense part.
 func (e *Encoder) HasVocabulary() bool { return len(e.fields) > 0 }
 

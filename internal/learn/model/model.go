@@ -126,7 +126,7 @@ func (m *Model) Weigh() {
 func (m *Model) Succeed(old *Model) {
 	m.Pool, m.columns = old.Pool, max(m.columns, old.columns)
 	for s, e := range old.sources {
-		if e.origin == onRaw && m.Features.IsPlain() && old.Features.IsPlain() { // or the raw vectors are others now
+		if e.origin == onRaw && m.Features.Agrees(old.Features) { // or the raw vectors are others now
 			m.sources[s] = e
 		}
 	}
