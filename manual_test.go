@@ -104,7 +104,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 
 	t.Run("tutorial", func(t *testing.T) {
 		dir, blocks := t.TempDir(), shellBlocks(read(t, "docs/tutorial.md"))
-		want := []string{`^3,000 points and 60 labels`, `^points +3000 learned, 0 rejected`, `^then +login`, `^t1 +billing +delivery `, `^t1: replaced`}
+		want := []string{`^3,000 points and 60 labels`, `^points +3000 learned, 0 rejected`, `^then +login`, `^note +(password|account) `, `^t1 +billing +delivery `, `^t1: replaced`}
 		if _, err := exec.LookPath("curl"); err == nil {
 			want = append(want, `"label":"billing","confidence"`)
 		} else {
