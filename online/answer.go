@@ -25,7 +25,11 @@ func (l *Learner) answerRun(answers []Answer, first, fresh int, src packed.Sourc
 	reviewed := 0
 	reviewUpTo := func(number int) {
 		for ; reviewed < len(labels) && labels[reviewed].Came <= number; reviewed++ {
-			l.review(labels[reviewed], &trials[reviewed])
+			k := labels[reviewed]
+			if k.Number >= first {
+				k.given = l.window.entry(k.Number).given
+			}
+			l.review(k, &trials[reviewed])
 		}
 	}
 	for i := range results {
@@ -36,11 +40,6 @@ func (l *Learner) answerRun(answers []Answer, first, fresh int, src packed.Sourc
 		}
 	}
 	reviewUpTo(l.window.next)
-	for _, k := range labels {
-		if k.Number >= first {
-			k.given = l.window.entry(k.Number).given
-		}
-	}
 }
 
 // trial returns the trial of the label at the given place.
@@ -72,6 +71,7 @@ func (l *Learner) review(k *label, t *model.Trial) {
 		k.Verdict = heldout.Judge(chance, a.Class[0], m.Tuning.Noise, m.Live())
 	}
 	policy.Observe(k.Class, t.Outlier)
+	l.calibrate(k, t.Record, t.Before)
 }
 
 // Predict appends the answer for each vector to dst, and learns nothing.

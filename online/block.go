@@ -72,6 +72,7 @@ func (l *Learner) takeLabels() {
 	}
 	if s.learned = len(s.all); s.removed {
 		l.trainer.Pool.Revise(s.classOf(), func(id classID) classID { return id })
+		l.recalibrate()
 	}
 	l.retire()
 	s.compact()
@@ -82,6 +83,7 @@ func (l *Learner) facts() *trainer.Facts {
 	s := &l.labels
 	return &trainer.Facts{
 		Layout: l.schema.Layout, Points: l.window.next, Labels: forModel(s.all), Classes: l.classes.width(), Changes: s.changes, Removed: s.removed,
+		Recent: l.recentShares,
 	}
 }
 

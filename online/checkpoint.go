@@ -60,6 +60,7 @@ func Restore(r io.Reader) (*Learner, error) {
 		if m != nil {
 			m.Place(labels)
 		}
+		l.recalibrate()
 		l.learnBlock(evidence.Finish)
 		l.schedule.urgent = true
 		if l.trainer.Model == nil { // every point has been erased
@@ -83,10 +84,10 @@ func (l *Learner) code(c *codec.Coder) (whole bool) {
 		{Tag: "settings", Version: 1, Walk: l.codeSettings},
 		{Tag: "features", Version: 1, Walk: l.schema.Code},
 		{Tag: "classes", Version: 1, Walk: l.classes.code},
-		{Tag: "window", Version: 1, Walk: func(c *codec.Coder) { l.window.code(c, l.schema.Layout, len(l.classes.all)) }},
+		{Tag: "window", Version: 2, Walk: func(c *codec.Coder) { l.window.code(c, l.schema.Layout, len(l.classes.all)) }},
 		{Tag: "sample", Version: 1, Walk: func(c *codec.Coder) { l.reservoir.code(c, l.schema.Layout) }},
-		{Tag: "labels", Version: 1, Walk: func(c *codec.Coder) { l.labels.code(c, l.schema.Layout, len(l.classes.all)) }},
-		{Tag: "ledger", Version: 1, Walk: func(c *codec.Coder) { l.ledger.code(c, l.schema.Layout, len(l.classes.all)) }},
+		{Tag: "labels", Version: 2, Walk: func(c *codec.Coder) { l.labels.code(c, l.schema.Layout, len(l.classes.all)) }},
+		{Tag: "ledger", Version: 2, Walk: func(c *codec.Coder) { l.ledger.code(c, l.schema.Layout, len(l.classes.all)) }},
 		{Tag: "past", Version: 1, Walk: l.window.past.code},
 		{Tag: "skipped", Version: 1, Walk: l.window.codeSkipped},
 		{Tag: "drift", Version: 1, Walk: l.drift.code},

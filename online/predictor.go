@@ -132,5 +132,8 @@ func (p *Predictor) word(dst *Answer, r *model.Result) given {
 	if dst.Reason = reasons[a.Abstention]; a.Abstention == answer.None {
 		dst.Label, dst.Confidence = dst.Top[0].Class, dst.Top[0].Value
 	}
-	return given{class: a.Class[0], confidence: a.Chance[0], withheld: a.Abstention == answer.Imprecise}
+	if a.Class[0] < 0 {
+		return given{class: noClass}
+	}
+	return given{class: a.Class[0], confidence: a.Chance[0], share: r.Share[0], withheld: a.Abstention == answer.Imprecise}
 }

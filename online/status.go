@@ -69,10 +69,7 @@ func (l *Learner) Status() Status {
 		s.Nodes = l.trainer.Graph.Nodes().Rows
 	}
 	tallies := make([]Tally, len(l.classes.all))
-	records := make(map[int]*pool.Record)
-	for _, r := range l.trainer.Pool.Records() {
-		records[r.Number] = r
-	}
+	records := l.records()
 	for _, k := range l.labels.live() {
 		if k.flagged() {
 			s.Flagged++

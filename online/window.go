@@ -57,7 +57,8 @@ type entry struct {
 type given struct {
 	class      classID
 	confidence float32
-	withheld   bool // for the sake of precision
+	share      float32 // of the pooled scores, from which the confidence came
+	withheld   bool    // for the sake of precision
 }
 
 func (w *window) entry(number int) *entry {
@@ -277,5 +278,9 @@ func (w *window) codeSkipped(c *codec.Coder) {
 func (g *given) code(c *codec.Coder, classes int) {
 	codeClass(c, &g.class, classes, true)
 	c.Float(&g.confidence)
-	c.Bool(&g.withheld)
+	if c.Bool(&g.withheld); c.Version() > 1 {
+		c.Float(&g.share)
+	} else {
+		g.share = g.confidence
+	}
 }

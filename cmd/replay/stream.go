@@ -35,6 +35,7 @@ type streamCommand struct {
 	Rate     float64       `group:"The stream" placeholder:"N" help:"The most points a second (default: no limit; with --serve, 30 seconds for all)."`
 
 	ExactBaseline bool   `group:"Scoring" help:"Find the nearest label for every point, however long that takes."`
+	Estimates     bool   `group:"Scoring" help:"Show the error that the learner expected before each stretch of the stream."`
 	Strangers     string `group:"Scoring" placeholder:"DATA" help:"At the end, ask about these points of other kinds, and count the abstentions."`
 
 	BatchSize int  `group:"Through NATS" placeholder:"N" help:"The most points in a message (default: what fits in 1 MiB)."`
@@ -66,7 +67,7 @@ func (c *streamCommand) Run(ctx context.Context, std cli.IO) (err error) {
 	if err != nil {
 		return err
 	}
-	opt := eval.Options{ExactBaseline: c.ExactBaseline, Rate: c.Rate}
+	opt := eval.Options{ExactBaseline: c.ExactBaseline, Estimates: c.Estimates, Rate: c.Rate}
 	if c.Serve && c.Rate == 0 {
 		opt.Rate = max(float64(s.Len())/30, 100)
 	}

@@ -30,25 +30,56 @@ type Answer struct {
 	Abstention Abstention
 }
 
-// Policy holds what the record of past answers says about giving the next.
+// Policy holds what the outcomes of past answers say about giving the next.
 type Policy struct {
-	classes int // that have labels
-	views   [2]struct {
-		curve
-		threshold float32 // the least confidence that is answered
+	classes   int // that have labels
+	precision float64
+	recent    []band // only if a precision is asked; it is replaced, never changed
+	views     [2]struct {
+		calibration
+		least float32 // the least share that is answered
 	}
 	// outlying is, by class, about how many of its last ten labels were on outliers.
 	outlying []float32
 }
 
-// Fit sets the policy from the record, for a model with the given number of classes
-// that have labels. A precision of 0 asks for none.
-func (p *Policy) Fit(records []*pool.Record, classes int, precision float64) {
+// Fit sets the policy for a model with the given number of classes that have labels. A
+// precision of 0 asks for none. Any other needs recent, which returns the first share
+// of the answer for each of some recent points, or 0 where there was no class.
+func (p *Policy) Fit(classes int, precision float64, recent func() []float32) {
+	if p.classes, p.precision, p.recent = classes, precision, nil; precision > 0 {
+		p.recent = bandsOf(recent())
+	}
+	if p.views[0].count == 0 {
+		p.Forget(classes)
+	}
+	p.aim()
+}
+
+// Forget drops every outcome. Those that follow are among the given number of classes.
+func (p *Policy) Forget(classes int) {
 	p.classes = classes
 	for view := range p.views {
+		p.views[view].reset()
+	}
+}
+
+// Learn takes the outcomes of a label, in the views InOrder and AnyOrder. They bear on the next answer.
+func (p *Policy) Learn(outcomes [2]Outcome) {
+	if p.classes < 2 { // one class is always agreed with
+		return
+	}
+	for view, o := range outcomes {
+		p.views[view].observe(o, p.classes)
+	}
+	p.aim()
+}
+
+func (p *Policy) aim() {
+	for view := range p.views {
 		v := &p.views[view]
-		if v.curve, v.threshold = fitCurve(records, pool.View(view)), 0; precision > 0 {
-			v.threshold = threshold(records, pool.View(view), v.curve, precision)
+		if v.least = 0; p.precision > 0 {
+			v.least, _ = v.threshold(p.recent, p.precision)
 		}
 	}
 }
@@ -81,7 +112,7 @@ func (p *Policy) Answer(r *model.Result) Answer {
 		none.Abstention = NoLabels
 	default:
 		a := Answer{Class: r.Class, Chance: p.Chances(&r.Answer, r.View)}
-		if a.Chance[0] < p.views[r.View].threshold {
+		if r.Share[0] < p.views[r.View].least {
 			a.Abstention = Imprecise
 		}
 		return a
@@ -103,7 +134,7 @@ func (p *Policy) Chances(a *pool.Answer, view pool.View) (chances [3]float32) {
 			third = even
 		}
 	}
-	first := max(p.views[view].confidence(a), second/(1+second))
+	first := max(p.views[view].confidence(a.Share[0]), second/(1+second))
 	second = min((1-first)*second, first)
 	return [3]float32{first, second, min((1-first)*third, second)}
 }
@@ -117,9 +148,11 @@ func (p Policy) Clone() Policy {
 // Code stores or restores p.
 func (p *Policy) Code(c *codec.Coder) {
 	c.Count(&p.classes)
+	c.Double(&p.precision)
+	codec.Slice(c, &p.recent, func(b *band, c *codec.Coder) { c.Float(&b.mean, &b.least, &b.size) })
 	for view := range p.views {
-		v := &p.views[view]
-		c.Float(&v.curve[0], &v.curve[1], &v.curve[2], &v.threshold)
+		p.views[view].code(c)
+		c.Float(&p.views[view].least)
 	}
 	codec.Numbers(c, &p.outlying)
 }

@@ -1,82 +1,132 @@
 package answer
 
 import (
-	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/pool"
-	"github.com/wickml/wick/internal/math/num"
 )
 
-// curve is a logistic regression of being right on an answer's shares. It holds the
-// departure from taking the first share as the chance, so the zero value does just that.
-type curve [3]float32
-
-// smoothing keeps the odds of a unanimous answer finite.
-const smoothing = 0.005
-
-// features returns the log odds of the first share against the rest and against the second, and 1.
-func features(a *pool.Answer) [3]float32 {
-	first := a.Share[0] + smoothing
-	return [3]float32{num.Log(first / (max(1-a.Share[0], 0) + smoothing)), num.Log(first / (a.Share[1] + smoothing)), 1}
+// Outcome is an answer that was given before its label was seen, and what the label said of it.
+type Outcome struct {
+	Share  float32 // of its first class
+	Agreed bool
+	// Odds is, for a label of another class, how much likelier that class was than if a
+	// wrong answer could be any class alike. A mistaken label has no such leaning.
+	Odds float32
 }
 
-func (c curve) at(x [3]float32) float32 {
-	return float32(1 / (1 + math.Exp(-float64((1+c[0])*x[0]+c[1]*x[1]+c[2]))))
+// OutcomeOf returns the outcome of an answer among the given number of classes.
+func OutcomeOf(a *pool.Answer, label int32, classes int) Outcome {
+	o := Outcome{Share: a.Share[0], Agreed: a.Class[0] == label, Odds: 1}
+	if rest := 1 - a.Share[0]; classes > len(a.Class) && rest > 1e-4 {
+		share := max(0, rest-a.Share[1]-a.Share[2]) / float32(classes-len(a.Class))
+		if at := slices.Index(a.Class[:], label); at >= 0 {
+			share = a.Share[at]
+		}
+		o.Odds = 0.1 + 0.9*share/rest*float32(classes-1) // a share of 0 does not rule a class out
+	}
+	return o
 }
 
-func (c curve) confidence(a *pool.Answer) float32 { return c.at(features(a)) }
+// A guess is a value of something that the calibration is not told, and its prior chance.
+type guess struct{ value, chance float64 }
+
+var (
+	// paces are the variances by which the curve's level may move from one label to the next.
+	paces = [...]guess{{0.0001, 0.877}, {0.003, 0.1}, {0.05, 0.02}, {1, 0.003}}
+	// noises are the shares of labels that may be wrong.
+	noises = [...]guess{{0, 0.85}, {0.05, 0.05}, {0.1, 0.05}, {0.2, 0.05}}
+)
 
 const (
-	// stiffness is the precision of each coefficient's normal prior.
-	stiffness = 2
-	// fade is the weight of a record beside the next: a half-life of 300 labels.
-	fade = 1 - math.Ln2/300
+	// paceChange and noiseChange are the chances, at each label, that they are drawn afresh.
+	paceChange  = 0.01
+	noiseChange = 1e-5
+	// slopePace is the variance by which the curve's slope moves from one label to the next.
+	slopePace = 0.0002
+	// horizon is the number of labels for which a forecast must hold.
+	horizon = 20
 )
 
-// fitCurve fits a curve to the answers of one view, by Newton's method.
-func fitCurve(records []*pool.Record, view pool.View) (c curve) {
-	xs := make([][3]float32, len(records))
-	for i, r := range records {
-		xs[i] = features(&r.Answers[view])
-	}
-	for range 12 {
-		var slope [3]float64
-		var hessian [9]float64
-		weight := 1.0
-		for i := len(records) - 1; i >= 0; i-- {
-			r, x, chance := records[i], xs[i], float64(c.at(xs[i]))
-			if r.Answers[view].Class[0] < 0 {
-				continue
-			}
-			miss := -chance
-			if r.Answers[view].Class[0] == r.Class {
-				miss++
-			}
-			for a := range 3 {
-				slope[a] += weight * miss * float64(x[a])
-				for b := range 3 {
-					hessian[3*a+b] += weight * chance * (1 - chance) * float64(x[a]*x[b])
-				}
-			}
-			weight *= fade
-		}
-		for a := range 3 {
-			slope[a] -= stiffness * float64(c[a])
-			hessian[4*a] += stiffness
-		}
-		var step mat.VecDense
-		if step.SolveVec(mat.NewDense(3, 3, hessian[:]), mat.NewVecDense(3, slope[:])) != nil {
-			break
-		}
-		length := step.Norm(math.Inf(1))
-		for a := range 3 {
-			c[a] += float32(step.AtVec(a) / max(2*length, 1)) // a long step can overshoot
-		}
-		if length < 0.02 {
-			break
+// calibration follows the chance that an answer is right, as a logistic curve of its share.
+// It holds a belief for each pair of a pace and a noise, weighted by how well that has
+// foretold the labels (an interacting multiple-model filter). So it rests on many labels
+// while the stream is steady, and on the last few after a change.
+type calibration struct {
+	beliefs [len(noises)][len(paces)]belief
+	weights [len(noises)][len(paces)]float64
+	count   int // of outcomes
+
+	forecast belief // all of them merged, and looking ahead
+}
+
+func (c *calibration) reset() {
+	for n, noise := range noises {
+		for p, pace := range paces {
+			c.beliefs[n][p], c.weights[n][p] = prior, noise.chance*pace.chance
 		}
 	}
-	return c
+	c.count = 0
+	c.summarise()
+}
+
+// observe learns from an outcome among the given number of classes.
+func (c *calibration) observe(o Outcome, classes int) {
+	x, total := features(o.Share), 0.0
+	for n, noise := range noises {
+		stray := noise.value / float64(max(classes-1, 1)) // the chance of one given wrong label
+		ifRight, ifWrong := 1-noise.value, stray
+		if !o.Agreed {
+			ifRight, ifWrong = noise.value, (1-noise.value)*float64(o.Odds)+noise.value-stray
+		}
+		beliefs, weights := &c.beliefs[n], &c.weights[n]
+		all, weight := merge(beliefs[:], weights[:])
+		for p, pace := range paces {
+			b, w := merge([]belief{beliefs[p], all}, []float64{(1 - paceChange) * weights[p], paceChange * weight * pace.chance})
+			b.covariance[termLevel][termLevel] += pace.value
+			b.covariance[termOdds][termOdds] += slopePace
+			weights[p] = (w + noiseChange*noise.chance*pace.chance) * b.observe(&x, ifRight, ifWrong)
+			beliefs[p], total = b, total+weights[p]
+		}
+	}
+	for n := range noises {
+		for p := range paces {
+			c.weights[n][p] /= total
+		}
+	}
+	c.count++
+	c.summarise()
+}
+
+func (c *calibration) summarise() {
+	var beliefs [len(noises)]belief
+	var weights [len(noises)]float64
+	var movement float64
+	for n := range noises {
+		beliefs[n], weights[n] = merge(c.beliefs[n][:], c.weights[n][:])
+		for p, pace := range paces {
+			movement += c.weights[n][p] * pace.value * horizon
+		}
+	}
+	c.forecast, _ = merge(beliefs[:], weights[:])
+	c.forecast.covariance[termLevel][termLevel] += movement
+}
+
+func (c *calibration) confidence(share float32) float32 {
+	x := features(share)
+	return float32(logistic(c.forecast.mean.dot(&x)))
+}
+
+func (c *calibration) code(coder *codec.Coder) {
+	coder.Count(&c.count)
+	for n := range noises {
+		for p := range paces {
+			c.beliefs[n][p].code(coder)
+			coder.Double(&c.weights[n][p])
+		}
+	}
+	if coder.Reading() {
+		c.summarise()
+	}
 }

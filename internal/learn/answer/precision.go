@@ -1,7 +1,6 @@
 package answer
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -11,65 +10,104 @@ import (
 
 const (
 	// caution is the number of standard errors by which answers must pass the precision asked.
-	caution = 0.67
-	// never is a threshold that no confidence reaches.
+	caution = 0.85
+	// bands is the number of equal parts into which recent points are sorted.
+	bands = 64
+	// never is a share that no answer has.
 	never = 2
 )
 
-// threshold returns the least confidence above which the record's answers were right as
-// often as is asked, by Wilson's lower bound.
-func threshold(records []*pool.Record, view pool.View, c curve, precision float64) float32 {
-	type outcome struct {
-		confidence float32
-		right      bool
-	}
-	outcomes := make([]outcome, len(records))
-	for i, r := range records {
-		outcomes[i] = outcome{c.confidence(&r.Answers[view]), r.Answers[view].Class[0] == r.Class}
-	}
-	slices.SortStableFunc(outcomes, func(a, b outcome) int { return cmp.Compare(b.confidence, a.confidence) })
-	least, right := float32(never), 0.0
-	for i, o := range outcomes {
-		if o.right {
-			right++
-		}
-		n, tied := float64(i+1), i+1 < len(outcomes) && outcomes[i+1].confidence == o.confidence
-		lower := (right + caution*caution/2 - caution*math.Sqrt(right*(n-right)/n+caution*caution/4)) / (n + caution*caution)
-		if n >= pool.LeastRecords && !tied && lower >= precision {
-			least = o.confidence
-		}
-	}
-	return least
+// band is some recent points of like share.
+type band struct {
+	mean, least float32 // of their shares
+	size        float32 // as a part of all recent points
 }
 
-// Promise returns what the record says could be answered at a precision.
-func (p *Policy) Promise(records []*pool.Record, precision float64) report.Promise {
-	c := p.views[pool.InOrder].curve
-	promise, least := report.Promise{Precision: precision}, threshold(records, pool.InOrder, c, precision)
+// bandsOf sorts the shares of recent points into bands, the highest first.
+func bandsOf(recent []float32) (all []band) {
+	sorted := slices.Sorted(slices.Values(recent))
+	for len(sorted) > 0 && sorted[0] == 0 {
+		sorted = sorted[1:]
+	}
+	for k := bands; k > 0; k-- {
+		if part := sorted[(k-1)*len(sorted)/bands : k*len(sorted)/bands]; len(part) > 0 {
+			b := band{least: part[0], size: float32(len(part)) / float32(len(recent))}
+			for _, share := range part {
+				b.mean += share / float32(len(part))
+			}
+			all = append(all, b)
+		}
+	}
+	return all
+}
+
+// average is the mean chance of being right over some points, under a belief.
+type average struct {
+	size, right float64
+	slope       vector // of right, in the coefficients
+}
+
+func (a *average) add(b *belief, share float32, size float64) {
+	x := features(share)
+	chance := logistic(b.mean.dot(&x))
+	a.size, a.right = a.size+size, a.right+size*chance
+	a.slope.add(size*chance*(1-chance), &x)
+}
+
+// moments returns the mean, and its variance by the delta method.
+func (a *average) moments(b *belief) (mean, variance float64) {
+	along := b.along(&a.slope)
+	return min(max(a.right/a.size, 1e-9), 1-1e-9), along.dot(&a.slope) / (a.size * a.size)
+}
+
+// threshold returns the least share at which answers have the precision asked. It judges
+// by recent points and not by the labelled ones, which may have been chosen for being hard.
+// If it is never, labels is about how many more would change that.
+func (c *calibration) threshold(recent []band, precision float64) (least float32, labels int) {
+	count, even := float64(c.count), 1/(1-precision)
+	// Where nothing is right often enough yet, the model must improve: say twice the labels.
+	least, needed := float32(never), 2*max(count, even)
+	var a average
+	for _, b := range recent {
+		a.add(&c.forecast, b.mean, float64(b.size))
+		mean, variance := a.moments(&c.forecast)
+		room, doubt := logit(mean)-logit(precision), caution*math.Sqrt(variance)/(mean*(1-mean))
+		// The prior alone promises nothing: so many labels must bear on these points that one may be missed.
+		enough := math.Round(even / a.size)
+		if room >= doubt && count >= enough {
+			least = b.least
+		} else if room > 0 {
+			needed = min(needed, max(enough, max(count, even)*(doubt/room)*(doubt/room)))
+		}
+	}
+	return least, max(1, int(min(needed-count, math.MaxInt32)))
+}
+
+// promise describes the threshold that follows from some bands, and its effect on recent points.
+func (c *calibration) promise(recent []float32, sorted []band, precision float64) report.Promise {
+	least, labels := c.threshold(sorted, precision)
 	if least == never {
-		promise.LabelsNeeded = max(pool.LeastRecords-len(records), len(records)/2)
-		return promise
+		return report.Promise{Precision: precision, LabelsNeeded: labels}
 	}
-	promise.LeastConfidence = &least
-	for _, r := range records {
-		if c.confidence(&r.Answers[pool.InOrder]) >= least {
-			promise.Coverage += 1 / float64(len(records))
+	answered := 0
+	for _, share := range recent {
+		if share >= least {
+			answered++
 		}
 	}
-	return promise
+	return report.Promise{Precision: precision, Coverage: float64(answered) / float64(max(len(recent), 1)), LeastConfidence: new(c.confidence(least))}
 }
 
-// Estimate returns the error on the record, with Wilson's interval, or nil if it is too short.
-func Estimate(records []*pool.Record) *report.Estimate {
-	if len(records) < pool.LeastRecords {
-		return nil
+// Promise returns what is being answered at the precision asked.
+func (p *Policy) Promise(view pool.View, recent []float32, precision float64) report.Promise {
+	return p.views[view].promise(recent, p.recent, precision)
+}
+
+// Tradeoff returns what could be answered at some usual precisions.
+func (p *Policy) Tradeoff(view pool.View, recent []float32) (promises []report.Promise) {
+	c, sorted := &p.views[view].calibration, bandsOf(recent)
+	for _, precision := range []float64{0.9, 0.95, 0.99} {
+		promises = append(promises, c.promise(recent, sorted, precision))
 	}
-	n, wrong := float64(len(records)), 0.0
-	for _, r := range records {
-		if r.Answers[pool.InOrder].Class[0] != r.Class {
-			wrong++
-		}
-	}
-	spread := 2 * math.Sqrt(wrong*(n-wrong)/n+1)
-	return &report.Estimate{Error: wrong / n, Low: (wrong + 2 - spread) / (n + 4), High: (wrong + 2 + spread) / (n + 4)}
+	return promises
 }

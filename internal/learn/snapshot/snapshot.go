@@ -78,7 +78,7 @@ func (f *Fitted) readVersion1(c *codec.Coder, nodes vec.Matrix) {
 func (f *Fitted) Classify(src packed.Source) (classes []int32, confidence []float32) {
 	classes, confidence = slices.Repeat([]int32{-1}, src.Len), make([]float32, src.Len)
 	var policy answer.Policy
-	policy.Fit(nil, f.Model.Live(), 0)
+	policy.Fit(f.Model.Live(), 0, nil)
 	var batch model.Batch
 	const step = 8192
 	for from := 0; from < src.Len; from += step {

@@ -52,7 +52,7 @@ func (t *Trainer) fit(f *Facts, effort evidence.Effort, rebuilt bool) {
 		t.fits.tuned, t.fits.tunedAt = f.Changes, f.Points
 	}
 	m.Fit(l)
-	t.Policy.Fit(t.Pool.Records(), m.Live(), t.Precision)
+	t.Policy.Fit(m.Live(), t.Precision, f.Recent)
 	t.fits.changes, t.moves, t.last.sorted = f.Changes, nil, sorted(t.Pool.Records())
 	t.block.Clear()
 }

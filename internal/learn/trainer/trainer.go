@@ -37,6 +37,8 @@ type Facts struct {
 	Classes int               // each label's is lower
 	Changes int               // made to the labels, ever
 	Removed bool              // a label has gone or changed its meaning since the last fit
+
+	Recent func() []float32 // see [answer.Policy.Fit]
 }
 
 // Trainer is deterministic. Its methods that only answer may run together.

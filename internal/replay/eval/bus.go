@@ -163,3 +163,11 @@ func (b *Bus) flagged(ctx context.Context) (ids []string, _ error) {
 	}
 	return ids, nil
 }
+
+func (b *Bus) estimate(ctx context.Context, to *scorer) (*online.Estimate, error) {
+	if err := b.catchUp(ctx, to); err != nil {
+		return nil, err
+	}
+	status, err := b.client.Status(ctx)
+	return status.Estimate, err
+}

@@ -96,3 +96,7 @@ func (l *inProcess) flagged(context.Context) (ids []string, _ error) {
 	}
 	return ids, nil
 }
+
+func (l *inProcess) estimate(context.Context, *scorer) (*online.Estimate, error) {
+	return l.runner.Learner.Status().Estimate, nil
+}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/online"
 )
 
 // Print writes the report for people to read.
@@ -23,7 +24,8 @@ func (r *Report) Print(w io.Writer) {
 
 	line("%10s %8s %9s %8s %14s", "points", "labels", "answered", "error", "nearest label")
 	for _, span := range r.Curve {
-		line("%10d %8d %9s %8s %14s  %s", span.Points, span.Labels, span.Coverage, span.Error, span.BaselineError, bar(span.Error, span.BaselineError))
+		line("%10d %8d %9s %8s %14s  %-30s  %s", span.Points, span.Labels, span.Coverage, span.Error, span.BaselineError,
+			bar(span.Error, span.BaselineError), estimate(span.Estimate))
 	}
 	line("")
 	row := func(name string, whole, late Share) { line("%-24s %12s %12s", name, whole, late) }
@@ -40,6 +42,9 @@ func (r *Report) Print(w io.Writer) {
 	}
 	if r.Points > lastPoints {
 		line("Error on the last %d points: %s.", lastPoints, r.ErrorLast)
+	}
+	if e := r.Estimate; e != nil {
+		line("The learner's own estimate of its error is now %s.", estimate(e))
 	}
 	if recall := r.lowestRecall(); recall != "" {
 		line("Recall in the second half, lowest first: %s.", recall)
@@ -69,6 +74,13 @@ func (r *Report) Print(w io.Writer) {
 		order = p.Sprintf("Only %d were answered in order.", r.Answers)
 	}
 	line("%d points and %d labels in %.2f s: %.0f points a second. %s", r.Points, r.Labels, r.Seconds, r.PointsPerSecond, order)
+}
+
+func estimate(e *online.Estimate) string {
+	if e == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.1f%% (%.1f to %.1f)", 100*e.Error, 100*e.Low, 100*e.High)
 }
 
 // bar draws the learner's error, and lightly how much further the baseline's goes.

@@ -61,6 +61,9 @@ type Report struct {
 	// BaselineSample is the number of points that the baseline was estimated from; 0 if it is exact.
 	BaselineSample int `json:"baseline_sample"`
 
+	// Estimate is the learner's own, at the end of the stream.
+	Estimate *online.Estimate `json:"estimate"`
+
 	Seconds         float64 `json:"seconds"`
 	PointsPerSecond float64 `json:"points_per_second"`
 
@@ -79,6 +82,8 @@ type Span struct {
 	Error         Share `json:"error"`
 	Coverage      Share `json:"coverage"`
 	BaselineError Share `json:"baseline_error"`
+
+	Estimate *online.Estimate `json:"estimate,omitempty"` // the learner's own, before the span
 }
 
 // ClassFigures are over the second half.
@@ -139,10 +144,13 @@ func (r *run) report(ctx context.Context, elapsed time.Duration) (*Report, error
 	if base.sampled {
 		rep.BaselineSample = len(base.at)
 	}
+	if rep.Estimate, err = r.learner.estimate(ctx, sc); err != nil {
+		return nil, err
+	}
 	from := 0
 	for _, to := range curveEnds(n) {
 		t := sc.between(from, to)
-		rep.Curve, from = append(rep.Curve, Span{to, r.teacher.givenBy(to), t.error(), t.coverage(), exactBaseline(from, to)}), to
+		rep.Curve, from = append(rep.Curve, Span{to, r.teacher.givenBy(to), t.error(), t.coverage(), exactBaseline(from, to), r.estimates[from]}), to
 	}
 	for _, class := range r.teacher.classes {
 		c := sc.classes[class]

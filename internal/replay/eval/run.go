@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,12 +25,15 @@ type Learner interface {
 	queries(ctx context.Context, limit int) (ids []string, err error)
 	predict(ctx context.Context, xs []online.Point) (labels []string, err error)
 	flagged(ctx context.Context) (ids []string, err error)
+	// estimate returns the learner's own estimate of its error, after all that has been sent.
+	estimate(ctx context.Context, to *scorer) (*online.Estimate, error)
 }
 
 // Options are the settings of a [Run].
 type Options struct {
 	Predictions   *dataset.PredictionWriter // gets every answer, if set
 	ExactBaseline bool                      // whatever it costs
+	Estimates     bool                      // ask for the learner's estimate before each span of the curve
 	Strangers     *dataset.Set              // points of no known class, to ask about at the end
 	Rate          float64                   // the most points a second, if set
 	Progress      func(Progress)            // called about ten times a second, if set
@@ -44,7 +48,7 @@ type Progress struct {
 
 const (
 	batchSize  = 4096
-	askRounds  = 200 // at most; more labels than this are asked for several at a time
+	askRounds  = 200 // at most, by default
 	probeSize  = 500
 	probeCount = 20
 )
@@ -67,6 +71,9 @@ type run struct {
 	newLabels    int            // of the class that was held back
 	newRecall    []Share
 
+	estimates map[int]*online.Estimate // by position
+	stops     []int                    // the positions at which one is still to be taken
+
 	start, shown time.Time
 }
 
@@ -77,6 +84,9 @@ func Run(ctx context.Context, s *Stream, learner Learner, opt Options) (*Report,
 	}
 	r := &run{Options: opt, stream: s, learner: learner, teacher: newTeacher(s), scorer: newScorer(s, opt.Predictions), start: time.Now()}
 	r.scorer.progress = r.showProgress
+	if r.estimates = map[int]*online.Estimate{}; opt.Estimates {
+		r.stops = curveEnds(s.Len())
+	}
 	if s.scenario.Ask > 0 {
 		r.askable = map[string]int{}
 		for at, truth := range s.truth[:s.half()] {
@@ -104,11 +114,14 @@ func Run(ctx context.Context, s *Stream, learner Learner, opt Options) (*Report,
 }
 
 // step sends the points up to the next thing that must happen between two of them, and does that.
-func (r *run) step(ctx context.Context) error {
+func (r *run) step(ctx context.Context) (err error) {
 	if err := r.pace(ctx); err != nil {
 		return err
 	}
 	end := min(r.sent+batchSize, r.stream.Len(), r.nextRound())
+	if len(r.stops) > 0 {
+		end = min(end, r.stops[0])
+	}
 	if r.Rate > 0 {
 		end = min(end, r.sent+1+int(min(r.Rate/20, batchSize)))
 	}
@@ -134,7 +147,11 @@ func (r *run) step(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if len(r.stops) > 0 && r.stops[0] == r.sent {
+		r.stops = r.stops[1:]
+		r.estimates[r.sent], err = r.learner.estimate(ctx, r.scorer)
+	}
+	return err
 }
 
 // pace keeps to the rate and shows progress.
@@ -197,7 +214,9 @@ func (r *run) label(ctx context.Context) error {
 	return r.learner.label(ctx, online.Label{ID: r.stream.id(l.at), Class: r.teacher.give()}, r.scorer)
 }
 
-func (r *run) rounds() int { return min(r.stream.scenario.Ask, askRounds) }
+func (r *run) rounds() int {
+	return min(r.stream.scenario.Ask, cmp.Or(r.stream.scenario.AskRounds, askRounds))
+}
 
 // nextRound returns the position at which labels are next asked for; past the end if they are not.
 func (r *run) nextRound() int {

@@ -15,6 +15,7 @@ type Scenario struct {
 	LabelNoise float64  `placeholder:"0" help:"Chance that a revealed label is changed to another class."`
 	LabelDelay int      `placeholder:"0" help:"Points that pass before a revealed label arrives."`
 	Ask        int      `placeholder:"N" help:"Label N points of the learner's own choosing, over the first half of the stream."`
+	AskRounds  int      `placeholder:"200" help:"The most times that --ask takes a list of queries."`
 	Seed       uint64   `default:"1" help:"Seed of the order, the labels and the learner."`
 	NoShuffle  bool     `help:"Keep the file's order."`
 	Classes    []string `placeholder:"NAME" help:"Keep only the rows of these classes."`
@@ -68,8 +69,8 @@ func (s *Scenario) Check() error {
 		return fmt.Errorf("--label-rate is %v; it must be a fraction from 0 to 1", s.labelRate())
 	case !isChance(s.LabelNoise):
 		return fmt.Errorf("--label-noise is %v; it must be a fraction from 0 to 1", s.LabelNoise)
-	case s.LabelDelay < 0 || s.Ask < 0 || s.Repeat < 0:
-		return errors.New("--label-delay, --ask and --repeat cannot be negative")
+	case s.LabelDelay < 0 || s.Ask < 0 || s.AskRounds < 0 || s.Repeat < 0:
+		return errors.New("--label-delay, --ask, --ask-rounds and --repeat cannot be negative")
 	case s.NewClass != "" && s.Drift != NewClass:
 		return errors.New("--new-class needs --drift new-class")
 	}
