@@ -271,7 +271,7 @@ func TestTheLimitOnLabelsSparesSmallClasses(t *testing.T) {
 	}
 }
 
-func TestLiveAccuracyScoresTheAnswerGivenAtTheTime(t *testing.T) {
+func TestLiveAccuracyScoresTheAnswerJustBeforeEachLabel(t *testing.T) {
 	l := taught(t, pets(1))
 	before := l.Status().Live
 	learn(t, l, group("c", 10, 1, 1))

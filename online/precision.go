@@ -1,6 +1,7 @@
 package online
 
 import (
+	"math/rand/v2"
 	"sort"
 
 	"github.com/wickml/wick/internal/learn/answer"
@@ -88,13 +89,15 @@ func (l *Learner) recentShares() (shares []float32) {
 	return shares
 }
 
-// sharesNow answers up to limit points from all over the window again. The model knows the
-// labels of some, so those keep the answer that they had before.
+// sharesNow answers up to limit points from all over the window again, in no order. The model
+// knows the labels of some, so those keep the answer that they had before.
 func (l *Learner) sharesNow(limit int) (shares []float32) {
 	w, records := &l.window, l.records()
 	var rows []packed.Row
 	var places []int
-	for _, offset := range num.Spread(w.next-w.first, limit) {
+	offsets := num.Spread(w.next-w.first, limit)
+	rand.New(rand.NewPCG(l.config.Seed, 0)).Shuffle(len(offsets), func(i, j int) { offsets[i], offsets[j] = offsets[j], offsets[i] })
+	for _, offset := range offsets {
 		switch id, _, row := w.point(w.first + offset); {
 		case records[w.first+offset] != nil:
 			shares = append(shares, records[w.first+offset].Answers[pool.AnyOrder].Share[0])

@@ -280,7 +280,7 @@ func (g *given) code(c *codec.Coder, classes int) {
 	c.Float(&g.confidence)
 	if c.Bool(&g.withheld); c.Version() > 1 {
 		c.Float(&g.share)
-	} else {
+	} else if c.Reading() {
 		g.share = g.confidence
 	}
 }

@@ -45,8 +45,6 @@ const (
 	noiseChange = 1e-5
 	// slopePace is the variance by which the curve's slope moves from one label to the next.
 	slopePace = 0.0002
-	// horizon is the number of labels for which a forecast must hold.
-	horizon = 20
 )
 
 // calibration follows the chance that an answer is right, as a logistic curve of its share.
@@ -58,7 +56,7 @@ type calibration struct {
 	weights [len(noises)][len(paces)]float64
 	count   int // of outcomes
 
-	forecast belief // all of them merged, and looking ahead
+	forecast belief // all of them merged
 }
 
 func (c *calibration) reset() {
@@ -102,15 +100,10 @@ func (c *calibration) observe(o Outcome, classes int) {
 func (c *calibration) summarise() {
 	var beliefs [len(noises)]belief
 	var weights [len(noises)]float64
-	var movement float64
 	for n := range noises {
 		beliefs[n], weights[n] = merge(c.beliefs[n][:], c.weights[n][:])
-		for p, pace := range paces {
-			movement += c.weights[n][p] * pace.value * horizon
-		}
 	}
 	c.forecast, _ = merge(beliefs[:], weights[:])
-	c.forecast.covariance[termLevel][termLevel] += movement
 }
 
 func (c *calibration) confidence(share float32) float32 {

@@ -26,18 +26,21 @@ func (p *Policy) Estimate(view pool.View, recent []float32) *report.Estimate {
 	var all average
 	var parts [stretches]float64
 	for k := range parts {
-		before, part := all.right, recent[k*len(recent)/stretches:(k+1)*len(recent)/stretches]
-		for _, share := range part {
+		var own average
+		for _, share := range recent[k*len(recent)/stretches : (k+1)*len(recent)/stretches] {
 			if share > 0 {
-				all.add(&c.forecast, share, 1)
+				own.add(&c.forecast, share, 1)
 			} else {
-				all.size++
+				own.size++
 			}
 		}
-		parts[k] = (all.right - before) / float64(len(part))
+		parts[k] = own.right / own.size
+		weight := float64((k + 1) * (k + 1)) // the newest were answered by the model most like today's
+		all.size, all.right = all.size+weight*own.size, all.right+weight*own.right
+		all.slope.add(weight, &own.slope)
 	}
 	right, variance := all.moments(&c.forecast)
-	variance += stat.Variance(parts[:], nil) / 2 // the next points may be easier or harder
+	variance += stat.Variance(parts[:], nil) // the next points may be easier or harder
 	// On the arcsine scale, the variance of a share does not depend on its size.
 	angle, spread := math.Acos(math.Sqrt(right)), reach*math.Sqrt(variance/(4*right*(1-right)))
 	share := func(angle float64) float64 { return math.Pow(math.Sin(min(max(angle, 0), math.Pi/2)), 2) }

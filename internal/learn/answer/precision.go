@@ -10,7 +10,7 @@ import (
 
 const (
 	// caution is the number of standard errors by which answers must pass the precision asked.
-	caution = 0.85
+	caution = 0.9
 	// bands is the number of equal parts into which recent points are sorted.
 	bands = 64
 	// never is a share that no answer has.
