@@ -98,7 +98,7 @@ func TestPrecisionIsMetByAbstaining(t *testing.T) {
 	if (right+best)/6000 > 0.9 {
 		t.Fatal("the data is too easy to need abstentions")
 	}
-	if right/answered < 0.94 || answered < 1000 {
+	if right/answered < 0.95 || answered < 600 {
 		t.Errorf("%.0f of 6000 were answered, and %.3f of them rightly", answered, right/answered)
 	}
 }

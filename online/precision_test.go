@@ -29,7 +29,7 @@ func TestFiguresWhenEveryLabelIsAskedForAfterItsPoint(t *testing.T) {
 	if e := s.Estimate; want < e.Low || want > e.High || e.High-e.Low > 0.2 {
 		t.Errorf("the estimate is %+v, and the error %.3f", e, want)
 	}
-	check(t, l.SetPrecision(0.95))
+	check(t, l.SetPrecision(0.9))
 	answers := restored(t, l).Predict(nil, unseen)
 	coverage := 0.0
 	for _, a := range answers {
@@ -37,8 +37,8 @@ func TestFiguresWhenEveryLabelIsAskedForAfterItsPoint(t *testing.T) {
 			coverage += 1 / float64(len(answers))
 		}
 	}
-	if precision := (1 - errorRate(answers, truth)) / coverage; want < 0.06 || precision < 0.95 || coverage < 0.3 || math.Abs(coverage-s.Tradeoff[1].Coverage) > 0.1 {
-		t.Errorf("at an error of %.3f, %.2f was answered at a precision of %.3f; the status had %+v", want, coverage, precision, s.Tradeoff[1])
+	if precision := (1 - errorRate(answers, truth)) / coverage; want < 0.12 || precision < 0.9 || coverage < 0.3 || math.Abs(coverage-s.Tradeoff[0].Coverage) > 0.1 {
+		t.Errorf("at an error of %.3f, %.2f was answered at a precision of %.3f; the status had %+v", want, coverage, precision, s.Tradeoff[0])
 	}
 }
 

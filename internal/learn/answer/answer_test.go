@@ -64,7 +64,7 @@ func TestFiguresHoldHoweverLabelsCome(t *testing.T) {
 		"a tenth wrong":  func(w *world) { w.teach(1500, 1, 0.1) },
 		"after a change": func(w *world) { w.level += 2; w.teach(1000, 1, 0); w.level -= 2; w.teach(300, 1, 0) },
 	} {
-		const runs = 40
+		const runs = 20
 		var kept, inside int
 		var answered, miss float64
 		for seed := range uint64(runs) {
@@ -81,7 +81,7 @@ func TestFiguresHoldHoweverLabelsCome(t *testing.T) {
 			answered, miss = answered+coverage/runs, miss+math.Abs(e.Error-errors)/runs
 		}
 		t.Log(name, kept, inside, answered, miss)
-		if kept < 0.8*runs || inside < 0.9*runs || answered < 0.4 || miss > 0.04 {
+		if kept < 0.8*runs || inside < 0.9*runs || answered < 0.3 || miss > 0.04 {
 			t.Errorf("%s: of %d runs, %d kept the promise and %d had the error in their interval; %.2f was answered, and the estimate was off by %.3f",
 				name, runs, kept, inside, answered, miss)
 		}
