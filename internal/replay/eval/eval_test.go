@@ -98,6 +98,11 @@ func (s *spy) predict(_ context.Context, xs []online.Point) (labels []string, _ 
 	return labels, nil
 }
 
+// estimate tells where in the stream it was asked for.
+func (s *spy) estimate(context.Context, *scorer) (*online.Estimate, error) {
+	return &online.Estimate{Error: float64(len(s.ids))}, nil
+}
+
 func (s *spy) flagged(context.Context) (ids []string, _ error) {
 	for _, label := range s.labels {
 		if s.flag != nil && s.flag(label) {
@@ -138,7 +143,12 @@ func TestFiguresByHand(t *testing.T) {
 	r := play(t, set, Scenario{LabelRate: new(1.0), NoShuffle: true}, &spy{answer: func(id string) (string, float32) {
 		a := answers[id[0]-'0']
 		return a.label, a.confidence
-	}}, Options{Predictions: predictions})
+	}}, Options{Predictions: predictions, Estimates: true})
+	for i, span := range r.Curve[1:] {
+		if span.Estimate.Error != float64(r.Curve[i].Points) || r.Estimate.Error != 8 {
+			t.Errorf("the span from %d has the estimate of %v, and the end that of %v", r.Curve[i].Points, span.Estimate.Error, r.Estimate.Error)
+		}
+	}
 	for name, figure := range map[string]struct {
 		got  Share
 		want float64
