@@ -127,3 +127,51 @@ func TestColumnsAreMatchedByName(t *testing.T) {
 		t.Errorf("got %+v", answers)
 	}
 }
+
+// Whatever mix of values comes, in whatever order, a point is answered or refused.
+func TestAnyMixOfFieldsIsSafe(t *testing.T) {
+	texts := []string{"...", "a", "?", "7", "the parcel is late and nobody has told me", "卡丢了", "\xff\xfe", "1e99"}
+	for seed := range uint64(12) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		r := recordRunner(t, online.Config{MaxNodes: 32, LearnNote: seed%3 == 0})
+		width, learned := []int{1, 3, 70}[seed%3], 0
+		for i := range 330 {
+			p := online.Point{ID: fmt.Sprint(i), Note: []string{"", texts[rng.IntN(len(texts))]}[rng.IntN(2)], Label: []string{"", "a", "b"}[rng.IntN(3)]}
+			for j := range width * rng.IntN(2) * int(seed&4) / 4 {
+				p.X.Floats = append(p.X.Floats, float32(rng.NormFloat64())*float32(j))
+			}
+			for _, j := range rng.Perm(2 + i/60)[:rng.IntN(3)] {
+				name := fmt.Sprint("f", j)
+				values := []online.Field{field.Number(name, 3e38), field.Number(name, -float32(i)), field.Flag(name, true), field.Missing(name), field.String(name, texts[rng.IntN(len(texts))])}
+				p.Fields = append(p.Fields, values[rng.IntN(len(values))])
+			}
+			answers, err := r.Learn(nil, []online.Point{p})
+			if a := answers[0]; err != nil || !(a.Confidence >= 0 && a.Confidence <= 1) {
+				t.Fatalf("seed %d: %+v got %+v and %v", seed, p, a, err)
+			} else if a.Err == nil {
+				learned++
+			}
+			if _, err := r.Learner.ExplainPoint(p); i%10 == 0 && answers[0].Err == nil && err != nil {
+				t.Fatalf("seed %d: %+v was learned, but: %v", seed, p, err)
+			}
+		}
+		var saved bytes.Buffer
+		_, _ = r.Learner.Checkpoint().WriteTo(&saved)
+		if restored, err := online.Restore(&saved); err != nil || restored.Points() != learned {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
+func TestATextWithNoKnownWordGetsNoClass(t *testing.T) {
+	r := recordRunner(t, online.Config{})
+	var points []online.Point
+	for i := range 60 {
+		points = append(points, online.Point{ID: fmt.Sprint(i), Note: fmt.Sprint([]string{"late parcel ", "wrong charge "}[i%2], i), Label: fmt.Sprint(i % 2)})
+	}
+	learnRecords(t, r, points)
+	r.Learner.Settle()
+	if a := r.Learner.PredictPoints(nil, []online.Point{{Note: "Где моя карта"}})[0]; a.Label != "" {
+		t.Errorf("got %+v", a)
+	}
+}

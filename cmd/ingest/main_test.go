@@ -326,3 +326,14 @@ func TestFilesAreMatchedToTheModelByName(t *testing.T) {
 		t.Errorf("the features are %+v", f)
 	}
 }
+
+func TestAModelWithoutNamesGoesByOrder(t *testing.T) {
+	r := newRig(t)
+	r.ingest(r.file(strings.Repeat("[1, 2]\n", 10)))
+	r.ingest(r.file("a,b,job\n1,2,cook\n"))
+	r.ingest(r.file("c,d\n3,4\n"))
+	r.fails("another order", r.file("a,b\n5,6\n"), r.file("b,a\n7,8\n"))
+	if s := r.status(); s.Points != 13 || s.Features != nil {
+		t.Errorf("the model has %d points, and the features %+v", s.Points, s.Features)
+	}
+}

@@ -111,7 +111,7 @@ func (c *explainCommand) Run(ctx context.Context, root *commands, std cli.IO) er
 		return err
 	}
 	if len(why.Causes) > 0 {
-		t := cli.NewTable(std.Out, false, "field", "value or word", "weight")
+		t := cli.NewTable(std.Out, false, "field", "value", "weight")
 		for _, cause := range why.Causes {
 			t.Row(cause.Field, cause.Value, fmt.Sprintf("%.2f", cause.Weight))
 		}

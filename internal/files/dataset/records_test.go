@@ -77,7 +77,7 @@ func TestTextAndOtherKindsOfFile(t *testing.T) {
 		{name: "only categories", file: "cap;smell;class\nflat;none;e\nbell;foul;p\n", rows: "e{cap=flat smell=none}"},
 		{name: "a note beside numbers", file: "text,n\nhello,1\n", rows: "{n=1}hello", says: "--learn-note"},
 		{name: "a vector and fields", file: "x,shop,n\n[1 2],north,3\n", rows: "{[1 2] n=3 shop=north}"},
-		{name: "only the vector", file: "x,shop\n[1 2],north\n", opt: Options{VectorsOnly: true}, rows: "{[1 2]}", says: `only vectors are taken: "shop"`},
+		{name: "only the vector", file: "x,shop\n[1 2],north\n", opt: Options{VectorsOnly: true}, rows: "{[1 2]}", says: `only vectors are taken here: "shop"`},
 		{name: "a nested event", file: `{"user":{"age":3,"tags":["a","b"]},"_rev":"x"}`, rows: "{user.age=3 user.tags=a b}", says: `"_rev"`},
 		{name: "codes", file: "zip,n\n02139,1\n", opt: Options{Categories: []string{"ZIP"}}, rows: "{n=1 zip=02139}"},
 		{name: "the model's spelling", file: "Unit Price,JOB\n1,cook\n", opt: Options{Known: []string{"unit_price", "job"}}, rows: "{job=cook unit_price=1}"},

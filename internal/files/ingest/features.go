@@ -19,6 +19,7 @@ type target struct {
 	strays  int      // the few points that gave it a width, which more rows would displace
 	columns int      // how many of the names are those of the values of x
 	names   []string // of its features; nil if it has none
+	order   []string // the columns of the last file, if it has none
 	classes []string
 }
 
@@ -55,6 +56,9 @@ func (in *Ingester) match(info dataset.Info) error {
 		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was sent%s",
 			info.Name, dataset.Count(info.Width, "value"), t.width, strings.Join(append([]string{""}, info.Notes...), "\n  "))
 	}
+	if in.Files.VectorsOnly && t.started {
+		return in.matchByOrder(info)
+	}
 	if !byName && t.columns > 0 && info.Width == t.columns {
 		own = slices.Concat(t.names[:info.Width], info.Fields)
 	}
@@ -67,19 +71,14 @@ func (in *Ingester) match(info dataset.Info) error {
 	}
 	lacking, novel := only(t.names, own), only(own, t.names)
 	switch {
-	case !in.NewColumns && (len(lacking) > 0 && len(novel) > 0 || byName && len(only(t.names[:t.columns], own))+len(only(info.Columns, t.names)) > 0):
+	case !in.NewColumns && (len(lacking) > 0 && (len(novel) > 0 || info.Width+len(own) == 0) || byName && len(only(t.names[:t.columns], own))+len(only(info.Columns, t.names)) > 0):
 		return fmt.Errorf("%s: its columns are not the model's, so none was sent; this model takes %s\n  missing: %s\n  not seen before: %s\nrename or skip them, or pass --new-columns to send it as it is",
 			info.Name, dataset.Count(len(t.names), "feature"), cmp.Or(dataset.List(lacking), "none"), cmp.Or(dataset.List(novel), "none"))
-	case t.started && t.names == nil && info.Columns != nil:
-		fmt.Fprintf(in.Err, "%s: the model has no names for its values, so the columns are taken in order\n", info.Name)
 	case t.started && len(novel) > 0:
 		fmt.Fprintf(in.Err, "%s: new to the model: %s\n", info.Name, dataset.List(novel))
 	}
 	if len(lacking) > 0 {
 		fmt.Fprintf(in.Err, "%s: missing, though the model has them: %s\n", info.Name, dataset.List(lacking))
-	}
-	if t.started && in.Files.VectorsOnly && slices.ContainsFunc(info.Notes, func(note string) bool { return strings.Contains(note, "only vectors") }) {
-		fmt.Fprintf(in.Err, "%s: the model has only vectors; --new-columns adds the other columns to it\n", info.Name)
 	}
 	if t.names == nil {
 		t.columns = len(info.Columns)
@@ -89,6 +88,28 @@ func (in *Ingester) match(info dataset.Info) error {
 		t.names = []string{field.Note}
 	}
 	return nil
+}
+
+// matchByOrder is match for a model without names.
+func (in *Ingester) matchByOrder(info dataset.Info) error {
+	t := &in.target
+	if info.Columns == nil {
+		return nil
+	}
+	if !slices.Equal(info.Columns, t.order) && slices.Equal(slices.Sorted(slices.Values(info.Columns)), slices.Sorted(slices.Values(t.order))) {
+		return fmt.Errorf("%s has the columns of the file before it in another order, and this model knows features only by their order", info.Name)
+	}
+	t.order = info.Columns
+	fmt.Fprintf(in.Err, "%s: the model has no names for its values, so the columns are taken in order; --new-columns gives it theirs\n", info.Name)
+	return nil
+}
+
+// columns returns the names to send with a file's points.
+func (in *Ingester) columns(info dataset.Info) []string {
+	if in.target.names == nil {
+		return nil
+	}
+	return info.Columns
 }
 
 // compareClasses points out a class that is spelled otherwise in the model, or in an earlier file.

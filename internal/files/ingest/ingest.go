@@ -128,7 +128,7 @@ func (in *Ingester) sendFile(ctx context.Context, path string, first, several bo
 		}
 	}
 	out := in.newSender(r)
-	out.columns = info.Columns
+	out.columns = in.columns(info)
 	var d digester
 	err = in.readRows(ctx, src, out, func(row *dataset.Row) error {
 		switch d.add(row); {

@@ -164,6 +164,13 @@ func (e *Encoder) Agrees(other *Encoder) bool {
 // HasVocabulary reports whether e reads fields outside the dense part.
 func (e *Encoder) HasVocabulary() bool { return len(e.fields) > 0 }
 
+// IsBlank reports whether a vector is that of a text in which nothing is known.
+func (e *Encoder) IsBlank(x []float32) bool { return e.hasText() && vec.MaxAbs(x) == 0 }
+
+func (e *Encoder) hasText() bool {
+	return slices.ContainsFunc(e.fields, func(f encoding) bool { return f.text != nil })
+}
+
 // Pack returns the vector of a row as a packed.Row, or nil if the row is that already.
 func (e *Encoder) Pack(row packed.Row) packed.Row {
 	if e.IsPlain() && e.layout.plain(row) {
@@ -178,7 +185,7 @@ func (e *Encoder) Pack(row packed.Row) packed.Row {
 
 // Metric resolves Auto where the vectors have text, or blocks whose weights the other metrics would undo.
 func (e *Encoder) Metric(asked space.Metric) space.Metric {
-	if asked == space.Auto && (len(e.blocks) > 1 || slices.ContainsFunc(e.fields, func(f encoding) bool { return f.text != nil })) {
+	if asked == space.Auto && (len(e.blocks) > 1 || e.hasText()) {
 		return space.Unit
 	}
 	return asked

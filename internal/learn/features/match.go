@@ -286,6 +286,8 @@ func (m *Match) finish() error {
 		return fmt.Errorf("x is missing; this model takes %d values without names", s.Width)
 	case m.known == 0 && s.Points > 0 && m.added != nil:
 		return fmt.Errorf("this model has none of the fields %s; it has %s", list(m.added), list(slices.Concat(s.Columns, s.Fields)))
+	case m.X.Len() == len(m.gaps) && len(m.entries) == 0 && s.Points > 0:
+		return fmt.Errorf("the point has no values; this model has %s", list(slices.Concat(s.Columns, s.Fields)))
 	case m.X.Len() == len(m.gaps) && len(m.entries) == 0:
 		return errors.New("the point has no values")
 	}

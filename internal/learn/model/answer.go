@@ -79,6 +79,9 @@ func (m *Model) Answer(out Batch, src packed.Source, at func(point int) Moment) 
 				if outlier == Inlier && s.answers[i].Class[0] < 0 {
 					outlier = Unreached
 				}
+				if !m.Features.IsPlain() && m.Features.IsBlank(s.raw.Row(first-from+i)) {
+					outlier = Far
+				}
 				s.answers[i].Complete(some)
 				part.Results[i] = Result{s.answers[i], s.asks[i].View, outlier}
 			}
