@@ -31,7 +31,7 @@ var le = binary.LittleEndian
 
 // salvage takes the damaged records out of the streams' files. The server would cut
 // a file off at the first of them, and so destroy every sound record behind it.
-// A file that is changed is first copied to the folder "damaged".
+// What is taken out goes to the folder "damaged".
 func salvage(dir string, log *slog.Logger) error {
 	blocks, err := fs.Glob(os.DirFS(dir), "jetstream/*/streams/*/msgs/*.blk")
 	if err != nil {
@@ -56,14 +56,14 @@ func salvage(dir string, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		sound := soundRecords(buffer.Bytes(), sum)
+		sound, damaged := sift(buffer.Bytes(), sum)
 		if sound == nil {
 			continue
 		}
-		kept := filepath.Join(dir, "damaged", name+".blk")
-		log.Error("a file of the data folder is damaged; keeping its sound records", "file", path, "copy", kept)
+		kept := filepath.Join(dir, "damaged", name+".bin")
+		log.Error("a file of the data folder is damaged; keeping its sound records", "file", path, "removed", kept)
 		// Without its index, the server reads the blocks afresh.
-		if err := errors.Join(os.MkdirAll(filepath.Dir(kept), 0o700), replace(kept, buffer.Bytes()), os.RemoveAll(filepath.Join(msgs, "index.db"))); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(kept), 0o700), replace(kept, damaged), os.RemoveAll(filepath.Join(msgs, "index.db"))); err != nil {
 			return err
 		}
 		if err := replace(path, sound); err != nil {
@@ -86,9 +86,9 @@ func replace(path string, data []byte) error {
 	return os.Rename(file.Name(), path)
 }
 
-// soundRecords returns a block without its damaged records, or nil if it has none.
+// sift parts a block's sound records from its damaged ones, or returns nil if none is damaged.
 // A last record that a crash cut short is not damage: it was never acknowledged.
-func soundRecords(block []byte, sum hash.Hash) (sound []byte) {
+func sift(block []byte, sum hash.Hash) (sound, damaged []byte) {
 	var last []byte  // the last sound record that is not a tombstone
 	from, at := 0, 0 // the run of sound records so far
 	for at < len(block) {
@@ -110,7 +110,7 @@ func soundRecords(block []byte, sum hash.Hash) (sound []byte) {
 		if sound == nil {
 			sound = make([]byte, 0, len(block))
 		}
-		sound = append(sound, block[from:at]...)
+		sound, damaged = append(sound, block[from:at]...), append(damaged, block[at:next]...)
 		if next == len(block) { // Its number must stay taken, or the loss would not show.
 			seq, time := le.Uint64(rest[4:]), rest[12:20]
 			if last != nil {
@@ -121,9 +121,9 @@ func soundRecords(block []byte, sum hash.Hash) (sound []byte) {
 		from, at = next, next
 	}
 	if sound == nil {
-		return nil
+		return nil, nil
 	}
-	return append(sound, block[from:at]...)
+	return append(sound, block[from:at]...), damaged
 }
 
 // recordSize returns the length of the record that data may start with, or 0.

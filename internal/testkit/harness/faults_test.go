@@ -315,7 +315,7 @@ func TestClusterUnderFaults(t *testing.T) {
 // files are damaged; and their disk fills.
 func TestOneMachineUnderFaults(t *testing.T) {
 	t.Parallel()
-	m, address, rng := newMachine(t, 128), freeAddress(), rand.New(rand.NewPCG(*seed, 0))
+	m, address, rng := newMachine(t, 256), freeAddress(), rand.New(rand.NewPCG(*seed, 0))
 	args := append([]string{"--listen", address, "--data", m.dir}, busyModel...)
 	learner := spawnLearner(t, "learner", nil, append(args, "--checkpoint-every=1s")...)
 	nc := connect(t, address)
