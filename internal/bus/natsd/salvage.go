@@ -137,7 +137,7 @@ func recordSize(data []byte) int {
 	return 0
 }
 
-// intact reports whether a record has its checksum, which does not cover its length.
+// intact reports whether a record has its checksum, which covers none of its lengths.
 func intact(record []byte, sum hash.Hash) bool {
 	if len(record) < recordHead+recordSum || le.Uint64(record[4:])&^(erased|tombstone)>>sequenceBits != 0 {
 		return false
@@ -147,8 +147,14 @@ func intact(record []byte, sum hash.Hash) bool {
 	if le.Uint32(record)&hasHeaders != 0 {
 		body += 4
 	}
-	if body > end || body > subjectEnd && int(le.Uint32(record[subjectEnd:])) > end-body {
+	if body > end {
 		return false
+	}
+	if body > subjectEnd {
+		n := int(le.Uint32(record[subjectEnd:]))
+		if n > end-body || !bytes.HasSuffix(record[body:body+n], []byte("\r\n\r\n")) {
+			return false
+		}
 	}
 	sum.Reset()
 	sum.Write(record[4:20])

@@ -55,6 +55,7 @@ func TestAFlippedBitCostsOneMessageAtMost(t *testing.T) {
 		damaged, at := slices.Clone(block), rng.IntN(len(block))
 		damaged[at] ^= 1 << rng.IntN(8)
 		check(os.WriteFile(path, damaged, 0o600))
+		check(os.Remove(filepath.Join(filepath.Dir(path), "index.db"))) // as after a kill
 		_, stream, stop := open(dir)
 		sound := 0
 		for seq := uint64(1); seq <= messages; seq++ {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -146,6 +147,8 @@ func (b *batch) decode(msg store.Message) {
 		for i := range controls {
 			add(entry{topic: topic, control: &controls[i]})
 		}
+	default:
+		err = fmt.Errorf("the stored message has the subject %.100q, so it is damaged", msg.Subject)
 	}
 	if err != nil {
 		add(entry{topic: stream.TopicPoints, point: stream.Point{Err: err}})
