@@ -3,6 +3,7 @@ package service
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wickml/wick/internal/bus/store"
@@ -75,6 +76,7 @@ func TestLearningWaitsForACheckpointRatherThanLoseCommits(t *testing.T) {
 	if learned, out := must(r.Status(r.ctx)).Points, r.store().Output.LastState(); learned == points || out.FirstSeq != 1 || r.classOf(1, 1) != "cat" {
 		t.Errorf("%d points are learned, and the output starts at record %d", learned, out.FirstSeq)
 	}
+	r.eventually("it is not ready", func() bool { return strings.Contains(fmt.Sprint(s.Problem()), "cannot write a checkpoint") })
 
 	bucket.MaxBytes = -1
 	must(r.js.UpdateStream(r.ctx, bucket))

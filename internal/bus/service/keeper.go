@@ -50,7 +50,8 @@ func (k *keeper) run(ctx context.Context) {
 // save returns the new list of checkpoints once the log names it, or nil.
 func (k *keeper) save(ctx context.Context, c *checkpoint) []store.Checkpoint {
 	var err error
-	if c.entry.Object, err = k.store.Objects.Put(ctx, c.entry.Name, c); err != nil {
+	c.entry.Object, err = k.store.Objects.Put(ctx, c.entry.Name, c)
+	if k.store.Health.Note("write a checkpoint", err); err != nil {
 		if ctx.Err() == nil {
 			k.log.Error("cannot write a checkpoint", "error", err)
 			k.metrics.checkpoints.WithLabelValues("failed").Inc()

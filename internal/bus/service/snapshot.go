@@ -83,6 +83,8 @@ func (b builder) run(ctx context.Context) (out built) {
 
 // loadSnapshot reads a snapshot, waiting out any outage.
 func (e *env) loadSnapshot(ctx context.Context, obj store.Object) (*summary.Snapshot, error) {
+	const activity = "read a snapshot"
+	defer e.store.Health.Note(activity, nil)
 	for {
 		snapshot := new(summary.Snapshot)
 		switch err := getBinary(ctx, e.store, obj, snapshot); {
@@ -92,6 +94,8 @@ func (e *env) loadSnapshot(ctx context.Context, obj store.Object) (*summary.Snap
 			return nil, err
 		case err == nil, errors.Is(err, store.ErrLater):
 			return snapshot, err
+		default:
+			e.store.Health.Note(activity, err)
 		}
 		if err := sleep.For(ctx, 100*time.Millisecond); err != nil {
 			return nil, err

@@ -98,7 +98,8 @@ func (s *Store) create(ctx context.Context, opt Options) error {
 	if err != nil {
 		return err
 	}
-	// The input log comes last: its existence tells publishers that the model is there.
+	objectStream := "OBJ_" + objectBucket(s.Model)
+	// The input log comes last: its existence tells everyone that the rest is ready.
 	parts := []struct {
 		name string
 		make func(layout) error
@@ -107,7 +108,7 @@ func (s *Store) create(ctx context.Context, opt Options) error {
 			_, err := s.js.CreateStream(ctx, outputConfig(s.Model, l))
 			return err
 		}},
-		{"OBJ_" + objectBucket(s.Model), func(l layout) error {
+		{objectStream, func(l layout) error {
 			_, err := s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: objectBucket(s.Model), Replicas: l.replicas, MaxBytes: l.objects})
 			return err
 		}},
@@ -143,18 +144,14 @@ func (s *Store) create(ctx context.Context, opt Options) error {
 		if missing && err == nil {
 			err = part.make(l)
 		}
+		if part.name == objectStream && err == nil {
+			err = s.update(ctx, objectStream, noDirectReads)
+		}
 		if err != nil {
 			return fmt.Errorf("stream %s: %w", part.name, err)
 		}
 	}
-	// A direct read may reach a lagging server, which would call a new object missing.
-	return cmp.Or(
-		s.update(ctx, "OBJ_"+objectBucket(s.Model), func(info *jetstream.StreamInfo) (bool, error) {
-			was := info.Config.AllowDirect
-			info.Config.AllowDirect = false
-			return was, nil
-		}),
-		s.update(ctx, s.Model.OutputStream(), resize(opt.OutputBytes)), s.update(ctx, s.Model.InputStream(), resize(opt.InputBytes)))
+	return cmp.Or(s.update(ctx, s.Model.OutputStream(), resize(opt.OutputBytes)), s.update(ctx, s.Model.InputStream(), resize(opt.InputBytes)))
 }
 
 // Open opens the storage of an existing model in a JetStream domain, which may be "".

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -367,5 +368,21 @@ func TestJobOfADeadWorkerIsRunAgain(t *testing.T) {
 	got, err := s.Delegate(ctx, Job{Sample: Object{Name: Name{Kind: KindSample}}, Version: 7})
 	if err != nil || got.Name.Serial != 7 || got.Name.Try != 2 {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestAModelThatIsOpenedAsItIsMadeCanReadObjects(t *testing.T) {
+	t.Parallel()
+	nc := natsdtest.Connect(t, natsdtest.Start(t))
+	js := must(jetstream.New(nc))
+	calls := must(nc.SubscribeSync("$JS.API.STREAM.*.*"))
+	must(Create(t.Context(), nc, model, Options{}))
+	var order []string
+	for msg, err := calls.NextMsg(time.Second); err == nil; msg, err = calls.NextMsg(10 * time.Millisecond) {
+		order = append(order, strings.TrimPrefix(msg.Subject, "$JS.API.STREAM."))
+	}
+	changed, opened := slices.Index(order, "UPDATE.OBJ_WICK_m"), slices.Index(order, "CREATE.WICK_m_IN")
+	if changed < 0 || opened < changed || must(js.Stream(t.Context(), "OBJ_WICK_m")).CachedInfo().Config.AllowDirect {
+		t.Errorf("direct reads were not turned off before the input was made: %v", order)
 	}
 }

@@ -43,16 +43,23 @@ func outputConfig(m stream.Model, l layout) jetstream.StreamConfig {
 // update stores a stream's configuration if change says that it has changed it.
 func (s *Store) update(ctx context.Context, name string, change func(*jetstream.StreamInfo) (bool, error)) error {
 	existing, err := s.js.Stream(ctx, name)
-	if err == nil {
-		var changed bool
-		if changed, err = change(existing.CachedInfo()); changed {
-			_, err = s.js.UpdateStream(ctx, existing.CachedInfo().Config)
-		}
-	}
 	if err != nil {
-		return fmt.Errorf("stream %s: %w", name, err)
+		return err
 	}
-	return nil
+	changed, err := change(existing.CachedInfo())
+	if changed {
+		_, err = s.js.UpdateStream(ctx, existing.CachedInfo().Config)
+	}
+	return err
+}
+
+// noDirectReads is a change for the objects' stream. A direct read may reach a lagging
+// server, which would call a new object missing. A handle that was opened before the
+// change goes on trying them, so it must come before the model can be opened.
+func noDirectReads(info *jetstream.StreamInfo) (bool, error) {
+	was := info.Config.AllowDirect
+	info.Config.AllowDirect = false
+	return was, nil
 }
 
 // resize is the change that gives a log a size, unless that is 0.
@@ -63,7 +70,7 @@ func resize(size int64) func(*jetstream.StreamInfo) (bool, error) {
 		}
 		// The server meets a lower cap by dropping the oldest messages, read or not.
 		if size < int64(info.State.Bytes) {
-			return false, fmt.Errorf("%w: it holds %d bytes, more than the %d asked for", ErrUnusable, info.State.Bytes, size)
+			return false, fmt.Errorf("%w: %s holds %d bytes, more than the %d asked for", ErrUnusable, info.Config.Name, info.State.Bytes, size)
 		}
 		info.Config.MaxBytes = size
 		return true, nil
