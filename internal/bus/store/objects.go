@@ -136,9 +136,14 @@ func (w *partWriter) flush() error {
 	// Each chunk costs a sync, so they are large.
 	chunk := min(w.objects.js.Conn().MaxPayload(), 512<<10, int64(w.part.Len()))
 	meta := jetstream.ObjectMeta{Name: w.stored.Name.part(w.stored.Size / partSize), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(chunk)}}
+	from, began := w.stored.Size, time.Now()
 	w.stored.Size += int64(w.part.Len())
-	_, err := w.objects.bucket.Put(ctx, meta, &w.part)
-	return err
+	if _, err := w.objects.bucket.Put(ctx, meta, &w.part); err != nil || time.Since(began) < jetstream.DefaultPubRetryWait {
+		return err
+	}
+	// While a stream has no leader, the library sends chunks again after that wait, and
+	// they may land out of order. So a part that took as long is read back.
+	return (&partReader{ctx: w.ctx, objects: w.objects, object: w.stored, fetched: from}).fetch()
 }
 
 // Get passes an object's bytes to read, each part only once its digest has been
