@@ -31,15 +31,12 @@ type account struct {
 	stranded bool              // the label that counts came when the point's values had gone
 }
 
-// filing is what a file last said of a point. It outlasts the label, so that the same
+// filing is what a file last said of a point, in one source's name. It outlasts the label, so that the same
 // row, sent again, cannot undo a correction or a retraction. Both parts are hashes.
 type filing struct{ file, label uint32 }
 
-const (
-	// mostVotes lets all the labels of a point fit in one message.
-	mostVotes   = 128
-	mostFilings = 8
-)
+// mostVotes lets all the labels of a point fit in one message.
+const mostVotes = 64
 
 // counting returns the place of the vote that counts, which is the newest; or -1.
 func (a *account) counting() int {
@@ -88,7 +85,7 @@ func (a *account) voteOf(source name) int {
 }
 
 func newFiling(in *Label) filing {
-	return filing{uint32(xxhash.Sum64String(in.Via.File)), uint32(xxhash.Sum64String(in.Source + "\x00" + in.Class))}
+	return filing{uint32(xxhash.Sum64String(in.Source + "\x00" + in.Via.File)), uint32(xxhash.Sum64String(in.Source + "\x00" + in.Class))}
 }
 
 // hasFiled reports whether f's file has said just that before or, if it has said
@@ -105,7 +102,7 @@ func (a *account) hasFiled(f filing) (same, other bool) {
 
 func (a *account) file(f filing) {
 	a.filed = append(slices.DeleteFunc(a.filed, func(old filing) bool { return old.file == f.file }), f)
-	a.filed = slices.Delete(a.filed, 0, max(0, len(a.filed)-mostFilings))
+	a.filed = slices.Delete(a.filed, 0, max(0, len(a.filed)-2*mostVotes))
 }
 
 func (a *account) code(c *codec.Coder) {

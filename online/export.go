@@ -25,8 +25,19 @@ const (
 // Giving them to [Learner.Label] in that order, with their times and confirmations, restores the ledger.
 func (l *Learner) Export(after string, values bool) iter.Seq[[]Diagnosis] {
 	return func(yield func([]Diagnosis) bool) {
+		named := false
 		l.ledger.inOrder.Ascend(&account{id: after}, func(a *account) bool {
-			return a.id == after || len(a.votes) == 0 || yield(l.entries(a, values))
+			if a.id == after || len(a.votes) == 0 {
+				return true
+			}
+			entries := l.entries(a, values)
+			if !named && entries[0].X != nil {
+				for _, f := range l.schema.Columns {
+					entries[0].Columns = append(entries[0].Columns, f.Name)
+				}
+				named = true
+			}
+			return yield(entries)
 		})
 	}
 }
@@ -51,12 +62,11 @@ func (l *Learner) entries(a *account, values bool) []Diagnosis {
 		default:
 			d.State = StateResting
 		}
-		vote := v.describe()
-		d.Source, d.GivenAt, d.Confirmed, d.Sources = vote.Source, vote.Time, vote.Confirmed, nil
-		if p != nil && i == counting {
+		d.Source, d.GivenAt, d.Confirmed, d.Sources = v.source.Value(), v.date(), v.confirmed, nil
+		if p != nil {
 			d.Note = p.note
 		}
-		if p != nil && i == counting && values {
+		if p != nil && values { // on each row, so that any one of them can stand alone
 			x, fields := l.schema.Unpack(p.row)
 			d.X, d.Fields = x, field.ToMap(fields)
 		}
@@ -65,19 +75,16 @@ func (l *Learner) entries(a *account, values bool) []Diagnosis {
 	return entries
 }
 
-func (v *vote) describe() Vote {
-	d := Vote{Source: v.source.Value(), Label: v.class.Value(), Confirmed: v.confirmed}
-	if v.time != 0 {
-		d.Time = time.Unix(0, v.time).UTC().Format(time.RFC3339Nano)
-	}
-	return d
-}
+func (v *vote) date() string { return time.Unix(0, v.time).UTC().Format(time.RFC3339Nano) }
 
 // describe returns the votes that have not lapsed. There may be no account.
 func (a *account) describe() (votes []Vote) {
 	for i := range a.counting() + 1 {
 		if v := &a.votes[i]; !v.lapsed {
-			votes = append(votes, v.describe())
+			votes = append(votes, Vote{Source: v.source.Value(), Label: v.class.Value(), Confirmed: v.confirmed})
+			if v.time != 0 {
+				votes[len(votes)-1].Time = v.date()
+			}
 		}
 	}
 	return votes

@@ -1,7 +1,6 @@
 package online
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/wickml/wick/internal/codec"
@@ -92,47 +91,6 @@ func (s *labelStore) confirm(k *label, confirmed bool) {
 	}
 	k.Confirmed = confirmed
 	s.changes++
-}
-
-// retire forgets the labels beyond a cap, and returns them. Those that add least go first: outdated
-// ones, and then those with the most newer labels on their node of the graph. The labels of a small
-// class go only after all of those, and confirmed ones last.
-func (s *labelStore) retire(most int, classes *classTable) (retired []*label) {
-	if len(s.byID) <= most {
-		return nil
-	}
-	type ranked struct {
-		*label
-		surplus int
-	}
-	order, newer := make([]ranked, 0, len(s.byID)), make(map[int32]int)
-	for _, k := range slices.Backward(s.all) {
-		switch node := k.Link.Nodes[0]; {
-		case k.dead:
-		case k.Weight < 1:
-			order = append(order, ranked{k, len(s.all)})
-		default:
-			order = append(order, ranked{k, newer[node]})
-			newer[node]++
-		}
-	}
-	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(b.surplus-a.surplus, a.Serial-b.Serial) })
-	small := most / (2 * len(classes.live()))
-	for _, may := range []func(*label) bool{
-		func(k *label) bool { return !k.Confirmed && classes.all[k.Class].labels > small },
-		func(k *label) bool { return classes.all[k.Class].labels > 1 && !k.Confirmed },
-		func(k *label) bool { return classes.all[k.Class].labels > 1 },
-		func(*label) bool { return true },
-	} {
-		for i := 0; i < len(order) && len(s.byID) > most; i++ {
-			if k := order[i].label; !k.dead && may(k) {
-				s.forget(k, classes)
-				retired = append(retired, k)
-			}
-		}
-	}
-	s.retired += len(retired)
-	return retired
 }
 
 // numberAmong returns a number below the given one for a point whose own is forgotten.

@@ -93,8 +93,8 @@ func (g *ledger) check(in *Label, mostAccounts int) (Outcome, error) {
 		return "", fmt.Errorf("the point has labels from %d sources, which is the limit", mostVotes)
 	}
 	stands := a.class() == in.Class
-	// A label that never reached its point has nothing to undo.
-	if !in.Via.once() || own >= 0 && a.votes[own].lapsed || stands && a.stranded {
+	// A label with a time of its own cannot undo a later one, and one that never reached its point has nothing to undo.
+	if !in.Via.once() || !in.Time.IsZero() || own >= 0 && a.votes[own].lapsed || stands && a.stranded {
 		return "", nil
 	}
 	switch same, other := a.hasFiled(newFiling(in)); {
@@ -124,7 +124,7 @@ func (a *account) checkCondition(seen *string) error {
 // own goes by that, one that is the oldest goes first, and any other last.
 func (g *ledger) enter(in *Label, oldest bool) *account {
 	a := g.open(in.ID)
-	if in.Via != nil && in.Via.File != "" {
+	if in.Via != nil && in.Via.File != "" && in.Time.IsZero() {
 		a.file(newFiling(in))
 	}
 	v := vote{source: unique.Make(in.Source), class: unique.Make(in.Class), time: in.Via.time(), confirmed: in.Confirmed}

@@ -30,12 +30,13 @@ type Diagnosis struct {
 	Sources   []Vote     `json:"sources,omitempty"`   // likewise: each source's label of the point, oldest first
 
 	State     string `json:"state,omitempty"`    // teaching, resting, covered, waiting or expired
-	GivenAt   string `json:"given_at,omitempty"` // as RFC 3339 has it
+	GivenAt   string `json:"given_at,omitempty"` // as RFC 3339 has it; the start of 1970 if it is not known
 	Confirmed bool   `json:"confirmed"`
 
 	// An export may have the point's values, as the model keeps them.
-	X      []float32      `json:"x,omitempty"`
-	Fields map[string]any `json:"fields,omitempty"`
+	X       []float32      `json:"x,omitempty"`
+	Columns []string       `json:"columns,omitempty"` // the names of X, if it has any, here and in the labels that follow
+	Fields  map[string]any `json:"fields,omitempty"`
 }
 
 // Vote is the label that one source gave a point.

@@ -7,7 +7,7 @@ type Op string
 const (
 	OpWithdraw Op = "withdraw" // Source: retract every label from it
 	OpConfirm  Op = "confirm"  // ID: its label is right, so stop doubting it; it takes Undo and If
-	OpSkip     Op = "skip"     // ID, or those of IDs that were offered: keep it out of queries; it takes Undo
+	OpSkip     Op = "skip"     // ID: keep it out of queries; it takes Undo
 	OpOffer    Op = "offer"    // IDs: keep them labellable for a week; queries sends this, and it has no outcome
 	OpRename   Op = "rename"   // From, To: rename a class, or merge it into another
 	OpErase    Op = "erase"    // ID: forget the point, its note and its label
@@ -78,10 +78,8 @@ func (r *reader) control(object token, c *Control) {
 	switch c.Op {
 	case OpWithdraw:
 		need(c.Source != "", "a source")
-	case OpConfirm, OpErase:
+	case OpConfirm, OpSkip, OpErase:
 		need(c.ID != "", "an id")
-	case OpSkip:
-		need(c.ID != "" || c.IDs != nil, "an id")
 	case OpOffer:
 		need(c.IDs != nil, "ids")
 	case OpRename:

@@ -38,7 +38,7 @@ type Rejection struct {
 type ControlOutcome struct {
 	Seq   uint64 `json:"seq"` // the input message
 	Op    Op     `json:"op"`
-	Count int    `json:"count"`           // the labels that withdraw retracted, or the points that skip did
+	Count int    `json:"count"`           // for withdraw, the labels retracted
 	Error string `json:"error,omitempty"` // why nothing was done
 }
 

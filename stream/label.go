@@ -11,6 +11,8 @@ type Label struct {
 	Label  string // empty retracts the source's label or, with no source, all of the point's; it is null on the wire
 	Source string // who or what gave the label
 
+	// Blank, in place of a Label, says that a person left the point without one. If queries had offered it, it is skipped.
+	Blank bool
 	// If, unless nil, is the label that the sender saw, or "" for none. With any other the change is rejected.
 	If *string
 	// GivenAt, unless zero, places the label among the point's others, as when an export is read back.
@@ -51,6 +53,8 @@ func (d *Decoder) label(r *reader, object token, l *Label) {
 			l.Label, retracts = r.text(key, value), value.kind == kindNull
 		case "if_label":
 			l.If = new(r.text(key, value))
+		case "blank":
+			l.Blank = r.is(key, value, kindBool) && value.bits == 1
 		case "confirmed":
 			l.Confirmed = r.is(key, value, kindBool) && value.bits == 1
 		case "given_at":
@@ -67,7 +71,7 @@ func (d *Decoder) label(r *reader, object token, l *Label) {
 		r.refuse(errNoID)
 	}
 	// A misspelt field or a blank cell must not undo a label.
-	if l.Label == "" && !retracts {
+	if l.Blank = l.Blank && l.Label == "" && !retracts; l.Label == "" && !retracts && !l.Blank {
 		r.refuse(errNoLabel)
 	}
 }
@@ -76,7 +80,11 @@ func (d *Decoder) label(r *reader, object token, l *Label) {
 func (w *writer) label(l *Label, columns []string) []string {
 	p := Point{ID: l.ID, Source: l.Source, X: l.X, Fields: l.Fields, Columns: l.Columns, Note: l.Note, Embedder: l.Embedder}
 	columns = w.values(&p, l.X.Len() > 0, columns, 1+present(l.If != nil, l.Confirmed, !l.GivenAt.IsZero()))
-	w.key("label").textOrNull(l.Label)
+	if l.Blank {
+		w.key("blank").library(true)
+	} else {
+		w.key("label").textOrNull(l.Label)
+	}
 	if l.If != nil {
 		w.key("if_label").textOrNull(*l.If)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -197,16 +198,35 @@ func TestDifferentFilesDoNotCollide(t *testing.T) {
 	const n = 4000
 	r.ingest(r.file(lines(0, n)))
 	lastDiffers := lines(0, n-1) + lines(n, n+1)
-	if out, err := r.run(t.Context(), strings.NewReader(lastDiffers)); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	if out, err := r.run(t.Context(), strings.NewReader(lastDiffers)); err == nil || !strings.Contains(err.Error(), "--again") {
+		t.Fatalf("a pipe that begins like an earlier file: %v\n%s", err, out)
 	}
-	r.has(2*n, 0)
-	r.ingest(r.file(lines(0, 1) + lines(5, 20)))
-	r.has(2*n+16, 0)
+	r.ingest(r.file(lines(0, 1) + lines(n+5, n+20)))
+	r.has(n+16, 0)
 	r.ingest(r.file(",a,b\n0,1.5,2\n1,3,4\n"), r.file(",a,b\n0,5.5,6\n1,7,8\n"), r.file(lastDiffers))
-	r.has(2*n+20, 0)
-	r.ingest(r.file(lines(0, 1)+lines(5, 20)), "--again")
-	r.has(2*n+36, 0)
+	r.has(n+21, 0)
+	r.ingest(r.file(lines(0, 1)+lines(n+5, n+20)), "--again")
+	r.has(n+37, 0)
+}
+
+func TestFilesWithFewKindsOfRowAreNotTakenForOne(t *testing.T) {
+	r := newRig(t)
+	for day := range uint64(3) {
+		random, table := rand.New(rand.NewPCG(day, 1)), "a,b\n"
+		for range 300 {
+			table += fmt.Sprintf("%d.5,%d\n", random.IntN(6), random.IntN(6))
+		}
+		r.ingest(r.file(table))
+	}
+	r.has(900, 0)
+}
+
+func TestEachSourceInAFileOfLabelsIsKept(t *testing.T) {
+	r := newRig(t)
+	r.ingest(r.file("id,a,b\np,1,2\n"), "--labels", r.file("id,label,source\np,cat,ana\np,ant,bob\np,dog,bob\n"))
+	if record, err := r.client.Lookup(t.Context(), "p"); err != nil || record.Label != "dog" || len(record.Sources) != 2 || record.Sources[0].Label != "cat" {
+		t.Errorf("p = %+v, %v", record, err)
+	}
 }
 
 func TestLabelsFromTheirOwnFile(t *testing.T) {

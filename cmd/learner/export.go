@@ -29,7 +29,7 @@ func (c *exportCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 	labels := client.Export(ctx)
 	header := []string{"id", "label", "source", "suggested", "score", "flagged", "verdict", "note", "state", "given_at", "confirmed"}
 	if c.Vectors {
-		labels, header = client.ExportVectors(ctx), append(header, "x", "fields")
+		labels, header = client.ExportVectors(ctx), append(header, "x", "fields", "columns")
 	}
 	lines, table := bufio.NewWriter(std.Out), cli.NewTable(std.Out, true, header...)
 	for d, err := range labels {
@@ -39,7 +39,8 @@ func (c *exportCommand) Run(ctx context.Context, root *commands, std cli.IO) err
 		if !c.JSON {
 			table.Row([]string{
 				d.ID, d.Label, d.Source, d.Suggested, share(d.Score), strconv.FormatBool(d.Flagged), d.Verdict, d.Note,
-				d.State, d.GivenAt, strconv.FormatBool(d.Confirmed), jsonCell(d.X, len(d.X)), jsonCell(d.Fields, len(d.Fields)),
+				d.State, d.GivenAt, strconv.FormatBool(d.Confirmed),
+				jsonCell(d.X, len(d.X)), jsonCell(d.Fields, len(d.Fields)), jsonCell(d.Columns, len(d.Columns)),
 			}[:len(header)]...)
 		} else if err := printJSON(lines, d); err != nil {
 			return err

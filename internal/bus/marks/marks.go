@@ -48,6 +48,7 @@ type Refusals struct {
 	Unapplied int `json:"unapplied,omitempty"` // labels that are kept, but cannot teach
 	Unchanged int `json:"unchanged,omitempty"` // labels that their file had given already
 	Overruled int `json:"overruled,omitempty"` // likewise, but corrected, retracted or erased since
+	Skipped   int `json:"skipped,omitempty"`   // offered points that came back blank
 }
 
 // Plus returns r with the given multiple of other's counts added, and other's example if r has none.
@@ -55,7 +56,7 @@ func (r Refusals) Plus(times int, other Refusals) Refusals {
 	return Refusals{
 		r.Duplicates + times*other.Duplicates, r.Rejected + times*other.Rejected, cmp.Or(r.Example, other.Example),
 		r.Conflicts + times*other.Conflicts, r.Unapplied + times*other.Unapplied,
-		r.Unchanged + times*other.Unchanged, r.Overruled + times*other.Overruled,
+		r.Unchanged + times*other.Unchanged, r.Overruled + times*other.Overruled, r.Skipped + times*other.Skipped,
 	}
 }
 

@@ -25,7 +25,9 @@ func (m *model) learnLabels(out *[]result, entries []entry) {
 		e := &entries[i]
 		var a online.Answer
 		similar := m.learner.Similar(e.label.Label)
-		if l := e.label; admit(&e.point, m.Settings.Embedder) {
+		if l := e.label; l.Blank && l.Err == nil {
+			m.blank(l.ID)
+		} else if admit(&e.point, m.Settings.Embedder) {
 			a.Outcome, e.point.Err = m.learner.Label(online.Label{
 				ID: l.ID, Class: l.Label, Source: l.Source, If: l.If, Time: l.GivenAt, Confirmed: l.Confirmed,
 				X: l.X, Fields: l.Fields, Columns: l.Columns, Note: l.Note, Via: e.via,
@@ -70,19 +72,11 @@ func (m *model) outcome(e *entry, a *online.Answer) *extras {
 	return more
 }
 
-// skip passes over the point of a control, and those of its IDs that have been offered. It returns how many.
-func (m *model) skip(c *stream.Control) (count int, err error) {
-	for _, id := range c.IDs {
-		if _, offered := m.learner.Offered(id); offered && m.learner.Skip(id, !c.Undo) == nil {
-			count++
-		}
+// blank skips a point that was offered, and came back without a label.
+func (m *model) blank(id string) {
+	if _, offered := m.learner.Offered(id); offered && m.learner.Skip(id, true) == nil {
+		m.Marks.Open.Skipped++
 	}
-	if c.ID != "" {
-		if err = m.learner.Skip(c.ID, !c.Undo); err == nil {
-			count++
-		}
-	}
-	return count, err
 }
 
 // export keeps a point's labels on one page.

@@ -113,7 +113,7 @@ func (m *model) control(e *entry) *stream.ControlOutcome {
 	case c.Op == stream.OpConfirm:
 		err = m.learner.SetConfirmed(c.ID, !c.Undo, c.If)
 	case c.Op == stream.OpSkip:
-		outcome.Count, err = m.skip(c)
+		err = m.learner.Skip(c.ID, !c.Undo)
 	case c.Op == stream.OpOffer:
 		m.learner.Offer(c.IDs, e.via.Time)
 		return nil

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -26,6 +27,7 @@ const (
 	useLabel
 	useSource
 	useNote
+	useExported // and the rest, for each of exportColumns
 )
 
 // text returns the field of row that a column fills, or nil.
@@ -41,6 +43,10 @@ func (u use) text(row *Row) *string {
 		return &row.Source
 	case useNote:
 		return &row.Note
+	}
+	if u >= useExported {
+		row.Exported = cmp.Or(row.Exported, new(Exported))
+		return &row.Exported.cells[u-useExported]
 	}
 	return nil
 }
@@ -69,6 +75,10 @@ func (c *columns) title(j int) string {
 
 // assign decides each column's use, and says so in r's Info.
 func (r *Reader) assign(c *columns) error {
+	if isExport, err := r.findExport(c.names); isExport || err != nil {
+		c.useAsExport()
+		return err
+	}
 	found, skipped, err := r.tableRoles(c)
 	if err != nil {
 		return err

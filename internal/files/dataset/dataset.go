@@ -35,6 +35,10 @@ type Row struct {
 	Note     string
 	Embedder string // what made the vector, if the file says
 
+	Exported *Exported // nil unless the row is of an export
+	// Given has the point's rows in [Options.Labels], the last of each source, if that is an export or they are several.
+	Given []Row
+
 	index    string // what pandas called the row
 	rejected bool   // its label was turned down by a person
 	file     string // in a folder
@@ -65,6 +69,8 @@ type Options struct {
 
 	// ExpectedWidth stands in for Features in a file that does not state its width.
 	ExpectedWidth int `kong:"-"`
+	// NoExports makes it an error to read an export of labels as points.
+	NoExports bool `kong:"-"`
 	// VectorsOnly leaves out all fields, and makes a row with a missing number a bad one.
 	VectorsOnly bool `kong:"-"`
 	// Known lists a model's features. A column that is one of them but for letter case or punctuation takes its name.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/wickml/wick/internal/spelling"
 )
 
 // Info is what a reader understood of a file. The counts cover the rows read so far.
@@ -85,18 +87,22 @@ func classNotes(classes []string) (notes []string) {
 // LookAlikes points out the first class that may be another spelling of one of the
 // others or, if there are no others, of one before it.
 func LookAlikes(classes, others []string) []string {
-	spelling := func(class string) string {
+	plain := func(class string) string {
 		return strings.ReplaceAll(strings.ToLower(strings.TrimRight(norm.NFKC.String(class), ".")), "_", " ")
 	}
 	seen := map[string]string{}
 	for _, other := range others {
-		seen[spelling(other)] = other
+		seen[plain(other)] = other
 	}
 	for _, class := range classes {
-		switch other, ok := seen[spelling(class)]; {
+		switch other, ok := seen[plain(class)]; {
 		case others == nil && !ok:
-			seen[spelling(class)] = class
-		case !ok || slices.Contains(others, class):
+			seen[plain(class)] = class
+		case slices.Contains(others, class):
+		case !ok:
+			if other = spelling.Closest(class, others); other != "" {
+				return []string{fmt.Sprintf("%s is a new class, and close to %s; learner rename merges them", Quote(class), Quote(other))}
+			}
 		case strings.EqualFold(other, class):
 			return []string{fmt.Sprintf("%s and %s differ only in letter case and are two classes; --fold-case makes them one", Quote(other), Quote(class))}
 		default:

@@ -52,6 +52,9 @@ func (r *Reader) openJSONLines(text *lines, live bool) (source, error) {
 	if len(keys) == 0 && problem != nil {
 		return nil, problem
 	}
+	if isExport, err := r.findExport(keys); isExport || err != nil {
+		return &textRows{take: text.take, newParser: func(*vectorStore) lineParser { return parseExportLine }}, err
+	}
 	roles, err := r.jsonRoles(keys, vectors, holds)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ type labelFile struct {
 	rows   []Row
 	byID   bool           // not row by row
 	places map[string]int // by id or row number; of an id's labels the last one counts
+	before []int          // for each row, the last before it with its id, or -1
 	joined []bool
 	byRow  bool // its ids are row numbers, since the points have none
 	spare  int  // blank rows at the end
@@ -31,6 +32,7 @@ func loadLabels(opt Options, pointsIndexed bool) (*labelFile, error) {
 		return nil, err
 	}
 	f := &labelFile{info: r.Info(), rows: rows, byID: r.info.IDs != "", places: map[string]int{}, joined: make([]bool, len(rows))}
+	f.before = slices.Repeat([]int{-1}, len(rows))
 	// Two tables that pandas wrote are joined by their indexes, as pandas would.
 	renumbered := slices.ContainsFunc(rows, func(row Row) bool { return row.index != row.ID })
 	if r.indexed && renumbered && !pointsIndexed {
@@ -48,6 +50,9 @@ func loadLabels(opt Options, pointsIndexed bool) (*labelFile, error) {
 		if rows[i].rejected && f.byID { // it says nothing of the point's other labels
 			continue
 		}
+		if before, ok := f.places[rows[i].ID]; ok {
+			f.before[i] = before
+		}
 		if f.places[rows[i].ID], f.spare = i, f.spare+1; rows[i].Label != "" {
 			f.spare = 0
 		}
@@ -64,7 +69,23 @@ func (f *labelFile) join(row *Row, number int) {
 	row.Label, row.Source = "", ""
 	if i, ok := f.places[key]; ok {
 		row.Label, row.Source, f.joined[i] = f.rows[i].Label, f.rows[i].Source, true
+		if f.before[i] >= 0 || f.rows[i].Exported != nil {
+			row.Given = f.given(i)
+		}
 	}
+}
+
+// given returns the last label from each source among the rows with the id of the given one, which is the last.
+func (f *labelFile) given(last int) (rows []Row) {
+	sources := make(map[string]bool)
+	for i := last; i >= 0; i = f.before[i] {
+		if row := f.rows[i]; !sources[row.Source] && row.Label != "" {
+			rows = append(rows, row)
+		}
+		sources[f.rows[i].Source] = true
+	}
+	slices.Reverse(rows)
+	return rows
 }
 
 // checkCount refuses to pair labels with points by position unless there are as many of each.
@@ -96,8 +117,8 @@ func (r *Reader) MayMispair() bool {
 func (r *Reader) Unjoined() (labels []Row) {
 	if f := r.labels; f != nil && f.byID {
 		for i, row := range f.rows {
-			if row.Label != "" && !f.joined[i] && f.places[row.ID] == i {
-				labels = append(labels, row)
+			if last, ok := f.places[row.ID]; ok && last == i && !f.joined[i] {
+				labels = append(labels, f.given(i)...)
 			}
 		}
 	}

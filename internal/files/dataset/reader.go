@@ -26,6 +26,7 @@ type Reader struct {
 	path       string
 	opt        Options
 	labelsOnly bool // the file has no points
+	export     bool // learner export wrote it
 	alone      bool // nor does it go with a file that has
 	live       bool // it is a pipe
 	indexed    bool // it has a pandas index in place of ids
@@ -61,7 +62,7 @@ func (r *Reader) Read() ([]Row, error) {
 			}
 		}
 		r.err = r.named(err)
-		if r.screen == nil && slices.ContainsFunc(rows, func(row Row) bool { return row.err == nil }) {
+		if r.screen == nil && !r.export && slices.ContainsFunc(rows, func(row Row) bool { return row.err == nil }) {
 			r.screen = r.newScreen(rows)
 			r.err = cmp.Or(r.err, r.checkFeatures(rows))
 			if err == nil && r.err != nil {
@@ -148,7 +149,11 @@ func (r *Reader) checkFeatures(rows []Row) error {
 }
 
 func (r *Reader) complete(row *Row, number int) (err error) {
-	r.applyScreen(row)
+	if !r.export {
+		r.applyScreen(row)
+	} else if err := completeExport(row); err != nil {
+		return err
+	}
 	row.ID = strings.TrimSpace(row.ID)
 	switch {
 	case r.info.IDs == "" && row.ID != "":

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -20,6 +21,7 @@ type run struct {
 	stored       progress       // by earlier attempts
 	refused      marks.Refusals // likewise
 	relabel      bool           // the stored rows have other labels now
+	pairing      *pairing       // not nil if the input is an edited version of the run's
 }
 
 func (r *run) key() string { return r.family + r.name }
@@ -28,17 +30,20 @@ func newRun(family string) *run {
 	return &run{family: family + ".", name: strings.ToLower(rand.Text()[:10])}
 }
 
-// findRun returns the earlier run that stored the longest start of this very input, or else a new one.
+// findRun returns the earlier run that stored the longest start of this very input, or else one
+// of which it is an edited version, or else a new one.
 // It reads on from the first rows only as far as it must.
-func (in *Ingester) findRun(ctx context.Context, src *input, rows []dataset.Row) (*run, error) {
-	var d digester
+func (in *Ingester) findRun(ctx context.Context, src *input, rows []dataset.Row, info dataset.Info) (*run, error) {
+	d := newDigester(info, in.prefix())
 	d.add(&rows[0])
 	found := newRun(fmt.Sprintf("%016x", d.points))
 	earlier, err := in.earlierRuns(ctx, found.family)
 	if err != nil {
 		return nil, err
 	}
-	for d = (digester{}); len(earlier) > 0; rows = rows[1:] {
+	seenBefore := slices.ContainsFunc(earlier, func(r *run) bool { return r.stored.rows > r.refused.Rejected })
+	earlier = slices.DeleteFunc(earlier, func(r *run) bool { return r.stored.paired })
+	for d = newDigester(info, in.prefix()); len(earlier) > 0; rows = rows[1:] {
 		if len(rows) == 0 {
 			if rows, err = src.read(ctx, nil); errors.Is(err, io.EOF) {
 				break
@@ -49,12 +54,19 @@ func (in *Ingester) findRun(ctx context.Context, src *input, rows []dataset.Row)
 		d.add(&rows[0])
 		earlier = slices.DeleteFunc(earlier, func(r *run) bool {
 			if r.stored.rows == d.rows && r.stored.points == d.points && found.stored.rows < d.rows {
-				found, r.relabel = r, r.stored.labels != d.labels
+				found, r.relabel = r, r.stored.labels != d.labels || d.deferred
 			}
 			return r.stored.rows <= d.rows || !strings.HasPrefix(r.stored.ladder, d.ladder)
 		})
 	}
-	return found, nil
+	switch {
+	case in.Again || found.stored.rows > 0:
+		return found, nil
+	case info.IDs != "" || in.IDPrefix != nil:
+		return found, in.probeIDs(ctx, src.first, info, seenBefore)
+	}
+	edited, err := in.findEdited(ctx, src, info)
+	return cmp.Or(edited, found), err
 }
 
 func (in *Ingester) earlierRuns(ctx context.Context, family string) (runs []*run, err error) {
@@ -72,7 +84,8 @@ func (in *Ingester) earlierRuns(ctx context.Context, family string) (runs []*run
 	}
 	for _, mark := range found {
 		if stored, ok := parseProgress(mark.Value); ok {
-			runs = append(runs, &run{family: family, name: mark.Key[len(family):], stored: stored, refused: mark.Refusals})
+			family, name, _ := strings.Cut(mark.Key, ".")
+			runs = append(runs, &run{family: family + ".", name: name, stored: stored, refused: mark.Refusals})
 		}
 	}
 	return runs, nil

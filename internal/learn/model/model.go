@@ -138,9 +138,9 @@ func (m *Model) DropJob() {
 	Find[*evidence.Graph](m).Unmark()
 }
 
-// DropClasses drops all that was fitted to labels in this space, when the classes are others now.
+// DropClasses drops all that was fitted to labels, when the classes are others now.
 func (m *Model) DropClasses() {
-	m.renew(inJob, inSpace)
+	m.renew(inJob, inSpace, onRaw)
 	m.classes, m.columns = 0, 0
 }
 

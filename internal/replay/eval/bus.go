@@ -116,6 +116,11 @@ func (b *Bus) score(record *stream.Feed, to *scorer) {
 			predictions = predictions[1:]
 		}
 	}
+	for _, label := range record.Labels {
+		if label.Outcome == stream.Refused {
+			to.refuseLabel(label.ID, label.Error)
+		}
+	}
 	for _, event := range record.Events {
 		if event.Kind == stream.EventDrift {
 			to.drift()

@@ -45,6 +45,9 @@ func (b *answered) score(to *scorer) {
 		} else {
 			to.answer(id, a.Label, a.Confidence)
 		}
+		if refusal := b.answers[i].Refusal; refusal != nil {
+			to.refuseLabel(id, refusal.Error())
+		}
 	}
 	for _, event := range b.events {
 		if event.Kind == online.Drift {
