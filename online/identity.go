@@ -88,6 +88,16 @@ func (l *Learner) rowOf(p *Point, m *features.Match) (packed.Row, error) {
 	return m.AppendRow(nil), nil
 }
 
+// carriedBy returns the point whose values a label has, or nil.
+func (l *Learner) carriedBy(in *Label) *Point {
+	s := &l.schema
+	onlyNotes := s.Width == 0 && len(s.Fields) == 1 && s.Fields[0].Name == field.Note
+	if in.X.Len()+len(in.Fields) == 0 && (in.Note == "" || !onlyNotes) {
+		return nil
+	}
+	return &Point{ID: in.ID, X: in.X, Fields: in.Fields, Columns: in.Columns, Note: in.Note, Via: in.Via}
+}
+
 // recognise returns p, whose id is taken, as a point to keep; or [ErrConflict] if the id is another's.
 func (l *Learner) recognise(p *Point) (*keptPoint, error) {
 	row, err := l.rowOf(p, &l.match)

@@ -77,5 +77,7 @@ func (l *Learner) renumber(to []classID) {
 			p.given.class = become(p.given.class)
 		}
 	}
-	l.trainer.Pool.Revise(l.labels.classOf(), become)
+	if l.trainer.Pool.Revise(l.labels.classOf(), become); l.trainer.Model != nil {
+		l.trainer.Model.DropRaw()
+	}
 }

@@ -29,7 +29,7 @@ func (l *Learner) Label(in Label) (Outcome, error) {
 		return Retracted, nil
 	}
 	var carried *keptPoint
-	if p := in.point(); p != nil {
+	if p := l.carriedBy(&in); p != nil {
 		var err error
 		if l.leftOut(p) {
 			return Overruled, nil

@@ -45,21 +45,14 @@ type Label struct {
 	Time      time.Time
 	Confirmed bool
 
-	// The point's values, as a [Point] has them. They may be left out.
+	// The point's values, as a [Point] has them. They may be left out. A Note alone stands
+	// for them in a model that has learned only notes.
 	X       Vector
 	Fields  []Field
 	Columns []string
 	Note    string
 
 	Via *Delivery
-}
-
-// point returns the point that a label carries, or nil.
-func (in *Label) point() *Point {
-	if in.X.Len()+len(in.Fields) == 0 {
-		return nil
-	}
-	return &Point{ID: in.ID, X: in.X, Fields: in.Fields, Columns: in.Columns, Note: in.Note, Via: in.Via}
 }
 
 // Delivery says how some points or labels came. It may be left out.

@@ -19,7 +19,7 @@ type Label struct {
 	GivenAt   time.Time
 	Confirmed bool
 
-	// With X or Fields, as a [Point] has them, the label applies however old its point is.
+	// With its point's values, as a [Point] has them, the label applies however old its point is.
 	X        Vector
 	Fields   []Field
 	Columns  []string

@@ -9,7 +9,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/nats-io/nats.go"
 
-	"github.com/wickml/wick/field"
 	"github.com/wickml/wick/internal/bus/marks"
 	"github.com/wickml/wick/internal/files/dataset"
 	"github.com/wickml/wick/stream"
@@ -84,9 +83,6 @@ func (s *sender) labelLater(id string, row *dataset.Row) {
 	for i := range given {
 		l := asLabel(id, &given[i])
 		l.X, l.Fields, l.Columns, l.Note, l.Embedder = row.X, row.Fields, s.columns, row.Note, row.Embedder
-		if l.X.Len()+len(l.Fields) == 0 {
-			l.Fields = []field.Field{field.String(field.Note, row.Note)}
-		}
 		s.later = append(s.later, l)
 	}
 }
@@ -103,7 +99,10 @@ func (s *sender) sendLater(ctx context.Context) (err error) {
 func asLabel(id string, row *dataset.Row) stream.Label {
 	l := stream.Label{ID: id, Label: row.Label, Source: row.Source}
 	if e := row.Exported; e != nil {
-		l.GivenAt, l.Confirmed, l.X, l.Fields, l.Note = e.GivenAt, e.Confirmed, row.X, row.Fields, row.Note
+		l.GivenAt, l.Confirmed = e.GivenAt, e.Confirmed
+	}
+	if row.Exported != nil && row.X.Len()+len(row.Fields) > 0 {
+		l.X, l.Fields, l.Note = row.X, row.Fields, row.Note
 	}
 	return l
 }

@@ -138,11 +138,14 @@ func (m *Model) DropJob() {
 	Find[*evidence.Graph](m).Unmark()
 }
 
-// DropClasses drops all that was fitted to labels, when the classes are others now.
+// DropClasses drops all that was fitted to labels in this space, when the classes are others now.
 func (m *Model) DropClasses() {
-	m.renew(inJob, inSpace, onRaw)
+	m.renew(inJob, inSpace)
 	m.classes, m.columns = 0, 0
 }
+
+// DropRaw drops the sources that keep what they learned of removed labels for a while, when a class's column may go to another.
+func (m *Model) DropRaw() { m.renew(onRaw) }
 
 func (m *Model) renew(origins ...origin) {
 	for s, e := range newSources() {
