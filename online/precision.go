@@ -7,6 +7,7 @@ import (
 	"github.com/wickml/wick/internal/learn/answer"
 	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/learn/pool"
+	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 )
@@ -37,10 +38,10 @@ func (l *Learner) calibrate(k *label, r *pool.Record, arrival int) {
 	switch {
 	case (r == nil || arrival < k.Turn) && k.given.class != noClass && alike(arrival, k.Turn):
 		o := answer.Outcome{Share: k.given.share, Agreed: k.given.class == k.Class, Odds: 1}
-		policy.Learn([2]answer.Outcome{o, o})
+		policy.Learn(k.Turn, [2]answer.Outcome{o, o})
 	case r != nil && k.expected.class != noClass:
 		classes := l.trainer.Model.Live()
-		policy.Learn([2]answer.Outcome{
+		policy.Learn(k.Turn, [2]answer.Outcome{
 			answer.OutcomeOf(&r.Answers[pool.InOrder], k.Class, classes), answer.OutcomeOf(&r.Answers[pool.AnyOrder], k.Class, classes),
 		})
 	}
@@ -61,6 +62,16 @@ func (l *Learner) recalibrate() {
 	}
 }
 
+// adopt has the trainer adopt a snapshot, given the count of changes to labels at the last one.
+func (l *Learner) adopt(o *trainer.Offer, changes int) (whole bool) {
+	const probes = 256
+	before := l.sharesNow(probes)
+	untried := min(1, float64(max(o.Changes-changes, 0))/float64(max(o.Figures.Labels, 1)))
+	whole = l.trainer.Adopt(o, l.facts())
+	l.trainer.Policy.Discount(before, l.sharesNow(probes), untried, l.trainer.Turn(), l.window.next)
+	return whole
+}
+
 // records returns the pool's records, by the numbers of their points.
 func (l *Learner) records() map[int]*pool.Record {
 	records := make(map[int]*pool.Record)
@@ -76,7 +87,7 @@ func (l *Learner) records() map[int]*pool.Record {
 func (l *Learner) recentShares() (shares []float32) {
 	const most, fewest = 2048, 200
 	w, labels := &l.window, l.labels.all
-	from := max(w.first, w.next-most)
+	from := max(w.first, w.next-most, l.trainer.Policy.Since())
 	if young := sort.Search(len(labels), func(i int) bool { return alike(i, len(labels)) }); young > 0 {
 		from = max(from, labels[young-1].Came)
 	}

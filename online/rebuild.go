@@ -55,7 +55,7 @@ func (l *Learner) Adopt(s *summary.Snapshot, force bool) (Adoption, error) {
 	if l.trainer.Pending() > 0 || l.Unsettled() {
 		l.learnBlock(evidence.Step)
 	}
-	next := &l.schedule
+	next, changes := &l.schedule, l.schedule.changes
 	*next = schedule{blockEnd: next.blockEnd, version: next.version, points: s.Points, changes: s.Changes, labels: s.Figures.Labels}
 	if force { // or the next job would undo a rollback at once
 		next.points, next.changes, next.labels = l.window.next, l.labels.changes, len(l.labels.all)
@@ -66,7 +66,7 @@ func (l *Learner) Adopt(s *summary.Snapshot, force bool) (Adoption, error) {
 			return Adoption{Reason: reason}, nil
 		}
 	}
-	whole := l.trainer.Adopt(offer, l.facts())
+	whole := l.adopt(offer, changes)
 	next.version, next.urgent = s.Version, !whole && !force
 	return Adoption{Adopted: true}, nil
 }

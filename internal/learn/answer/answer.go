@@ -3,6 +3,7 @@
 package answer
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wickml/wick/internal/codec"
@@ -39,6 +40,8 @@ type Policy struct {
 		calibration
 		least float32 // the least share that is answered
 	}
+	shifts  []shift // oldest first; the list is replaced, never changed
+	shifted int     // how many of them the views have had
 	// outlying is, by class, about how many of its last ten labels were on outliers.
 	outlying []float32
 }
@@ -53,19 +56,21 @@ func (p *Policy) Fit(classes int, precision float64, recent func() []float32) {
 	if p.views[0].count == 0 {
 		p.Forget(classes)
 	}
+	p.shiftUpTo(math.MaxInt)
 	p.aim()
 }
 
 // Forget drops every outcome. Those that follow are among the given number of classes.
 func (p *Policy) Forget(classes int) {
-	p.classes = classes
+	p.classes, p.shifted = classes, 0
 	for view := range p.views {
 		p.views[view].reset()
 	}
 }
 
-// Learn takes the outcomes of a label, in the views InOrder and AnyOrder. They bear on the next answer.
-func (p *Policy) Learn(outcomes [2]Outcome) {
+// Learn takes the outcomes of the label of some turn, in the views InOrder and AnyOrder. They bear on the next answer.
+func (p *Policy) Learn(turn int, outcomes [2]Outcome) {
+	p.shiftUpTo(turn)
 	if p.classes < 2 { // one class is always agreed with
 		return
 	}
@@ -154,5 +159,10 @@ func (p *Policy) Code(c *codec.Coder) {
 		p.views[view].code(c)
 		c.Float(&p.views[view].least)
 	}
+	codec.Slice(c, &p.shifts, func(s *shift, c *codec.Coder) {
+		c.Count(&s.turn, &s.point)
+		c.Double(&s.by)
+	})
+	c.Count(&p.shifted)
 	codec.Numbers(c, &p.outlying)
 }

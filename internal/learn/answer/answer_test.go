@@ -41,7 +41,7 @@ func (w *world) teach(n, choice int, noise float64) {
 			o.Share = min(o.Share, w.share())
 		}
 		o.Agreed = w.Float64() < w.chance(o.Share) && w.Float64() >= noise
-		w.Learn([2]Outcome{o, o})
+		w.Learn(0, [2]Outcome{o, o})
 	}
 }
 
