@@ -36,14 +36,15 @@ func audited(id string) bool { return xxhash.Sum64String(id)%auditPool == 0 }
 // candidate is an unlabelled point of the window.
 type candidate struct {
 	Query
-	link *diffuse.Link
+	link    *diffuse.Link
+	rivalry float32 // the second class's share over the first's
 }
 
 // Queries returns at most limit unlabelled points, the most useful to label first.
 //
 // Groups that no label reaches come first. The rest are chosen one by one to lower
 // the variance of the labels' spread over the graph as far as a label can, with
-// more weight where the model is unsure; each choice counts as a label for the
+// more weight where the model is torn between two classes; each choice counts as a label for the
 // next, so the list is varied.
 func (l *Learner) Queries(limit int) []Query {
 	return l.QueriesExcept(limit, func(string) bool { return false })
@@ -58,24 +59,23 @@ func (l *Learner) QueriesExcept(limit int, held func(id string) bool) []Query {
 	nodes := l.trainer.Graph.Nodes().Rows
 	// Each node is asked about through its most central point.
 	central := make([]*candidate, nodes)
-	doubt, unknown, seen := make([]float32, nodes), make([]float32, nodes), make([]float32, nodes)
+	unknown, seen := make([]float32, nodes), make([]float32, nodes)
 	for _, c := range pool {
 		node := c.link.Nodes[0]
 		if central[node] == nil || c.link.Dist < central[node].link.Dist {
 			central[node] = c
 		}
 		seen[node]++
-		doubt[node] += 1 - c.Confidence
 		if c.Why == WhyUnknown {
 			unknown[node]++
 		}
 	}
 	worth := make([]float32, nodes)
-	// The model's doubts are worth heeding once it has several labels a class.
-	heed := num.Clamp(float32(len(l.labels.byID))/float32(10*max(l.trainer.Model.Live(), 10))-0.4, 0, 1)
+	// The model's doubts are worth heeding from one label a class on, and in full from five.
+	heed := num.Clamp(float32(len(l.labels.byID))/float32(4*max(l.trainer.Model.Live(), 10))-0.25, 0, 1)
 	for node, n := range seen {
 		if n > 0 {
-			worth[node] = num.Pow(0.1+doubt[node]/n, heed)
+			worth[node] = num.Pow(0.1+central[node].rivalry, heed)
 			if unknown[node] >= 2 && 2*unknown[node] > n {
 				worth[node] *= 1000
 			}
@@ -169,6 +169,7 @@ func (l *Learner) candidates(held func(id string) bool) (pool, audits []*candida
 		c := all[i]
 		p.word(&a, &r)
 		c.link, c.Guess, c.Confidence, c.Why = &batch.Links[i], a.Top[0].Class, a.Top[0].Value, WhyTypical
+		c.rivalry = r.Share[1] / max(r.Share[0], 1e-9)
 		switch {
 		case a.Reason == ReasonFar || a.Reason == ReasonUnreached:
 			c.Why = WhyUnknown
