@@ -112,11 +112,32 @@ groups:
           summary: "Model {{ $labels.model }} errs 5 points more than a classifier that has only the labels."
 
       - alert: WickLowCoverage
-        expr: min by (model) (wick_coverage_ratio < 0.5 and wick_labels >= 100)
+        expr: min by (model) (wick_coverage_ratio < 0.5 and wick_labels >= 100 unless wick_precision_asked_ratio)
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: "Model {{ $labels.model }} abstains on most points. learner queries lists what to label."
+
+      - alert: WickAnsweringNothing
+        expr: max by (model) (wick_labels_needed) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Model {{ $labels.model }} needs about {{ $value }} more labels to answer at the precision asked."
+
+      - alert: WickPrecisionMissed
+        expr: max by (model) (wick_precision_asked_ratio - wick_precision_ratio > 0.05 and wick_labels_scored >= 200)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Labels bear out 5 points fewer of the answers of model {{ $labels.model }} than was asked. The answers or the labels are wrong."
+
+      - alert: WickErrorRising
+        expr: max by (model) (wick_estimated_error_low_ratio) > max by (model) (min_over_time(wick_estimated_error_high_ratio[1d]))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Model {{ $labels.model }} errs clearly more than it did within the last day."
 
       - alert: WickDrift
         expr: max by (model) (increase(wick_drifts_total[1h])) > 0

@@ -88,6 +88,21 @@ tests:
       - {series: 'wick_coverage_ratio{model="bad"}', values: 0.1x60}
       - {series: 'wick_labels{model="bad"}', values: 900x60}
 
+      - {series: 'wick_coverage_ratio{model="strict"}', values: 0.1x60}
+      - {series: 'wick_labels{model="strict"}', values: 900x60}
+      - {series: 'wick_labels_scored{model="strict"}', values: 900x60}
+      - {series: 'wick_precision_asked_ratio{model="strict"}', values: 0.95x60}
+      - {series: 'wick_precision_ratio{model="strict"}', values: 0.8x60}
+      - {series: 'wick_precision_asked_ratio{model="ok"}', values: 0.95x60}
+      - {series: 'wick_precision_ratio{model="ok"}', values: 0.8x60}
+      - {series: 'wick_labels_needed{model="ok"}', values: 0x60}
+      - {series: 'wick_labels_needed{model="bad"}', values: 40x60}
+
+      - {series: 'wick_estimated_error_low_ratio{model="ok"}', values: 0.05x30 0.1x29}
+      - {series: 'wick_estimated_error_high_ratio{model="ok"}', values: 0.15x30 0.2x29}
+      - {series: 'wick_estimated_error_low_ratio{model="bad"}', values: 0.05x30 0.2x29}
+      - {series: 'wick_estimated_error_high_ratio{model="bad"}', values: 0.15x30 0.3x29}
+
       - {series: 'wick_drifts_total{model="ok"}', values: 2x60}
       - {series: 'wick_drifts_total{model="bad"}', values: 2x30 3x29}
     promql_expr_test:
@@ -98,4 +113,7 @@ tests:
           - {value: 1, labels: '{alertname="WickLabelsDropped", model="bad"}'}
           - {value: 1, labels: '{alertname="WickWorseThanLabelsAlone", model="bad"}'}
           - {value: 1, labels: '{alertname="WickLowCoverage", model="bad"}'}
+          - {value: 1, labels: '{alertname="WickAnsweringNothing", model="bad"}'}
+          - {value: 1, labels: '{alertname="WickPrecisionMissed", model="strict"}'}
+          - {value: 1, labels: '{alertname="WickErrorRising", model="bad"}'}
           - {value: 1, labels: '{alertname="WickDrift", model="bad"}'}

@@ -14,6 +14,7 @@ import (
 func TestAlertRulesNameRealMetrics(t *testing.T) {
 	s := newShell(t, modeltest.Pets(20))
 	s.prints("rebuild")
+	s.prints("set --precision 0.9")
 	s.prints("status")
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s.Service.Collector())
