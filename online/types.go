@@ -139,6 +139,8 @@ var (
 var errErased = fmt.Errorf("%w, and then erased", ErrDuplicate)
 
 // These are described in package report.
+//
+//nolint:revive // their comments are there
 type (
 	Score     = report.Score
 	Neighbor  = report.Neighbor

@@ -149,6 +149,8 @@ type RebuildReply struct {
 }
 
 // These are described in package report.
+//
+//nolint:revive // their comments are there
 type (
 	Score     = report.Score
 	Neighbor  = report.Neighbor

@@ -22,6 +22,7 @@ func FuzzRead(f *testing.F) {
 	}
 	for _, seed := range []string{
 		"id,label\na,cat\n", "cat\n\ndog\n", ",label\n1,a\n", "Title\n\n1;2,5;\"a\nb\"\n", "0,1\n1,2\n", "1 1:2\n", "[1,2]\n",
+		"text,job,n\n\"a, b\",x,?\nc d e,y,$2\n", "[{\"a\":{\"b\":1},\"text\":\"c\"}]", "@relation r\n@attribute a real\n@data\n1\n", "1 2\nw 1 2\n",
 		idx([]byte{1, 2, 3, 4}, 1, 2, 2), idx([]byte{1}, 1), npy("<f4", "1, 2, 2", true, []float32{1, 2, 3, 4}), npy("<U1", "1,", false, []rune{'a'}),
 	} {
 		f.Add([]byte(seed), false)

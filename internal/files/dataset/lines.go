@@ -128,9 +128,12 @@ func (l *lines) waitFor(live bool, enough, bearable func() bool) {
 
 // has waits until the queue has line i, and reports whether the text is that long.
 func (l *lines) has(i int) bool {
-	for i >= len(l.queue) && l.more(nil) {
+	for i >= len(l.queue) {
+		if !l.more(nil) {
+			return false
+		}
 	}
-	return i < len(l.queue)
+	return true
 }
 
 // take removes some lines from the queue: at most n, and at least one unless there is an error.

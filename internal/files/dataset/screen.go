@@ -196,11 +196,12 @@ func (r *Reader) newScreen(rows []Row) *screen {
 			} else if r.info.Format == jsonFormat && vs.all(func(f field.Field) bool { return quotedNumber.MatchString(f.String) }) && !idLike.MatchString(name) {
 				t.kind = field.KindNumber
 			}
-			if t.kind == field.KindNumber {
+			switch {
+			case t.kind == field.KindNumber:
 				say("numbers, though in quotes; --categories makes them names", name)
-			} else if vs.areStrings() || t.kind == field.KindString {
+			case vs.areStrings() || t.kind == field.KindString:
 				say("categories or text", name)
-			} else {
+			default:
 				say("numbers", name)
 			}
 			if len(names) <= 256 && vs.givesAway(labels) {

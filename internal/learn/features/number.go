@@ -22,7 +22,7 @@ type number struct {
 // sorts them. It reports whether enough are missing for that to tell anything.
 func fitNumber(values []float32, rows int) (n number, oftenMissing bool) {
 	slices.Sort(values)
-	rest := values
+	var rest []float32
 	if n.standIn, rest = findStandIn(values); len(rest) > 0 {
 		n.median = rest[len(rest)/2]
 		n.binary = rest[0] == 0 && rest[len(rest)-1] == 1 && !slices.ContainsFunc(rest, func(v float32) bool { return v != 0 && v != 1 })
