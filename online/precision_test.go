@@ -42,6 +42,25 @@ func TestFiguresWhenEveryLabelIsAskedForAfterItsPoint(t *testing.T) {
 	}
 }
 
+func TestARebuildDoesNotFlatterTheEstimate(t *testing.T) {
+	d := synth.Blobs(5000, synth.Centers(30, 16, 1), 1.1, 1)
+	l := taught(t, asStream(d, math.MaxInt)[:3000])
+	for i := range 200 {
+		give(t, l, strconv.Itoa(i), d.Labels[i], online.Applied)
+	}
+	l.Settle()
+	before := l.Status().Estimate
+	rebuild(t, l)
+	after := l.Status().Estimate
+	// A retraction has the calibration start again, and that must not lose the discount.
+	give(t, l, "0", "", online.Retracted)
+	l.Settle()
+	again, want := l.Status().Estimate, errorRate(l.Predict(nil, d.Vectors()[3000:]), d.Labels[3000:])
+	if min(after.Error, again.Error) < before.Error-0.04 || want > again.High {
+		t.Errorf("the estimate went from %+v to %+v and %+v; the error is %.3f", before, after, again, want)
+	}
+}
+
 func TestFiguresGoWithTheirLabels(t *testing.T) {
 	points := asStream(synth.Blobs(2000, synth.Centers(4, 6, 1), 0.3, 1), 10)
 	l := taught(t, points[:1000])

@@ -172,7 +172,7 @@ func helping(records []*pool.Record) string {
 func sources(p *pool.Pool) (all []Source) {
 	errors := p.Errors()
 	for v, variant := range p.Variants() {
-		if !variant.Asleep && !variant.Local {
+		if !variant.Asleep && !variant.Local && len(p.Records()) > 0 {
 			s := Source{Name: variant.Name, Weight: p.Weights().Of[pool.InOrder][v]}
 			if len(p.Records()) >= pool.LeastRecords {
 				s.Error = new(errors[v])

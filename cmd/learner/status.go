@@ -86,7 +86,7 @@ func printTradeoff(w io.Writer, promises []stream.Promise) error {
 		return nil
 	}
 	fmt.Fprintln(w)
-	t := cli.NewTable(w, false, "at precision", "could answer", "from confidence")
+	t := cli.NewTable(w, false, "precision", "answerable", "least_confidence")
 	for _, p := range promises {
 		least := ""
 		if p.LeastConfidence != nil {
@@ -102,7 +102,7 @@ func printSources(w io.Writer, sources []stream.Source) error {
 		return nil
 	}
 	fmt.Fprintln(w)
-	t := cli.NewTable(w, false, "source", "weight", "error alone")
+	t := cli.NewTable(w, false, "source", "weight", "own_error")
 	for _, s := range sources {
 		var alone *float64
 		if s.Error != nil {

@@ -68,7 +68,7 @@ func (p *Policy) shiftUpTo(turn int) {
 	}
 }
 
-// lower lowers the level, give or take a third as much.
+// lower lowers the level, give or take a sixth as much.
 func (c *calibration) lower(by float64) {
 	if c.count == 0 {
 		return
@@ -76,7 +76,7 @@ func (c *calibration) lower(by float64) {
 	for n := range noises {
 		for p := range paces {
 			c.beliefs[n][p].mean[termLevel] -= by
-			c.beliefs[n][p].covariance[termLevel][termLevel] += by * by / 9
+			c.beliefs[n][p].covariance[termLevel][termLevel] += by * by / 36
 		}
 	}
 	c.summarise()
