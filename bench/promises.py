@@ -20,6 +20,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,7 @@ def calibration_error(run: Run, start: int) -> float:
 def checks(run: Run, start: int, end: int | None = None) -> Iterator[Check]:
     """Compares each estimate from start on with the error up to the next one, or up to end."""
     curve = run.report["curve"]
-    for before, span in zip(curve, curve[1:]):
+    for before, span in pairwise(curve):
         if before["points"] >= start:
             error = 1 - run.right[before["points"] : end or span["points"]].mean()
             e = span.get("estimate") or {"error": np.nan, "low": np.nan, "high": np.nan}
