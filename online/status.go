@@ -31,6 +31,7 @@ type Status struct {
 	// at random, which stays unbiased when the rest are chosen by [Learner.Queries].
 	Live, Audit Tally
 	Classes     []ClassStatus // those with labels, in order of name
+	Confusions  []Confusion   // the commonest mistakes in Live
 
 	// Features lists what the model knows by name. The first Columns of them are the values of X, in order.
 	Features []Feature
@@ -87,6 +88,7 @@ func (l *Learner) Status() Status {
 			s.RecentAnswered++
 		}
 	}
+	s.Confusions = l.confusions(records)
 	s.Estimate, s.Promise, s.Tradeoff = l.outlook()
 	for _, id := range l.classes.live() {
 		s.Classes = append(s.Classes, ClassStatus{l.classes.all[id].name, l.classes.all[id].labels, tallies[id]})

@@ -157,4 +157,5 @@ type (
 	Limit     = report.Limit
 	Feature   = report.Feature
 	Cause     = report.Cause
+	Confusion = report.Confusion
 )

@@ -137,3 +137,10 @@ type Cause struct {
 	Value  string  `json:"value"`  // the field's value, or the word
 	Weight float32 `json:"weight"` // how far the log-odds of the answer fall without it
 }
+
+// Confusion counts the labels of one class whose points were taken for another just before.
+type Confusion struct {
+	Label  string `json:"label"`
+	Answer string `json:"answer"`
+	Count  int    `json:"count"`
+}

@@ -31,6 +31,8 @@ type Status struct {
 	Audit    Accuracy      `json:"audit"` // the part of Live that lies on points picked at random
 	PerClass []ClassStatus `json:"per_class,omitempty"`
 
+	Confusions []Confusion `json:"confusions,omitempty"` // the commonest mistakes in Live
+
 	Sources []Source `json:"sources,omitempty"`
 
 	// Features lists what the model knows by name. The first Columns of them are the values of x, in order.

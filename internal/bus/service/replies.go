@@ -88,6 +88,7 @@ func (v view) status() stream.Status {
 	}
 	return stream.Status{
 		Provisional: widthOpen && l.Points > 0,
+		Confusions:  l.Confusions,
 
 		Problem:  problem,
 		Model:    string(v.store.Model),
