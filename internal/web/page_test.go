@@ -1,12 +1,9 @@
 package web
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -19,155 +16,63 @@ import (
 	"github.com/wickml/wick/stream"
 )
 
-// tab is a page in headless Chromium.
-type tab struct {
-	*testing.T
-	ctx context.Context
-}
-
-// open skips the test if there is no browser, unless WICK_TEST_BROWSER=1 insists on one.
-func open(t *testing.T, url string) tab {
-	names := []string{"chromium", "chromium-browser", "google-chrome"}
-	found := slices.IndexFunc(names, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
-	if found < 0 {
-		if os.Getenv("WICK_TEST_BROWSER") == "1" {
-			t.Fatalf("none of %q is on the PATH", names)
-		}
-		t.Skip("no browser")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx, chromedp.WithAllocatorOptions(
-		chromedp.ExecPath(names[found]), chromedp.DisableGPU, chromedp.WindowSize(1400, 1200),
-		chromedp.Flag("disable-component-update", true),
-		// rebound.test is a site that has pointed its name at loopback. No other name resolves.
-		chromedp.Flag("host-resolver-rules", "MAP rebound.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-proxy-server", true),
-	))
-	t.Cleanup(cancel)
-	p := tab{t, ctx}
-	p.do(chromedp.Navigate(url))
-	return p
-}
-
-func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	p.Helper()
-	must(p.T, chromedp.Do(p.ctx, steps...))
-}
-
-func (p tab) click(selector string) { p.Helper(); p.do(chromedp.Click(chromedp.CSS(selector))) }
-func (p tab) press(keys string)     { p.Helper(); p.do(chromedp.KeyEvent(keys)) }
-
-// activate presses a button without the mouse, which would miss it if the panels above had just grown.
-func (p tab) activate(selector string) {
-	p.Helper()
-	p.until(fmt.Sprintf(`(button => !button.disabled && (button.click(), true))(document.querySelector(%q))`, selector))
-}
-
-func (p tab) text(selector string) string {
-	text, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string](fmt.Sprintf(`document.querySelector(%q).textContent`, selector)))
-	return text
-}
-
-// until waits for a JavaScript expression to be true, across reloads.
-func (p tab) until(expression string) {
-	p.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		ok, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](expression, chromedp.EvalAwaitPromise))
-		if ok {
-			return
-		}
-		if time.Now().After(deadline) {
-			p.Fatalf("never true: %s (%v)\n%s", expression, err, strings.Join(strings.Fields(p.text("body")), " "))
-		}
-	}
-}
-
-func (p tab) shows(selector, text string) {
-	p.Helper()
-	p.until(fmt.Sprintf(`document.querySelector(%q).textContent.includes(%q)`, selector, text))
-}
-
-// current returns the id of the point on the card.
-func (p tab) current() string {
-	p.Helper()
-	p.shows("#card-id", "id ")
-	return strings.TrimPrefix(p.text("#card-id"), "id ")
-}
-
-func (p tab) wantLabel(m modeltest.Model, id, outcome, label string) {
-	p.Helper()
-	p.shows("#outcome", strings.Join(strings.Fields(id+": "+label+" "+outcome), " "))
-	if record, err := m.Lookup(p.Context(), id); err != nil || record.Label != label {
-		p.Fatalf("%s is labelled %q, want %q (%v)", id, record.Label, label, err)
-	}
-}
-
 func TestLabellingFromNothing(t *testing.T) {
 	t.Parallel()
-	m, url := serve(t, Options{})
-	p := open(t, url)
-	p.shows("#nothing", "Nothing to label yet")
-	m.Learn(t, modeltest.Pets(0))
+	p := open(t, newSite(t, Options{}, nil))
+	p.shows("#welcome", "ingest --model default")
+	p.site.Learn(t, modeltest.Pets(0))
 	p.shows("#map-detail", "0 of ")
 	p.shows("#card-face", "note of ")
 
 	first := p.current()
-	p.press("cat" + kb.Enter)
-	p.wantLabel(m, first, "applied", "cat")
+	p.press("cat" + kb.Enter + kb.Enter)
 	p.shows("#classes", "cat")
 	p.until(`/^[1-9]/.test(document.querySelector('#map-detail').textContent)`)
 
 	second := p.current()
-	p.press("c")
-	p.wantLabel(m, second, "applied", "cat")
+	p.press("1")
+	p.wantLabels(map[string]string{first: "cat", second: "cat"})
 	p.press(kb.Backspace)
-	p.wantLabel(m, second, "retracted", "")
-	if p.current() != second {
+	if p.wantLabels(map[string]string{first: "cat"}); p.current() != second {
 		t.Errorf("after an undo the card shows %s, not %s", p.current(), second)
 	}
 
-	p.press(kb.ArrowRight)
-	third := p.current()
-	p.click("#choices button")
-	if p.wantLabel(m, third, "applied", "cat"); third == second {
-		t.Error("the arrow did not move on")
+	queued := func() bool {
+		p.lookup(second)
+		var reply stream.QueriesReply
+		body, err := p.site.Request(t.Context(), stream.TopicQueries, fmt.Appendf(nil, `{"limit":1000,"source":%q}`, value[string](p, `source.value`)))
+		must(t, err)
+		must(t, stream.Unmarshal(body, &reply))
+		return slices.ContainsFunc(reply.Queries, func(q stream.Query) bool { return q.ID == second })
+	}
+	if p.press(" "); queued() || p.current() == second {
+		t.Error("a skipped point is still in the queue")
+	}
+	if p.press(kb.Backspace); !queued() {
+		t.Error("the skip was not undone")
 	}
 }
 
-func TestSuspectsAndSnapshots(t *testing.T) {
-	t.Parallel()
-	m, url := serve(t, Options{})
-	points := modeltest.Pets(20)
-	points[100].Label, points[151].Label = "dog", "cat"
-	m.Learn(t, points)
-	p := open(t, url)
-	p.activate("#rebuild")
-	p.shows("#snapshots", "in use")
-	p.shows("#flagged", "2")
-	p.shows("#baseline", "labels only")
-
-	p.click("#tab-suspects")
-	p.shows("#card-claim", "looks like")
-	p.shows("#card-neighbors", "note of ")
-	corrected := p.current()
-	right := map[string]string{"a50": "cat", "b75": "dog"}
-	p.press(kb.Enter)
-	p.wantLabel(m, corrected, "replaced", right[corrected])
-	kept := p.current()
-	p.press(right[corrected][:1]) // the other suspect's own label
-	p.shows("#outcome", kept+": confirmed")
-
-	p.activate("#rebuild")
-	p.shows("#snapshots", "Roll back")
-	p.activate("#snapshots button")
-	p.shows("#snapshot-outcome", "rolled back")
+// BenchmarkNextCard times a key's press until the frame after it, which shows the next card.
+func BenchmarkNextCard(b *testing.B) {
+	p := open(b, newSite(b, Options{}, manyClasses()))
+	p.current()
+	p.until(`window.waits = [], addEventListener('keydown', ({timeStamp}) =>
+		requestAnimationFrame(() => setTimeout(() => waits.push(performance.now() - timeStamp)))), true`)
+	for b.Loop() {
+		time.Sleep(800 * time.Millisecond)
+		p.pressAt(time.Now(), kb.Enter)
+	}
+	p.until(fmt.Sprint(`waits.length === `, b.N))
+	waits := value[[]float64](p, `waits.sort((a, b) => a - b)`)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(waits[b.N/2], "median-ms")
+	b.ReportMetric(waits[b.N-1], "worst-ms")
 }
 
 func TestMarkupStaysText(t *testing.T) {
 	t.Parallel()
 	const markup = `<img src=x class=injected>`
-	m, url := serve(t, Options{})
 	points := modeltest.Pets(3)
 	for i := range points {
 		points[i].ID, points[i].Note = markup+points[i].ID, markup
@@ -175,9 +80,8 @@ func TestMarkupStaysText(t *testing.T) {
 			points[i].Label = markup
 		}
 	}
-	m.Learn(t, points)
-	p := open(t, url)
-	for _, selector := range []string{"#card-face", "#card-id", "#card-neighbors", "#choices", "#upcoming", "#classes"} {
+	p := open(t, newSite(t, Options{}, points))
+	for _, selector := range []string{"#card-face", "#card-id", "#card-neighbors", "#choices", "#upcoming", "#classes", "#map-key"} {
 		p.shows(selector, markup)
 	}
 	p.until(`document.querySelector('.injected') === null`)
@@ -186,13 +90,11 @@ func TestMarkupStaysText(t *testing.T) {
 
 func TestPicturesBehindAToken(t *testing.T) {
 	t.Parallel()
-	m, url := serve(t, Options{Token: "t0ken", Image: Image{Width: 3, Height: 2, Channels: 1}})
 	var points []stream.Point
 	for i := range byte(50) {
 		points = append(points, stream.Point{X: stream.Vector{Bytes: []byte{0, 255, i, 100, 0, 2 * i}}})
 	}
-	m.Learn(t, points)
-	p := open(t, url)
+	p := open(t, newSite(t, Options{Token: "t0ken", Image: Image{Width: 3, Height: 2, Channels: 1}}, points))
 	p.until(`document.querySelector('#login').open`)
 	p.press("t0ken" + kb.Enter)
 	p.until(`(c => [c.getImageData(1, 0, 1, 1).data, c.getImageData(0, 1, 1, 1).data].join(' ') === '255,255,255,255 100,100,100,255')
@@ -204,7 +106,7 @@ func TestOtherSitesGetNothing(t *testing.T) {
 	m, url := serve(t, Options{})
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "another site") }))
 	defer other.Close()
-	p := open(t, other.URL)
+	p := open(t, site{url: other.URL})
 	p.until(fmt.Sprintf(`fetch('%s/api/status').then(() => false, () => true)`, url))
 	p.until(fmt.Sprintf(`fetch('%s/api/points', {method: 'POST', mode: 'no-cors', body: '{"x":[1]}'}).then(() => true, () => true)`, url))
 

@@ -1,21 +1,22 @@
 // How a point is shown: as a picture if the vectors are images, or else by its note or id.
 
-import {get} from './api.js';
 import {element} from './dom.js';
+import {lookUp} from './records.js';
 
 const mostCached = 500;
 const vectors = new Map();
 let shape = null;
 
-// useImages is given the learner's --image and the width of its points, and reports whether they agree.
+export const pictures = () => shape !== null;
+
+// useImages is given the learner's --image and the width of its points. It takes the image if they agree.
 export function useImages(image, width) {
   shape = image.width && image.width * image.height * image.channels === width ? image : null;
-  return shape !== null;
 }
 
 function vector(id) {
   if (!vectors.has(id)) {
-    vectors.set(id, get('lookup', {id}).then(record => record.x));
+    vectors.set(id, lookUp(id).then(record => record.x));
     if (vectors.size > mostCached) vectors.delete(vectors.keys().next().value);
   }
   return vectors.get(id);
@@ -31,11 +32,11 @@ function paint(canvas, x) {
   canvas.getContext('2d').putImageData(pixels, 0, 0);
 }
 
-export function face({id, note}) {
+export function face({id, note, record}) {
   const text = element('span', {className: 'face', dir: 'auto'}, note || id);
   if (!shape) return text;
   const canvas = element('canvas', {className: 'face', width: shape.width, height: shape.height, title: note || id});
-  vector(id).then(x => paint(canvas, x)).catch(() => {
+  Promise.resolve(record?.x ?? vector(id)).then(x => paint(canvas, x)).catch(() => {
     vectors.delete(id);
     canvas.replaceWith(text);
   });

@@ -1,54 +1,52 @@
-// The row of live figures, each with its trend since the page was opened.
+// The row of figures, with their trends since the page was opened, and the choice of precision.
 
-import {byId, count, fitted, percent, say, theme} from './dom.js';
+import {control} from './controls.js';
+import {button, count, counted, detail, fill, percent, say} from './dom.js';
+import {showTrend} from './trend.js';
 
-const keep = 120;
-const history = [];
+const mostSamples = 300;
+const samples = [];
+const compact = new Intl.NumberFormat('en', {notation: 'compact'}).format;
+const short = share => `${Number((100 * share).toFixed(1))}%`;
 
-function drawTrend(id, ...lines) {
-  const canvas = byId(id), context = fitted(canvas);
-  const top = Math.max(...lines.flatMap(line => history.map(line.value))) || 1;
-  const x = i => canvas.clientWidth * i / Math.max(1, history.length - 1);
-  const y = value => 2 + (canvas.clientHeight - 4) * (1 - value / top);
-  context.lineWidth = 1.5;
-  context.lineJoin = 'round';
-  for (const line of lines) {
-    context.beginPath();
-    history.forEach((sample, i) => line.value(sample) == null || context.lineTo(x(i), y(line.value(sample))));
-    context.strokeStyle = theme(line.colour ?? 'quiet');
-    context.setLineDash(line.dashed ? [3, 4] : []);
-    context.stroke();
-  }
+function showEstimate({estimate, live}) {
+  say('error', percent(estimate?.error));
+  say('interval', estimate ? `${percent(estimate.low)} to ${percent(estimate.high)}` : '');
+  say('error-detail', !estimate ? 'It takes more labels to tell.' : live.error_rate == null ? ''
+    : `${percent(live.error_rate)} on the last ${counted(live.scored, 'label')}; ${percent(live.baseline_error_rate)} from labels alone`);
 }
 
-// margin is half the width of the 95% Wilson interval of a share of n trials.
-function margin(share, n) {
-  const z = 1.96;
-  return z * Math.sqrt(share * (1 - share) / n + z * z / (4 * n * n)) / (1 + z * z / n);
+function precisionButton({precision, coverage, labels_needed: needed}, asked) {
+  const name = precision ? short(precision) : 'Any';
+  const set = () => control('precision-outcome', precision ? `Precision ${name}` : 'Any precision', {op: 'set', precision},
+    status => (status.promise?.precision ?? 0) === precision);
+  const share = !precision ? 'all it can' : needed ? `+${count(needed)} labels` : coverage == null ? '–' : `${percent(coverage, 0)} of points`;
+  return Object.assign(button(name, set, name, detail(share)), {ariaPressed: precision === asked});
+}
+
+function showPrecision({promise, tradeoff, live}) {
+  const offered = [{precision: 0}, ...[0.9, 0.95, 0.99].map(precision => ({precision})), ...tradeoff, ...promise ? [promise] : []];
+  const distinct = [...new Map(offered.map(each => [each.precision, each])).values()].sort((a, b) => a.precision - b.precision);
+  fill('precisions', [distinct, promise?.precision ?? 0], ([all, asked]) => all.map(each => precisionButton(each, asked)));
+  say('coverage', live.coverage == null ? '' : `${percent(live.coverage, 0)} of recent points were answered` +
+    (live.precision == null ? '' : `, ${percent(live.precision, 0)} rightly`));
 }
 
 export function showFigures(status) {
-  const {live, audit} = status, last = history.at(-1), time = performance.now();
-  const rate = last ? Math.max(0, status.points - last.points) * 1000 / (time - last.time) : null;
-  history.push({time, rate, points: status.points, labels: status.labels, ...live});
-  if (history.length > keep) history.shift();
+  const {estimate, points, labels} = status, last = samples.at(-1), time = performance.now();
+  const rate = last ? Math.max(0, points - last.points) * 1000 / (time - last.time) : null;
+  samples.push({time, rate, points, labels, estimate});
+  if (samples.length > mostSamples) samples.shift();
 
-  const scored = live.error_rate != null;
-  say('error', percent(live.error_rate));
-  say('baseline', scored ? `labels only ${percent(live.baseline_error_rate)}` : '');
-  say('error-detail', scored
-    ? `±${(100 * margin(live.error_rate, live.scored)).toFixed(1)} on ${count(live.scored)} labels` +
-      (audit.scored ? `; ${percent(audit.error_rate, 0)} on ${count(audit.scored)} random` : '')
-    : 'scored as labels arrive');
-  say('coverage', percent(live.coverage));
-  say('rate', rate == null ? '–' : count(rate));
-  say('lag', status.lag ? `${count(status.lag)} messages behind` : 'no lag');
-  say('labels', count(status.labels));
-  say('points', `for ${count(status.points)} points`);
-  say('labels-detail', `${count(status.classes.length)} classes, ${count(status.waiting)} waiting, ${count(status.rejected)} rejected`);
+  showEstimate(status);
+  showPrecision(status);
+  say('points', count(points));
+  say('rate', `${rate == null ? '–' : count(rate)} a second` + (status.lag ? `; ${counted(status.lag, 'message')} behind` : ''));
+  say('labels', count(labels));
+  say('labels-detail', [counted(status.classes.length, 'class', 'classes'),
+    status.waiting && `${count(status.waiting)} waiting`, status.rejected && `${count(status.rejected)} rejected`].filter(Boolean).join(', '));
 
-  drawTrend('error-trend', {value: s => s.baseline_error_rate, dashed: true}, {value: s => s.error_rate, colour: 'flame'});
-  drawTrend('coverage-trend', {value: s => s.coverage});
-  drawTrend('rate-trend', {value: s => s.rate});
-  drawTrend('labels-trend', {value: s => s.labels});
+  showTrend('error-trend', samples.map(s => ({...s.estimate, time: s.time, value: s.estimate?.error})), short);
+  showTrend('rate-trend', samples.map(s => ({time: s.time, value: s.rate})), value => compact(value) + '/s');
+  showTrend('labels-trend', samples.map(s => ({time: s.time, value: s.labels})), compact);
 }

@@ -1,227 +1,203 @@
-// The queue and the suspects, and the clicks and keys that label them.
+// The labelling panel: its tabs, its buttons and what they do.
 
-import {get, post} from './api.js';
-import {byName, chip, keyOf, meet, tinted} from './classes.js';
-import {byId, element, fill, percent, say} from './dom.js';
+import * as acts from './acts.js';
+import {get} from './api.js';
+import * as browse from './browse.js';
+import {showCard, suggestion} from './card.js';
+import {chip, classes, fewClasses, keyOf, tinted} from './classes.js';
+import {button, byId, detail, element, fill, say} from './dom.js';
 import {face} from './faces.js';
+import {List} from './list.js';
+import {tell} from './messages.js';
+import {events} from './outbox.js';
+import {cardChanged, pause, tooSoon} from './pace.js';
+import {clearPicker, whenPicked} from './picker.js';
+import {source} from './source.js';
+import {onChange} from './store.js';
 
-const listLength = 24, mostButtons = 20, mostNeighbors = 5;
+const queueLength = 16, mostSuspects = 50, inspectedAhead = 2;
+const inDoubt = row => ['likely wrong', 'doubtful', 'sources disagree'].includes(row.verdict);
 const lists = {
-  queries: {items: [], current: null, empty: 'Nothing to label yet. Send the learner some points.'},
-  suspects: {items: [], current: null, empty: 'No label is in doubt.'},
+  queries: new List(async () => (await get('queries', {limit: queueLength, source: source()})).queries, inspectedAhead),
+  suspects: new List(async () => (await get('suspects', {limit: mostSuspects})).suspects.filter(inDoubt), 0),
 };
-let tab = 'queries', classes = [];
+const empty = {queries: 'Nothing to label just now.', suspects: 'No label is in doubt.'};
+const tabs = [...Object.keys(lists), 'browse'];
+let tab = 'queries';
 
-// Enter does nothing for a moment after the guess on show has changed.
-const readingMillis = 400;
-let guessChanged = -Infinity;
+export const focusCard = () => byId('label-panel').focus({preventScroll: true});
+const current = () => lists[tab]?.current;
 
-// Changes are sent one at a time, so that an undo cannot overtake its label.
-let sending = Promise.resolve(), changes = 0, unsent = 0;
-const undoable = [];
+function choice([name, key], row) {
+  const control = button(name, event => give(name, event), chip(name));
+  if (name === row?.label) control.append(detail('keep'));
+  if (key && key !== name) control.append(element('kbd', {}, key));
+  control.classList.toggle('suggested', Boolean(row) && name === suggestion(row));
+  return tinted(control, name);
+}
 
-// With many classes, only the likely ones get a button, and letters type a name.
-const fewClasses = () => classes.length <= mostButtons;
-const suggestion = item => item.suggested || item.guess;
+function showChoices(row, event) {
+  const likely = row ? [suggestion(row), row.label, ...Object.keys(row.record?.now.scores ?? {})] : browse.likely();
+  const offered = [...new Set([...fewClasses() ? classes : [], ...likely].filter(Boolean))];
+  const before = [...byId('choices').children].map(control => control.name);
+  if (!event && before.some((name, i) => name !== offered[i])) pause('click');
+  fill('choices', [offered.map(name => [name, keyOf(name)]), likely.slice(0, 2)], ([all]) => all.map(each => choice(each, row)));
+}
 
-function claim(item) {
-  if (item.label) {
-    const other = item.suggested && item.suggested !== item.label;
-    return ['Labelled ', chip(item.label), ...other ? [', looks like ', chip(item.suggested)] : []];
+function thumbnail(row) {
+  const control = button(row.id, event => {
+    lists[tab].current = lists[tab].rows.find(({id}) => id === row.id);
+    render(event);
+  }, face(row));
+  return Object.assign(control, {className: row.flagged ? 'flagged' : '', ariaLabel: row.note || row.id, tabIndex: -1});
+}
+
+function showRow(list, event) {
+  const row = list.current, suggested = byId('choices').querySelector('.suggested')?.name, first = !byId('card-id').textContent;
+  if (showCard(row)) {
+    if (!first) cardChanged(event);
+    clearPicker();
+  } else if (!event && suggested !== suggestion(row)) {
+    pause('enter');
   }
-  return item.guess ? ['Looks like ', chip(item.guess), ' ', element('span', {className: 'detail'}, percent(item.confidence, 0))] : ['Unknown'];
+  fill('upcoming', list.rows.map(({id, note, record, flagged}) => ({id, note: note ?? record?.note, flagged})), rows => rows.map(thumbnail));
+  [...byId('upcoming').children].forEach((control, i) => control.ariaCurrent = i === list.at);
+  const strip = byId('upcoming'), shown = strip.children[list.at];
+  if (event) strip.scrollTo(shown.offsetLeft, shown.offsetTop);
+  list.rows.slice(list.at, list.at + 1 + inspectedAhead).filter(each => !each.inspected).forEach(each => inspect(list, each));
 }
 
-function choice(name, item) {
-  const key = keyOf(name), button = element('button', {onclick: () => label(name)}, chip(name));
-  if (name === item.label) button.append(element('span', {className: 'detail'}, 'keep'));
-  if (key && key !== name && fewClasses()) button.append(element('kbd', {}, key));
-  button.classList.toggle('suggested', name === suggestion(item));
-  return tinted(button, name);
+// render is given the input that led to it, if any did.
+export function render(event) {
+  const list = lists[tab], row = current(), step = acts.lastStep(), suspects = lists.suspects.rows.length;
+  for (const each of tabs) byId('tab-' + each).ariaSelected = each === tab;
+  say('flagged', suspects < mostSuspects ? String(suspects || '') : mostSuspects + '+');
+  say('nothing', !list || row ? '' : list.loaded ? empty[tab] : 'Asking the learner…');
+  byId('card').hidden = byId('upcoming').hidden = !row;
+  byId('browse').hidden = Boolean(list);
+  byId('overtaken').hidden = !row?.overtaken;
+  byId('answers').hidden = Boolean(list) && (!row || Boolean(row.overtaken));
+  byId('skip').hidden = byId('card-keys').hidden = !row || Boolean(row.overtaken);
+  byId('undo').ariaDisabled = !step;
+  say('undo-what', step?.title ?? '');
+  if (row) showRow(list, event);
+  showChoices(row, event);
 }
 
-function thumbnail(item) {
-  const button = element('button', {className: item.flagged ? 'flagged' : '', ariaLabel: item.note || item.id}, face(item));
-  button.addEventListener('click', () => select(lists[tab].items.find(other => other.id === item.id)));
-  return button;
-}
-
-function showChoices(item) {
-  const likely = [suggestion(item), item.label, ...item.nearLabels ?? []];
-  const offered = new Set([...fewClasses() ? classes : [], ...likely].filter(Boolean));
-  fill('choices', [[...offered], likely.slice(0, 2), fewClasses()], ([names]) => names.map(name => choice(name, item)));
-}
-
-async function showNeighbors(item) {
-  const explained = async () => (await post('explain', {x: (await get('lookup', {id: item.id})).x})).neighbors;
-  const near = await (item.neighbors ?? explained().catch(() => []));
-  if (lists[tab].current?.id !== item.id) return;
-  const shown = (near ?? []).slice(0, mostNeighbors);
-  byId('card-neighbors').replaceChildren(...shown.map(n => element('div', {}, face(n), chip(n.label))));
-  item.nearLabels = shown.map(n => n.label);
-  showChoices(item);
-}
-
-function render() {
-  const {items, current, empty} = lists[tab];
-  say('nothing', empty);
-  byId('nothing').hidden = Boolean(current);
-  byId('work').hidden = !current;
-  if (!current) return;
-
-  say('card-id', `id ${current.id}` + (current.source ? `, from ${current.source}` : ''));
-  say('card-why', current.why ?? current.verdict ?? '');
-  fill('card-face', {id: current.id, note: current.note}, item => [face(item)]);
-  fill('card-claim', current, claim);
-  fill('card-neighbors', [tab, current.id, suggestion(current)], () => {
-    showNeighbors(current);
-    return [];
-  });
-  showChoices(current);
-  fill('upcoming', items.map(({id, note, flagged}) => ({id, note, flagged})), shown => shown.map(thumbnail));
-  [...byId('upcoming').children].forEach((button, i) => button.ariaCurrent = items[i] === current);
-}
-
-function select(item) {
-  lists[tab].current = item ?? null;
+async function inspect(list, row) {
+  const shown = row === current();
+  await list.inspect(row).catch(() => {}); // the header reports a lost connection, and the next refresh tries again
+  if (shown && row.gone) tell('outcome', `${row.id} is no longer in this model.`);
   render();
 }
 
-function move(step) {
-  const {items, current} = lists[tab];
-  select(items.at((items.indexOf(current) + step) % items.length));
-  byId('upcoming').querySelector('[aria-current=true]')?.scrollIntoView({block: 'nearest'});
+// inspectCurrent checks the point on show, and those that are about to be.
+export async function inspectCurrent() {
+  const list = lists[tab];
+  if (list?.current) await Promise.all(list.rows.slice(list.at, list.at + 1 + inspectedAhead).map(row => inspect(list, row)));
 }
 
-// reconsider brings the guess for the point on show up to date.
-async function reconsider(item) {
-  const {now} = await get('lookup', {id: item.id});
-  const guess = now.label ?? undefined;
-  if (guess !== item.guess && item === lists[tab].current) guessChanged = performance.now();
-  meet([guess]);
-  if (now.confidence > item.confidence + 0.1) item.why = ''; // it may no longer be true
-  Object.assign(item, {guess, confidence: now.confidence});
-}
-
-function takeSuggestion() {
-  const {current} = lists[tab];
-  if (current && performance.now() - guessChanged > readingMillis) label(suggestion(current));
-}
-
-// refreshLists fetches both lists. The point on show keeps its place: a key
-// must never land on something that the user has not seen.
 export async function refreshLists() {
-  const asked = changes;
-  const replies = await Promise.all(Object.keys(lists).map(topic => get(topic, {limit: listLength})));
-  if (unsent || asked !== changes) return;
-  Object.entries(lists).forEach(([topic, list], i) => {
-    const kept = topic === tab ? list.current : null;
-    const items = (replies[i][topic] ?? []).filter(item => item.id !== kept?.id);
-    meet(items.flatMap(item => [item.label, suggestion(item)]));
-    if (kept) items.splice(list.items.indexOf(kept), 0, kept);
-    list.items = items.slice(0, listLength);
-    list.current = kept ?? items[0] ?? null;
-  });
-  render();
-  // A point that has left the window keeps the guess that it had.
-  if (lists.queries.current) await reconsider(lists.queries.current).then(render, () => {});
+  await Promise.all(Object.entries(lists).map(async ([name, list]) => {
+    await list.refresh(() => name === tab);
+    render();
+  }));
 }
 
-export function showLabels(status) {
-  say('flagged', status.flagged);
-  byId('flagged').hidden = !status.flagged;
-  classes = status.classes.toSorted(byName);
-  fill('class-names', classes, all => all.map(name => element('option', {value: name})));
-  render();
+// ready reports whether an input may act on the card, and says why not.
+function ready(event) {
+  const obstacle = current()?.overtaken ? 'Nothing was done: this point has changed.'
+    : tooSoon(event) && 'Nothing was done: the card had only just changed.';
+  if (obstacle && !(event.detail > 1)) tell('outcome', obstacle);
+  return !obstacle;
 }
 
-function send(topic, message, onFailure) {
-  changes++;
-  unsent++;
-  sending = sending.then(() => post(topic, message)).then(receipt => {
-    const outcome = receipt.labels?.find(o => o.id === message.id)?.outcome ?? (receipt.controls ? 'confirmed' : 'stored');
-    byId('outcome').replaceChildren(`${message.id}: `, ...message.label ? [chip(message.label), ' '] : [], outcome);
-    byId('outcome').className = '';
-  }, error => {
-    say('outcome', `${message.id} was not changed: ${error.message}`, true);
-    onFailure();
-  }).then(() => {
-    changes++;
-    unsent--;
-    byId('undo').disabled = !undoable.length;
-    refreshLists().catch(() => {}); // the status poll reports a lost connection
-  });
+function next(event) {
+  lists[tab].remove(current());
+  cardChanged(event);
+  render(event);
 }
 
-function restore({list, item}) {
-  list.items = [item, ...list.items.filter(other => other.id !== item.id)];
-  list.current = item;
-  render();
+// give labels what is on show, and reports whether it has.
+export function give(name, event) {
+  const row = current(), rows = lists[tab] ? [row].filter(Boolean) : browse.selected();
+  if (!lists[tab] && !rows.length) tell('outcome', 'Select some points first.');
+  if (!rows.length || !ready(event)) return false;
+  if (name === row?.label) acts.confirm(tab, row);
+  else acts.label(tab, rows, name);
+  if (row) {
+    next(event);
+  } else {
+    browse.labelled(rows, name);
+    render(event);
+  }
+  // A button that was pressed keeps the focus, so that Enter does not come to mean something else.
+  if (!event.target.closest('button')) focusCard();
+  return true;
 }
 
-function label(name) {
-  const list = lists[tab], item = list.current;
-  if (!item || !name) return;
-  const step = {list, item}, at = list.items.indexOf(item);
-  list.items.splice(at, 1);
-  meet([name]);
-  select(list.items[at] ?? list.items[0]);
-  if (name === item.label) {
-    send('control', {op: 'confirm', id: item.id}, () => restore(step));
+export function accept(event) {
+  const row = current();
+  if (row?.overtaken && !tooSoon(event)) {
+    next(event);
+    focusCard();
+  } else if (row && suggestion(row)) {
+    give(suggestion(row), event);
+  }
+}
+
+export function skip(event) {
+  if (!current() || !ready(event)) return;
+  if (tab === 'suspects') {
+    move(1, event);
     return;
   }
-  undoable.push(step);
-  send('labels', {id: item.id, label: name, source: byId('source').value}, () => {
-    if (undoable.includes(step)) undoable.splice(undoable.indexOf(step), 1);
-    restore(step);
-  });
+  acts.skip(tab, current());
+  next(event);
 }
 
-function undo() {
-  const step = undoable.pop();
+export function move(step, event) {
+  lists[tab]?.move(step);
+  render(event);
+}
+
+export function undo(event) {
+  const step = !(event.detail > 1) && acts.undo();
   if (!step) return;
-  const {id, label = null, source} = step.item;
-  restore(step);
-  send('labels', {id, label, source}, () => undoable.push(step));
+  lists[step.list]?.restore(step.row);
+  showTab(step.list, event);
 }
 
-const typed = byId('new-class');
-const commands = new Map([
-  ['Enter', takeSuggestion],
-  ['ArrowLeft', () => move(-1)],
-  ['ArrowRight', () => move(1)],
-  ['Backspace', undo],
-  ['/', () => typed.focus()],
-]);
+function showTab(name, event) {
+  tab = name;
+  render(event);
+  if (name === 'browse') browse.open();
+  else inspectCurrent();
+}
 
-typed.addEventListener('keydown', ({key, isComposing}) => {
-  if (isComposing || key !== 'Enter' && key !== 'Escape') return;
-  if (key === 'Enter') label(typed.value.trim());
-  typed.value = '';
-  typed.blur();
-});
+// showPoints opens the points of a class, or of some of the map's nodes.
+export function showPoints(filter, event) {
+  browse.find(filter);
+  showTab('browse', event);
+  focusCard();
+  byId('label-panel').scrollIntoView({block: 'nearest'});
+}
 
-document.addEventListener('keydown', event => {
-  const {key, target} = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || target.matches('input') || key === 'Enter' && target.matches('button')) return;
-  if (event.repeat && !key.startsWith('Arrow')) return;
-  const name = fewClasses() && classes.find(candidate => keyOf(candidate) === key.toLowerCase());
-  const command = commands.get(key) ?? (name && (() => label(name)));
-  if (command) {
-    event.preventDefault();
-    command();
-  } else if (/^[\p{L}\p{N}]$/u.test(key)) {
-    typed.focus(); // the key starts the name of a new class
-  }
-});
-
-// After a click, Enter should take the suggestion and not press that button again.
-document.addEventListener('click', ({detail, target}) => detail && target.closest('button')?.blur());
+whenPicked(give);
+browse.whenChanged(render);
+for (const name of tabs) byId('tab-' + name).addEventListener('click', event => showTab(name, event));
 byId('undo').addEventListener('click', undo);
-for (const topic of Object.keys(lists)) {
-  byId('tab-' + topic).addEventListener('click', () => {
-    tab = topic;
-    for (const other of Object.keys(lists)) byId('tab-' + other).ariaSelected = other === tab;
-    render();
-  });
-}
+byId('skip').addEventListener('click', skip);
+byId('overtaken-next').addEventListener('click', accept);
+byId('overtaken-change').addEventListener('click', event => {
+  const row = current(), {label, sources} = row.record;
+  Object.assign(row, {label, sources, overtaken: false, why: ''});
+  cardChanged(event);
+  render(event);
+  focusCard();
+});
+onChange('history', render);
+events.addEventListener('done', ({detail: {act, failures}}) => {
+  if (!failures.length) tell('outcome', `Saved: ${act.title}`);
+  browse.recheck(act.changes.map(change => change.id));
+});

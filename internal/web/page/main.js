@@ -1,50 +1,94 @@
-import {get, poll} from './api.js';
-import {meet} from './classes.js';
-import {byId, say} from './dom.js';
-import {useImages} from './faces.js';
+import {unsavedClasses} from './acts.js';
+import {get, model, poll, useModel} from './api.js';
+import {useColumns} from './card.js';
+import {setClasses} from './classes.js';
+import {showClasses} from './classtable.js';
+import {report, watchStatus} from './connection.js';
+import {pictures, useImages} from './faces.js';
 import {showFigures} from './figures.js';
-import {refreshLists, showLabels} from './labelling.js';
+import './keys.js';
+import {inspectCurrent, refreshLists, render} from './labelling.js';
 import {showMap} from './map.js';
-import {refreshSnapshots, showTables} from './tables.js';
+import {refreshModels, showWelcome} from './models.js';
+import {events} from './outbox.js';
+import {refreshSnapshots} from './snapshots.js';
+import {refreshLabellers, showTables} from './tables.js';
+import './trouble.js';
 
-let image, version;
-
-function report(text, live) {
-  say('connection', text);
-  byId('connection').classList.toggle('live', live);
-}
-
-const lost = error => report(error instanceof TypeError ? 'cannot reach the learner' : error.message, false);
+let image, last;
 
 // follow polls while the model changes, and a little longer, since a label spreads after it is applied.
-function follow(interval, refresh) {
+function follow(part, interval, refresh) {
   let seen, left = 0;
   poll(interval, async () => {
+    const version = `${last.seq} ${last.snapshot}`;
     if (seen !== version) [seen, left] = [version, 3];
     if (!left) return;
-    await refresh();
-    left--;
-  }, lost);
+    try {
+      await refresh();
+      report(part);
+      left--;
+    } catch (error) {
+      report(part, error.message);
+    }
+  });
 }
 
-poll(1000, async () => {
-  image ??= await get('image');
-  const status = await get('status');
-  const pictures = useImages(image, status.width), mismatched = image.width && status.width && !pictures;
-  document.body.classList.toggle('notes', !pictures);
-  document.title = `${status.model} · wick`;
-  say('model', status.model);
-  report(mismatched ? `--image does not fit points of ${status.width} values` : 'live', !mismatched);
-  meet(status.classes);
-  showFigures(status);
-  showLabels(status);
-  showTables(status);
+// keepUp refreshes the lists after acts, one request at a time, so that a quick hand does not empty them.
+function keepUp() {
+  let waiting = false, queue = Promise.resolve();
+  events.addEventListener('done', () => {
+    if (waiting) return;
+    waiting = true;
+    queue = queue.then(() => {
+      waiting = false;
+      return refreshLists().then(inspectCurrent);
+    }).catch(() => {}); // the next poll reports it
+  });
+}
 
-  const first = version === undefined;
-  version = `${status.seq} ${status.snapshot}`;
-  if (first) {
-    follow(1000, async () => showMap(await get('map')));
-    follow(3000, refreshLists);
-    follow(3000, refreshSnapshots);
+function start() {
+  document.title = `${model} · wick`;
+  refreshModels();
+  follow('lists', 2000, refreshLists);
+  follow('card', 1000, inspectCurrent);
+  follow('map', 1000, async () => showMap(await get('map')));
+  follow('snapshots', 1000, refreshSnapshots);
+  follow('sources', 3000, refreshLabellers);
+  keepUp();
+}
+
+function show(status) {
+  useImages(image, status.width);
+  useColumns(status);
+  document.body.classList.toggle('pictures', pictures());
+  report('problem', status.problem);
+  report('image', image.width && status.width && !pictures() && `--image does not fit points of ${status.width} values`);
+  setClasses([...status.classes, ...unsavedClasses()]);
+  showWelcome(status);
+  showFigures(status);
+  showClasses(status);
+  showTables(status);
+  render();
+}
+
+async function fetchStatus() {
+  image ??= await get('image');
+  return get('status');
+}
+
+poll(10000, refreshModels);
+poll(1000, async () => {
+  const status = await watchStatus(fetchStatus());
+  if (!status) return;
+  const before = last;
+  // Nothing on the page is of use if another model has taken this one's place.
+  if (before && (status.model !== before.model || status.seq < before.seq)) {
+    location.reload();
+    return;
   }
-}, lost);
+  last = status;
+  useModel(status.model);
+  show(status);
+  if (!before) start();
+});

@@ -1,0 +1,23 @@
+// The choice of model, and what an empty one says.
+
+import {get, model} from './api.js';
+import {byId, element, fill, say} from './dom.js';
+
+export async function refreshModels() {
+  const {models} = await get('models').catch(() => ({models: []}));
+  const names = [...new Set([...models.map(each => each.model), model].filter(Boolean))].sort();
+  fill('model', [names, model], () => [
+    ...model ? [] : [element('option', {selected: true, disabled: true}, 'Choose a model')],
+    ...names.map(name => element('option', {selected: name === model}, name)),
+  ]);
+}
+
+export function showWelcome({points}) {
+  document.body.classList.toggle('unfed', !points);
+  const url = new URL('api/points?' + new URLSearchParams({model}), location.href);
+  say('welcome-file', `ingest --model ${model} data.csv`);
+  say('welcome-http', `curl ${sessionStorage.token ? '-H "Authorization: Bearer $WICK_HTTP_TOKEN" ' : ''}'${url}' \\\n` +
+    `  -d '{"id": "a1", "fields": {"body": "my card has not come"}}'`);
+}
+
+byId('model').addEventListener('change', ({target}) => location.search = new URLSearchParams({model: target.value}));
