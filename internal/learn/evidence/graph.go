@@ -171,7 +171,7 @@ func (g *Graph) noteMoves(boost []float32) {
 // Overrule moves scores that a job fitted towards the shares, as far as later labels have moved those.
 func (g *Graph) Overrule(scores vec.Matrix, links []diffuse.Link) {
 	for i := 0; i < len(links) && g.moved != nil; i++ {
-		if moved := links[i].Mean(g.moved); moved > 0 && links[i].Dist <= g.far {
+		if moved := min(links[i].Mean(g.moved), 1); moved > 0 && links[i].Dist <= g.far {
 			link, row := links[i], scores.Row(i)
 			vec.Scale(row, 1-moved)
 			vec.Scale(link.Weights[:], moved)
