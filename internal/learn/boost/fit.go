@@ -12,7 +12,7 @@ import (
 const mostRounds = 256
 
 const (
-	rounds = 64
+	rounds = 40
 	rate   = 0.2
 	// Each tree sees this share of the rows, drawn afresh (Friedman, 2002).
 	rowShare = 0.6

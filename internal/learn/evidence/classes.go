@@ -15,6 +15,18 @@ func SizesOf(labels []*Label, classes int) Sizes {
 	return sizes
 }
 
+// LogPrior returns the logarithm of a class's mass, with two labels more, since few say little of its size.
+func LogPrior(mass float32) float32 { return num.Log(mass + 2) }
+
+// LogPriors returns the [LogPrior] of each class.
+func (s Sizes) LogPriors() []float32 {
+	priors := make([]float32, len(s.Mass))
+	for class, mass := range s.Mass {
+		priors[class] = LogPrior(mass)
+	}
+	return priors
+}
+
 // Scale returns the factor for each class's column of a diffusion, padded.
 func (s Sizes) Scale(balance float32) []float32 {
 	scale := make([]float32, num.Padded(len(s.Count)))

@@ -142,13 +142,14 @@ type Tuning struct {
 	Balance   float32 // 0 gives each class the same mass on the graph; 1, mass by its size
 	Gamma     float32 // of the kernel; 0 until chosen
 	Sharpness float32 // turns the kernel's scores into logits
+	Prior     float32 // the factor on the log of each class's size, in those logits
 	Noise     float32 // the share of labels that seem wrong
 	Error     float32 // on held-out labels; 0 if there were too few
 }
 
 // Code stores or restores t.
 func (t *Tuning) Code(c *codec.Coder) {
-	c.Float(&t.Tau, &t.Balance, &t.Gamma, &t.Sharpness, &t.Noise, &t.Error)
+	c.Float(&t.Tau, &t.Balance, &t.Gamma, &t.Sharpness, &t.Prior, &t.Noise, &t.Error)
 	c.Check(t.Tau > 0, "the smoothing is out of range")
 }
 
@@ -160,5 +161,18 @@ func copyRows(dst, src vec.Matrix) {
 	}
 	for i := range src.Rows {
 		copy(dst.Row(i), src.Row(i))
+	}
+}
+
+// sharpen turns votes into chances by their squares: the leader of a vote is right more
+// often than its share says. It sums in order, so that spare columns change nothing.
+func sharpen(votes []float32) {
+	var total float32
+	for k, v := range votes {
+		votes[k] = v * v
+		total += votes[k]
+	}
+	if total > 0 {
+		vec.Scale(votes, 1/max(total, 1e-30))
 	}
 }

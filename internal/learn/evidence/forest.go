@@ -30,7 +30,7 @@ const (
 )
 
 const (
-	forestTrees     = 48
+	forestTrees     = 64
 	leafVoters      = 8
 	forestShare     = 1.5
 	forestAgedShare = 0.5
@@ -74,6 +74,7 @@ func (f *Forest) Score(dst []vec.Matrix, p *Points) {
 		if len(f.turns) == 0 { // a snapshot has no labels, but the leaves know their classes
 			if dst[0].Rows > 0 {
 				f.trees.Vote(dst[0].Row(i), raw.Row(i))
+				sharpen(dst[0].Row(i))
 			}
 			continue
 		}
@@ -92,11 +93,10 @@ func (f *Forest) Score(dst []vec.Matrix, p *Points) {
 // vote sets dst from the newest of the first count labels in each leaf, weighed by
 // their trust or, if there are factors, by their age.
 func (f *Forest) vote(dst []float32, leaves []int32, count int32, factors []float32) {
-	var classes [32]int32
-	var votes [32]float32
-	var total float32
+	var classes [leafVoters]int32
+	var votes [leafVoters]float32
 	for tree, leaf := range leaves {
-		voters, sum := 0, float32(0)
+		voters := 0
 		for k := f.newest[leaf] - 1; k >= 0 && voters < leafVoters; k = f.previous[int(k)*len(leaves)+tree] - 1 {
 			if k >= count {
 				continue
@@ -106,15 +106,14 @@ func (f *Forest) vote(dst []float32, leaves []int32, count int32, factors []floa
 				vote = factors[max(0, oldest-count+k)]
 			}
 			classes[voters], votes[voters] = f.classes[k], vote
-			voters, sum = voters+1, sum+vote
+			voters++
 		}
 		scale := 1 / float32(max(voters, 1))
 		for k, class := range classes[:voters] {
 			dst[class] += scale * votes[k]
 		}
-		total += scale * sum
 	}
-	vec.Scale(dst, 1/max(total, 1e-20))
+	sharpen(dst)
 }
 
 // Fit is part of [Source].

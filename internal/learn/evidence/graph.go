@@ -44,7 +44,12 @@ func (g *Graph) Variants() []pool.Variant {
 const graphShare = 2
 
 // Score is part of [Source].
-func (g *Graph) Score(dst []vec.Matrix, p *Points) { mixNodes(dst[0], g.shares, p.Links, g.far) }
+func (g *Graph) Score(dst []vec.Matrix, p *Points) {
+	mixNodes(dst[0], g.shares, p.Links, g.far)
+	for i := range dst[0].Rows {
+		sharpen(dst[0].Row(i))
+	}
+}
 
 // mixNodes sets each row of dst to the mean of scores at a link's nodes, unless they are far.
 func mixNodes(dst, scores vec.Matrix, links []diffuse.Link, far float32) {
@@ -150,7 +155,10 @@ func (g *Graph) Unmark() { g.then, g.known, g.moved, g.taught = vec.Matrix{}, 0,
 
 // A node has not moved while no class has gained or lost the first of these parts of
 // it, and has wholly moved at the second.
-const leastMove, wholeMove = 0.15, 0.4
+const (
+	leastMove = 0.15
+	wholeMove = 0.4
+)
 
 func (g *Graph) noteMoves(boost []float32) {
 	// A job knows little or nothing of a class that came late, so any share of that is a move.

@@ -17,7 +17,7 @@ const KernelLabels = 1024
 // Kernel is kernel ridge regression on the newest labels of each class.
 type Kernel struct {
 	model     *ridge.Model // nil without labels
-	classes   int
+	bias      []float32    // by class
 	sharpness float32
 	gap       float32
 	changes   int // made to the labels by its fit
@@ -35,7 +35,10 @@ func (k *Kernel) Score(dst []vec.Matrix, p *Points) {
 	scores := &p.Scratch[0]
 	k.model.Score(scores, p.Embedded, &p.Scratch[1])
 	vec.Scale(scores.Data, k.sharpness)
-	num.Softmax(*scores, k.classes)
+	for i := range scores.Rows {
+		vec.Axpy(scores.Row(i)[:len(k.bias)], 1, k.bias)
+	}
+	num.Softmax(*scores, len(k.bias))
 	copyRows(dst[0], *scores)
 }
 
@@ -46,7 +49,7 @@ func (k *Kernel) Fit(l *Lesson) {
 	if labels > KernelLabels { // it no longer gains from more
 		patience = labels / 4
 	}
-	if l.Effort == Afresh || l.Classes > k.classes || l.Effort == Finish && labels <= KernelLabels {
+	if l.Effort == Afresh || l.Classes > len(k.bias) || l.Effort == Finish && labels <= KernelLabels {
 		patience = 0
 	}
 	switch {
@@ -65,7 +68,8 @@ func (k *Kernel) Fit(l *Lesson) {
 }
 
 func (k *Kernel) use(model *ridge.Model, l *Lesson) {
-	*k = Kernel{model: model, classes: l.Classes, sharpness: l.Tuning.Sharpness, gap: usualGap(model.Points()), changes: l.Changes}
+	*k = Kernel{model: model, bias: SizesOf(l.Spread, l.Classes).LogPriors(), sharpness: l.Tuning.Sharpness, gap: usualGap(model.Points()), changes: l.Changes}
+	vec.Scale(k.bias, l.Tuning.Prior)
 }
 
 // Problem returns the ridge problem of at most limit labels, and their places.
@@ -112,12 +116,13 @@ func (k *Kernel) Clone() Source { return new(*k) }
 
 // Code is part of [Source].
 func (k *Kernel) Code(c *codec.Coder, s Shape) {
-	c.Count(&k.classes, &k.changes)
+	codec.Numbers(c, &k.bias)
+	c.Count(&k.changes)
 	c.Float(&k.sharpness, &k.gap)
 	k.codeModel(c, s)
 }
 
 func (k *Kernel) codeModel(c *codec.Coder, s Shape) {
 	codec.Optional(c, &k.model, func(r *ridge.Model, c *codec.Coder) { r.Code(c, s.Nodes.Cols) })
-	c.Check(k.model == nil || k.classes <= s.Classes && k.model.Columns() == num.Padded(k.classes), "the kernel has the wrong classes")
+	c.Check(k.model == nil || len(k.bias) <= s.Classes && k.model.Columns() == num.Padded(len(k.bias)), "the kernel has the wrong classes")
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/diffuse"
 	"github.com/wickml/wick/internal/learn/features"
+	"github.com/wickml/wick/internal/learn/ridge"
 	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/internal/math/vec"
@@ -117,4 +118,16 @@ func (v *Verdict) Code(c *codec.Coder, classes int) {
 // Labelled returns labels in the form that a metric is chosen from.
 func Labelled(labels []*Label, width, classes int) space.Labelled {
 	return space.Labelled{Source: Vectors(labels, width), Class: Classes(labels), Weight: Masses(labels), Classes: classes}
+}
+
+// Balanced returns at most n labels, oldest first: the newest of each class, in as equal numbers as they allow.
+func Balanced(labels []*Label, classes, n int) []*Label {
+	if len(labels) <= n {
+		return labels
+	}
+	some := make([]*Label, n)
+	for i, place := range ridge.Balanced(Classes(labels), classes, n) {
+		some[i] = labels[place]
+	}
+	return some
 }

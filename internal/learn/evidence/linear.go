@@ -4,57 +4,48 @@ import (
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/logistic"
 	"github.com/wickml/wick/internal/learn/pool"
-	"github.com/wickml/wick/internal/learn/ridge"
 	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Linear is logistic regression on the whole vector, so it sees what the projection loses.
+// One variant has a firm penalty, for classes that overlap, and one next to none.
 type Linear struct {
-	space *space.Space
-	model *logistic.Model
+	whole
 	refits
 }
 
-// linearValues bounds the labels that it is fitted to, times their width: 64 MiB of floats.
-const linearValues = 1 << 24
-
-const linearShare = 1
+const (
+	linearShare = 0.5
+	// The firm penalty is the prior that logits have this variance.
+	firmVariance = 8
+	loosePenalty = 0.1
+	// linearValues bounds the labels that it is fitted to, times their width: 64 MiB of floats.
+	linearValues = 1 << 24
+)
 
 // Variants is part of [Source].
 func (s *Linear) Variants() []pool.Variant {
-	return []pool.Variant{{Name: "linear", Share: linearShare, Asleep: s.model == nil}}
-}
-
-// Score is part of [Source].
-func (s *Linear) Score(dst []vec.Matrix, p *Points) {
-	x, chances := &p.Scratch[0], &p.Scratch[1]
-	x.Resize(p.Raw.Len, p.Raw.Width)
-	s.space.Embed(*x, p.Raw, nil)
-	s.model.Chances(chances, *x)
-	copyRows(dst[0], *chances)
+	return []pool.Variant{
+		{Name: "linear, firm", Share: linearShare, Asleep: s.models == nil},
+		{Name: "linear", Share: linearShare, Asleep: s.models == nil},
+	}
 }
 
 // Fit is part of [Source].
 func (s *Linear) Fit(l *Lesson) {
-	count := min(len(l.Labels), linearValues/l.Width)
-	if count < leastToFit {
+	switch count := min(len(l.Labels), linearValues/l.Width); {
+	case count < leastToFit:
 		*s = Linear{}
-		return
+	case s.due(l, count):
+		labels, metric := Balanced(l.Labels, l.Classes, count), l.Space.Metric
+		if !metric.Angular() {
+			metric = space.Scaled
+		}
+		raw := Vectors(labels, l.Width)
+		s.space = space.Whole(raw, metric, nil)
+		s.models = logistic.Fit(s.space.EmbedAll(raw), Classes(labels), Masses(labels), l.Classes, float32(l.Width)/firmVariance, loosePenalty)
 	}
-	if !s.due(l, count) {
-		return
-	}
-	labels := make([]*Label, count)
-	for i, place := range ridge.Balanced(Classes(l.Labels), l.Classes, count) {
-		labels[i] = l.Labels[place]
-	}
-	raw, metric := Vectors(labels, l.Width), l.Space.Metric
-	if !metric.Angular() {
-		metric = space.Scaled
-	}
-	s.space = space.Whole(raw, metric, nil)
-	s.model = logistic.Fit(s.space.EmbedAll(raw), Classes(labels), Masses(labels), l.Classes)
 }
 
 // Clone is part of [Source].
@@ -63,7 +54,36 @@ func (s *Linear) Clone() Source { return new(*s) }
 // Code is part of [Source].
 func (s *Linear) Code(c *codec.Coder, shape Shape) {
 	s.code(c)
+	s.codeModels(c, shape, len(s.Variants()))
+}
+
+// whole is a linear model for each variant, of vectors that are measured but not projected.
+type whole struct {
+	space  *space.Space
+	models []*logistic.Model
+}
+
+// Score is part of [Source].
+func (s *whole) Score(dst []vec.Matrix, p *Points) {
+	x, chances := &p.Scratch[0], &p.Scratch[1]
+	x.Resize(p.Raw.Len, p.Raw.Width)
+	s.space.Embed(*x, p.Raw, nil)
+	for v, m := range s.models {
+		if dst[v].Rows > 0 {
+			m.Chances(chances, *x)
+			copyRows(dst[v], *chances)
+		}
+	}
+}
+
+func (s *whole) codeModels(c *codec.Coder, shape Shape, variants int) {
 	codec.Optional(c, &s.space, (*space.Space).Code)
-	codec.Optional(c, &s.model, func(m *logistic.Model, c *codec.Coder) { m.Code(c, shape.Width, shape.Classes) })
-	c.Check(s.model == nil || s.space != nil && s.space.Width == shape.Width && s.space.Dims == shape.Width, "the linear model has no metric")
+	codec.Slice(c, &s.models, func(m **logistic.Model, c *codec.Coder) {
+		if *m == nil {
+			*m = new(logistic.Model)
+		}
+		(*m).Code(c, shape.Width, shape.Classes)
+	})
+	c.Check(s.models == nil || len(s.models) == variants && s.space != nil && s.space.Width == shape.Width && s.space.Dims == shape.Width,
+		"a linear model has no metric")
 }

@@ -15,6 +15,9 @@ type Network struct {
 	classes int
 }
 
+// The network learns hard guesses, so its logits are too sure by about this factor.
+const networkTemperature = 2.5
+
 // leastToTeach is the number of points below which a network adds nothing.
 const leastToTeach = 1000
 
@@ -33,6 +36,7 @@ func (n *Network) Variants() []pool.Variant {
 func (n *Network) Score(dst []vec.Matrix, p *Points) {
 	logits := &p.Scratch[0]
 	n.net.Logits(logits, p.Embedded, &p.Scratch[1])
+	vec.Scale(logits.Data, 1.0/networkTemperature)
 	num.Softmax(*logits, n.classes)
 	copyRows(dst[0], *logits)
 }

@@ -38,7 +38,7 @@ func (v *Version1) Read(c *codec.Coder, s Shape) {
 	c.Bool(new(bool))
 	codec.Numbers(c, &g.moved)
 	codec.Numbers(c, new([]float32))
-	codec.Numbers(c, new([]float32))
+	codec.Numbers(c, &v.Kernel.bias)
 	if g.far = v.Far; g.then.Rows == 0 {
 		g.moved = nil
 	}
@@ -46,7 +46,7 @@ func (v *Version1) Read(c *codec.Coder, s Shape) {
 	g.check(c, s)
 	c.Check(t.Tau > 0 && num.Padded(g.known) <= g.shares.Cols, "the model's parts do not fit together")
 
-	v.Kernel.classes, v.Kernel.sharpness, v.Network.classes = v.Classes, t.Sharpness, g.known
+	v.Kernel.sharpness, v.Network.classes = t.Sharpness, g.known
 	v.Kernel.codeModel(c, s)
 	v.Network.codeNet(c, s)
 	g.taught = v.Network.net != nil

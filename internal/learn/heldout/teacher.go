@@ -13,7 +13,7 @@ func (t *Tuner) Teach(raw packed.Source, points vec.Matrix, links []diffuse.Link
 	logits, w := vec.NewMatrix(points.Rows, shares.Cols), t.weights
 	base := vec.NewMatrix(1, logits.Cols)
 	copy(base.Data, t.bias)
-	vec.Axpy(base.Data[:t.Classes], w[prior], t.priors())
+	vec.Axpy(base.Data[:t.Classes], w[prior], t.sizes.LogPriors())
 	num.Pad(base, t.Classes)
 	const tile = 96
 	vec.Parallel(points.Rows, 8*tile, func(from, to int) {

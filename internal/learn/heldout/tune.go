@@ -142,8 +142,9 @@ func (t *Tuner) blend() {
 	t.weights, t.Tuning.Noise, t.Tuning.Error = fit.weights, fit.noise, fit.errors
 
 	alone := scored{labels: t.scored.labels, bias: t.bias}
-	alone.scores[kernel] = t.scored.scores[kernel]
-	t.Tuning.Sharpness = max(1, alone.fit(weights{kernel: Usual.Sharpness}, weights{kernel: Usual.Sharpness / 2}, fit.noise).weights[kernel])
+	alone.scores[kernel], alone.scores[prior] = t.scored.scores[kernel], t.scored.scores[prior]
+	w := alone.fit(weights{kernel: Usual.Sharpness, prior: usualWeights[prior]}, weights{kernel: Usual.Sharpness / 2, prior: weightSpread[prior]}, fit.noise).weights
+	t.Tuning.Sharpness, t.Tuning.Prior = max(w[kernel], 1), w[prior]
 }
 
 // gather returns the held-out scores of the labels at the given places.
@@ -151,13 +152,13 @@ func (t *Tuner) gather(places []int) *scored {
 	e := &scored{bias: t.bias}
 	e.scores[graph] = t.graphScores(places)
 	e.scores[prior] = vec.NewMatrix(len(places), num.Padded(t.Classes))
-	points, priors := vec.NewMatrix(len(places), t.Nodes.Cols), t.priors()
+	points, priors := vec.NewMatrix(len(places), t.Nodes.Cols), t.sizes.LogPriors()
 	for i, place := range places {
 		l := t.Spread[place]
 		e.labels = append(e.labels, l)
 		copy(points.Row(i), l.Point)
 		copy(e.scores[prior].Row(i), priors)
-		e.scores[prior].Row(i)[l.Class] = logPrior(t.sizes.Mass[l.Class] - l.Mass())
+		e.scores[prior].Row(i)[l.Class] = evidence.LogPrior(t.sizes.Mass[l.Class] - l.Mass())
 	}
 	t.Kernel.Score(&e.scores[kernel], points, new(vec.Matrix))
 	for i, place := range places {
@@ -169,16 +170,6 @@ func (t *Tuner) gather(places []int) *scored {
 		e.scores[trees] = t.treeScores(places)
 	}
 	return e
-}
-
-func logPrior(mass float32) float32 { return num.Log(mass + 2) }
-
-func (t *Tuner) priors() []float32 {
-	priors := make([]float32, t.Classes)
-	for class, mass := range t.sizes.Mass {
-		priors[class] = logPrior(mass)
-	}
-	return priors
 }
 
 func (t *Tuner) graphScores(places []int) vec.Matrix {

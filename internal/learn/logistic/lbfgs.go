@@ -16,11 +16,12 @@ type pair struct {
 	curvature    float32
 }
 
-// minimize descends a convex function of n values from zero, by limited-memory BFGS with
+// minimize descends a convex function from a starting place, by limited-memory BFGS with
 // backtracking (Nocedal and Wright, algorithm 7.4). It works in float32 on package vec's
 // kernels, so its result has the same bits everywhere.
-func minimize(f func(gradient, at []float32) float32, n, evaluations int) []float32 {
-	at, gradient := make([]float32, n), make([]float32, n)
+func minimize(f func(gradient, at []float32) float32, at []float32, evaluations int) []float32 {
+	n := len(at)
+	gradient := make([]float32, n)
 	value := f(gradient, at)
 	var pairs []pair
 	for evaluations > 0 && vec.MaxAbs(gradient) > 1e-2 {

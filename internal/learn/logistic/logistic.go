@@ -2,6 +2,8 @@
 package logistic
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/math/linalg"
 	"github.com/wickml/wick/internal/math/num"
@@ -14,16 +16,13 @@ type Model struct {
 	Bias    []float32  // by class
 }
 
-const (
-	// penalty is the precision of each weight's normal prior, where features have a mean variance of 1.
-	penalty = 1
-	// Later steps gain little, and stopping early regularises too.
-	evaluations = 25
-)
+// Later steps gain little, and stopping early regularises too.
+const evaluations = 12
 
 // Fit minimises the weighted cross-entropy of the rows of x, which it spoils, plus
-// penalty |W|²/2, by L-BFGS.
-func Fit(x vec.Matrix, class []int32, weight []float32, classes int) *Model {
+// penalty |W|²/2, where the features are scaled to a mean variance of 1. It returns a
+// model for each penalty, and each starts from the one before, so they should fall.
+func Fit(x vec.Matrix, class []int32, weight []float32, classes int, penalties ...float32) (models []*Model) {
 	mean := linalg.ColumnMeans(x)
 	var variance float32
 	for i := range x.Rows {
@@ -34,12 +33,22 @@ func Fit(x vec.Matrix, class []int32, weight []float32, classes int) *Model {
 	vec.Scale(x.Data, scale)
 
 	o := &objective{x: x, class: class, weight: weight, classes: classes}
-	m := o.model(minimize(o.value, (x.Cols+1)*num.Padded(classes), evaluations))
-	vec.Scale(m.Weights.Data, scale)
-	for j, v := range mean {
-		vec.Axpy(m.Bias, -v, m.Weights.Row(j)[:classes])
+	at := make([]float32, (x.Cols+1)*num.Padded(classes))
+	for _, o.penalty = range penalties {
+		at = minimize(o.value, at, evaluations)
+		m := o.model(slices.Clone(at))
+		vec.Scale(m.Weights.Data, scale)
+		m.Shift(mean)
+		models = append(models, m)
 	}
-	return m
+	return models
+}
+
+// Shift turns a model of points less the given mean into one of the points themselves.
+func (m *Model) Shift(mean []float32) {
+	for j, v := range mean {
+		vec.Axpy(m.Bias, -v, m.Weights.Row(j)[:len(m.Bias)])
+	}
 }
 
 // objective is the loss as a function of the weights by row, followed by the bias.
@@ -48,6 +57,7 @@ type objective struct {
 	class   []int32
 	weight  []float32
 	classes int
+	penalty float32
 	parts   [mostParts]struct{ slope, errors vec.Matrix }
 }
 
@@ -79,11 +89,11 @@ func (o *objective) value(gradient, at []float32) (loss float32) {
 		vec.MulAddT(part.slope.Slice(0, x.Cols), x, part.errors)
 	})
 	clear(gradient)
-	vec.Axpy(gradient[:len(m.Weights.Data)], penalty, m.Weights.Data)
+	vec.Axpy(gradient[:len(m.Weights.Data)], o.penalty, m.Weights.Data)
 	for i := range losses {
 		vec.Axpy(gradient, 1, o.parts[i].slope.Data)
 	}
-	return vec.Sum(losses) + penalty/2*vec.Dot(m.Weights.Data, m.Weights.Data)
+	return vec.Sum(losses) + o.penalty/2*vec.Dot(m.Weights.Data, m.Weights.Data)
 }
 
 // Chances makes dst the chance of each class at each row of x.

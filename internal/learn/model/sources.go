@@ -34,6 +34,8 @@ func newSources() []entry {
 		{"network", 1, inJob, new(evidence.Network)},
 		{"kernel", 1, inSpace, new(evidence.Kernel)},
 		{"gradient", 1, inSpace, new(gradient.Function)},
+		{"discriminant", 1, inSpace, new(evidence.Discriminant)},
+		{"mixture", 1, inJob, new(evidence.Mixture)},
 		{"linear", 1, onRaw, new(evidence.Linear)},
 		{"boosted", 1, onRaw, new(evidence.Boosted)},
 		{"nearest", 1, inSpace, new(evidence.Nearest)},

@@ -49,10 +49,9 @@ const (
 	// halfLife is the number of labels after which a record counts half.
 	halfLife = 300
 	// stiffness holds the weights at their usual values, about as firmly as ten labels would.
-	stiffness = 5
+	stiffness = 3
 	// A variant with less than this share of the weight is not worth computing for an answer.
 	negligible = 0.02
-	fadeIn     = 1
 )
 
 // Pool holds the record of some sources, and the weights that follow from it.
@@ -69,7 +68,6 @@ type Pool struct {
 
 // sums holds the faded sums of the least-squares problem.
 type sums struct {
-	count  int        // of records
 	gram   vec.Matrix // of s_tu . s_tv
 	target []float32  // of s_tv . y_t
 	gap    float32    // about the longest Gap among recent records
@@ -126,11 +124,9 @@ func (p *Pool) Variants() []Variant { return p.variants }
 // Weights returns the weights as they are now.
 func (p *Pool) Weights() *Weights { return p.weights }
 
-// add counts a record in the sums. While records are few they fade faster, since the
-// first were made by sources that had next to no labels.
+// add counts a record in the sums.
 func (s *sums) add(r *Record) {
-	s.count++
-	fade := min(float32(s.count)/(float32(s.count)+fadeIn), 1-math.Ln2/float32(halfLife))
+	fade := 1 - math.Ln2/float32(halfLife)
 	vec.Scale(s.gram.Data, fade)
 	vec.FlushTo(s.gram.Data, 1e-12)
 	vec.Scale(s.target, fade)

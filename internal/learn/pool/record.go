@@ -250,7 +250,6 @@ func (p *Pool) CodeWeights(c *codec.Coder) bool {
 		c.Skip()
 		return false
 	}
-	c.Count(&p.count)
 	c.Float(&p.gap)
 	c.Matrix(&p.gram)
 	codec.Numbers(c, &p.target)

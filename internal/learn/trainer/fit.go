@@ -5,7 +5,6 @@ import (
 	"github.com/wickml/wick/internal/learn/gradient"
 	"github.com/wickml/wick/internal/learn/heldout"
 	"github.com/wickml/wick/internal/learn/model"
-	"github.com/wickml/wick/internal/learn/ridge"
 )
 
 // fits records how current each part of the model is.
@@ -67,13 +66,8 @@ const leastPerClass = 64
 // forgets labels as it does their points, so that it can follow a stream that moves;
 // but it shares its room among the classes, so that none is lost.
 func (t *Trainer) spread(f *Facts) []*evidence.Label {
-	room := max(t.MaxNodes/4, leastPerClass*f.Classes)
-	if !t.Buffer || len(f.Labels) <= room {
+	if !t.Buffer {
 		return f.Labels
 	}
-	recent := make([]*evidence.Label, room)
-	for i, place := range ridge.Balanced(evidence.Classes(f.Labels), f.Classes, room) {
-		recent[i] = f.Labels[place]
-	}
-	return recent
+	return evidence.Balanced(f.Labels, f.Classes, max(t.MaxNodes/4, leastPerClass*f.Classes))
 }
