@@ -11,7 +11,7 @@ import (
 )
 
 // Forest is extremely randomised trees on the labels' raw vectors. Each new label goes
-// into its leaves at once. Its aged variants weigh each label by a power of its age.
+// into its leaves at once. Its aged variant weighs each label by a power of its age.
 type Forest struct {
 	trees *forest.Forest
 	first int // the turn of the oldest label that they were grown on
@@ -32,16 +32,18 @@ const (
 const (
 	forestTrees     = 64
 	leafVoters      = 8
-	forestShare     = 1.5
-	forestAgedShare = 0.5
+	forestShare     = 2
+	forestAgedShare = 0.25
 )
 
-var forestAgeing = [][]float32{ageing(-0.75), ageing(-2.25)}
+var forestAgeing = ageing(-2.25)
 
 // TreeLabels returns the newest labels, as many as trees are grown on.
 func TreeLabels(labels []*Label, width int) []*Label {
-	return Newest(labels, int(treeWork/num.Sqrt(float32(width))))
+	return Newest(labels, treeLabels(width))
 }
+
+func treeLabels(width int) int { return int(treeWork / num.Sqrt(float32(width))) }
 
 // Grow returns trees grown on those of the labels that are not in grave doubt, and the
 // importance of each feature.
@@ -61,7 +63,6 @@ func (f *Forest) Variants() []pool.Variant {
 	return []pool.Variant{
 		{Name: "forest", Share: forestShare, Asleep: asleep},
 		{Name: "forest, aged", Share: forestAgedShare, Ordered: true, Asleep: asleep},
-		{Name: "forest, aged quickly", Share: forestAgedShare, Ordered: true, Asleep: asleep},
 	}
 }
 
@@ -82,10 +83,8 @@ func (f *Forest) Score(dst []vec.Matrix, p *Points) {
 		if dst[0].Rows > 0 {
 			f.vote(dst[0].Row(i), leaves, int32(f.before(turns.Known)), nil)
 		}
-		for v, factors := range forestAgeing {
-			if dst[1+v].Rows > 0 {
-				f.vote(dst[1+v].Row(i), leaves, int32(f.before(turns.Before)), factors)
-			}
+		if dst[1].Rows > 0 {
+			f.vote(dst[1].Row(i), leaves, int32(f.before(turns.Before)), forestAgeing)
 		}
 	}
 }
@@ -118,7 +117,7 @@ func (f *Forest) vote(dst []float32, leaves []int32, count int32, factors []floa
 
 // Fit is part of [Source].
 func (f *Forest) Fit(l *Lesson) {
-	labels := TreeLabels(l.Labels, l.Width)
+	labels := Newest(l.Labels, afford(l, treeLabels(l.Width)))
 	switch {
 	case len(labels) < leastToFit:
 		*f = Forest{}

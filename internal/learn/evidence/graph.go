@@ -41,7 +41,7 @@ func (g *Graph) Variants() []pool.Variant {
 	return []pool.Variant{{Name: "graph", Share: share, Unlabelled: true, Asleep: g.replaced}}
 }
 
-const graphShare = 2
+const graphShare = 3
 
 // Score is part of [Source].
 func (g *Graph) Score(dst []vec.Matrix, p *Points) {

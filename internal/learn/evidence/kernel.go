@@ -28,7 +28,7 @@ func (k *Kernel) Variants() []pool.Variant {
 	return []pool.Variant{{Name: "kernel", Share: kernelShare, Asleep: k.model == nil}}
 }
 
-const kernelShare = 1.5
+const kernelShare = 1
 
 // Score is part of [Source].
 func (k *Kernel) Score(dst []vec.Matrix, p *Points) {

@@ -20,8 +20,8 @@ const (
 	// The firm penalty is the prior that logits have this variance.
 	firmVariance = 8
 	loosePenalty = 0.1
-	// linearValues bounds the labels that it is fitted to, times their width: 64 MiB of floats.
-	linearValues = 1 << 24
+	// linearValues bounds the labels that it is fitted to, times their width: 32 MiB of floats.
+	linearValues = 1 << 23
 )
 
 // Variants is part of [Source].
@@ -34,7 +34,7 @@ func (s *Linear) Variants() []pool.Variant {
 
 // Fit is part of [Source].
 func (s *Linear) Fit(l *Lesson) {
-	switch count := min(len(l.Labels), linearValues/l.Width); {
+	switch count := min(len(l.Labels), afford(l, linearValues/l.Width)); {
 	case count < leastToFit:
 		*s = Linear{}
 	case s.due(l, count):

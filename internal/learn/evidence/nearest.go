@@ -30,16 +30,15 @@ const (
 
 const (
 	nearestShare  = 0.25
-	nearAgedShare = 0.25
+	nearAgedShare = 0.1
 )
 
-var nearestAgeing = [][]float32{nil, ageing(0.5), ageing(1), ageing(2)}
+var nearestAgeing = [][]float32{nil, ageing(1), ageing(2)}
 
 // Variants is part of [Source].
 func (*Nearest) Variants() []pool.Variant {
 	return []pool.Variant{
 		{Name: "nearest labels", Share: nearestShare},
-		{Name: "nearest labels, aged slowly", Share: nearAgedShare, Ordered: true},
 		{Name: "nearest labels, aged", Share: nearAgedShare, Ordered: true},
 		{Name: "nearest labels, aged quickly", Share: nearAgedShare, Ordered: true},
 	}

@@ -22,7 +22,7 @@ const networkTemperature = 2.5
 const leastToTeach = 1000
 
 const (
-	networkShare = 4
+	networkShare = 3
 	selfTeaching = 0.85
 	ownOverlap   = 0.25
 )

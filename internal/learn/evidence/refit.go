@@ -2,10 +2,11 @@ package evidence
 
 import (
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/math/num"
 )
 
 // refits times a source that is fitted to the labels alone, from scratch. Refitting
-// after a fixed share of changes keeps the cost for each label level.
+// after a share of changes keeps the cost for each label level.
 type refits struct {
 	changes int  // made to the labels by the last fit
 	labels  int  // that it read
@@ -13,20 +14,32 @@ type refits struct {
 }
 
 const (
-	// A source that carries this share of the answer is refitted once its labels have
-	// changed by a tenth. Any other waits until they have all been outnumbered.
-	leadingWeight = 0.05
+	// leastToFit is the number of labels that such a source needs to be worth fitting.
+	leastToFit = 8
+	// Work on a source follows its weight. One with this share of the answer is refitted
+	// once a tenth of its labels have changed; one with less, in proportion later.
+	leadingWeight = 0.15
 	leadingShare  = 0.1
+	idleShare     = 2
+	// A source with next to no weight is fitted to this share of the values that it may
+	// have, which is still all of a narrow table's.
+	idleWork = 0.125
 )
+
+// afford returns how many labels to fit to, out of the most that the source's cost allows.
+func afford(l *Lesson, most int) int {
+	return int(float32(most) * num.Clamp(l.Weight/leadingWeight, idleWork, 1))
+}
 
 // due reports whether to fit again, to the given number of labels. If so, it notes the fit.
 func (r *refits) due(l *Lesson, labels int) bool {
-	patience := r.labels
-	if l.Weight >= leadingWeight {
-		patience = int(leadingShare * float32(r.labels))
+	share := num.Clamp(leadingShare*leadingWeight/max(l.Weight, 1e-6), leadingShare, idleShare)
+	basis := r.labels
+	if l.Weight < leadingWeight { // or one that reads few of many labels would be refitted as often as a leader
+		basis = max(basis, min(len(l.Labels), r.changes))
 	}
 	// A removed label goes at the next rebuild, if not before.
-	if r.tainted = r.tainted || l.Removed; l.Changes-r.changes <= patience && !(r.tainted && l.Rebuilt) {
+	if r.tainted = r.tainted || l.Removed; l.Changes-r.changes <= int(share*float32(basis)) && (!r.tainted || !l.Rebuilt) && r.labels > 0 {
 		return false
 	}
 	*r = refits{changes: l.Changes, labels: labels}
@@ -37,6 +50,3 @@ func (r *refits) code(c *codec.Coder) {
 	c.Count(&r.changes, &r.labels)
 	c.Bool(&r.tainted)
 }
-
-// leastToFit is the number of labels that such a source needs to be worth fitting.
-const leastToFit = 8
