@@ -1,7 +1,6 @@
 package online
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/wickml/wick/internal/learn/answer"
@@ -64,13 +63,9 @@ func (l *Learner) review(k *label, t *model.Trial) {
 	if a.Class[0] < 0 {
 		k.expected.class = noClass
 	} else if l.classes.all[k.Class].watch.established() {
-		chance := max(0, min(1-a.Chance[0]-a.Chance[1]-a.Chance[2], a.Chance[2]))
-		if at := slices.Index(a.Class[:], k.Class); at >= 0 {
-			chance = a.Chance[at]
-		}
-		k.Verdict = heldout.Judge(chance, a.Class[0], m.Tuning.Noise, m.Live())
+		k.Verdict = heldout.JudgeNew(answers[pool.AnyOrder].ShareOf(k.Class), a.Class[0], m.Tuning.Noise, m.Live())
 	}
-	policy.Observe(k.Class, t.Outlier)
+	policy.Observe(k.Class, t.Outlier, answers[pool.InOrder].Class[0] == k.Class)
 	l.calibrate(k, t.Record, t.Before)
 }
 

@@ -5,53 +5,81 @@ import (
 	"github.com/wickml/wick/batch/graph"
 	"github.com/wickml/wick/internal/learn/diffuse"
 	"github.com/wickml/wick/internal/learn/evidence"
+	"github.com/wickml/wick/internal/learn/heldout"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/sparse"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-// AGR is solved on at most these many of the sample's points, and of the newest labels.
+// LDST and AGR run on at most these many of the sample's points, and of the newest labels.
 const (
 	agrPoints = 2 // for each anchor
 	agrLabels = 8192
 )
 
-// regularize returns each class's share at each anchor by anchor graph
-// regularization. First LDST removes labels, though only those that held-out
-// scores have flagged, and labels as many points in their place. The result is
-// a second opinion, so where the system proves singular there is simply none.
-func (j *job) regularize() vec.Matrix {
-	anchors := j.anchors.Nodes.Rows
-	newest := evidence.Newest(j.labels, agrLabels)
+// anchored is the anchor graph of the newest labels, followed by some of the sample.
+type anchored struct {
+	graph  *graph.Graph
+	newest []*evidence.Label
+	labels batch.Labels // of the newest, and then those that LDST adds
+}
+
+// diagnose has LDST replace as many labels as the held-out scores doubt. It picks them
+// by its own gradient, and its picks then count in the verdicts.
+func (j *job) diagnose() {
+	a, anchors := &j.anchored, j.anchors.Nodes.Rows
+	a.newest, a.labels = evidence.Newest(j.labels, agrLabels), batch.Labels{Classes: len(j.Classes)}
 	points := num.Spread(len(j.links), agrPoints*anchors)
-	z := sparse.New(anchors, diffuse.Fan*(len(newest)+len(points)))
-	labels := batch.Labels{Classes: len(j.Classes)}
-	flagged := make([]bool, len(newest))
-	for i, l := range newest {
+	z := sparse.New(anchors, diffuse.Fan*(len(a.newest)+len(points)))
+	flagged := 0
+	for i, l := range a.newest {
 		addRow(z, &l.Link)
-		labels.Add(i, int(l.Class))
-		flagged[i] = l.Flagged() || l.Weight < 1
+		if a.labels.Add(i, int(l.Class)); l.Flagged() {
+			flagged++
+		}
 	}
 	for _, i := range points {
 		addRow(z, &j.links[i])
 	}
-	g := graph.FromWeights(z)
-	labels, err := batch.Tune(g, labels, batch.GTAMOptions{Suspects: flagged, Growth: 1})
+	if a.graph = graph.FromWeights(z); flagged == 0 {
+		return
+	}
+	a.labels.Prior = a.labels.EstimatePrior()
+	tuned, err := batch.Tune(a.graph, a.labels, batch.GTAMOptions{Swaps: flagged, Growth: 1})
+	if err != nil { // a singular system has no opinion
+		return
+	}
+	kept := make([]bool, len(a.newest))
+	for i, row := range tuned.Rows {
+		if row < len(kept) {
+			kept[row] = true
+		} else {
+			a.labels.Add(row, tuned.Class[i])
+		}
+	}
+	heldout.Reconsider(a.newest, kept)
+}
+
+// regularize returns each class's share at each anchor by anchor graph regularization,
+// with each label as far as it is trusted. If the system is singular it returns none,
+// and the source is absent until the next job.
+func (j *job) regularize() vec.Matrix {
+	a := &j.anchored
+	a.labels.Weights = evidence.Masses(a.newest)
+	for len(a.labels.Weights) < len(a.labels.Rows) {
+		a.labels.Weights = append(a.labels.Weights, 1)
+	}
+	a.labels.Prior = a.labels.EstimatePrior()
+	scores, err := batch.AGR(a.graph, a.labels, batch.AGROptions{Gamma: 1, Tolerance: 0.02})
 	if err != nil {
 		return vec.Matrix{}
 	}
-	labels.Prior = labels.EstimatePrior()
-	scores, err := batch.AGR(g, labels, batch.AGROptions{Gamma: 1, Tolerance: 0.02})
-	if err != nil {
-		return vec.Matrix{}
+	shares := vec.NewMatrix(scores.Rows, num.Padded(scores.Cols))
+	for node := range scores.Rows {
+		copy(shares.Row(node), scores.Row(node))
 	}
-	shares := vec.NewMatrix(anchors, num.Padded(scores.Cols))
-	for node := range anchors {
-		row := shares.Row(node)
-		copy(row, scores.Row(node))
-		vec.Relu(row)
-		vec.Scale(row, 1/(vec.Sum(row)+1e-12))
-	}
+	vec.Relu(shares.Data)
+	vec.Shares(shares)
 	return shares
 }
 

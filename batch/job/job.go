@@ -41,6 +41,7 @@ type job struct {
 	links    []diffuse.Link
 	anchors  *summary.Anchors
 	tuner    *heldout.Tuner
+	anchored anchored
 }
 
 // Run makes a snapshot from s. The same sample gives the same snapshot.
@@ -97,6 +98,7 @@ func (j *job) learnLabels() {
 	l.Labels, l.Spread, l.Changes, l.Seed, l.Snapshot = j.labels, j.labels, j.Changes, j.Seed, true
 	if j.tuner = (&heldout.Tuner{Lesson: l, Forest: j.forest}); len(j.labels) > 0 {
 		j.tuner.Tune(true)
+		j.diagnose()
 	}
 	m.Fit(l)
 	model.Find[*evidence.Forest](m).Use(j.forest)

@@ -44,6 +44,9 @@ type Policy struct {
 	shifted int     // how many of them the views have had
 	// outlying is, by class, about how many of its last ten labels were on outliers.
 	outlying []float32
+	// excused is the same for all labels, counting the outliers that were answered rightly.
+	excused      float32
+	excusedClass int32 // of the last of those
 }
 
 // Fit sets the policy for a model with the given number of classes that have labels. A
@@ -89,20 +92,29 @@ func (p *Policy) aim() {
 	}
 }
 
-// Observe notes whether a label lay on an outlier.
-func (p *Policy) Observe(class int32, outlier model.Outlier) {
+// Observe notes whether a label lay on an outlier, and whether the answer for it was right all the same.
+func (p *Policy) Observe(class int32, outlier model.Outlier, right bool) {
 	p.outlying = append(p.outlying, make([]float32, max(0, int(class)+1-len(p.outlying)))...)
-	if p.outlying[class] *= 0.9; outlier != model.Inlier {
+	p.outlying[class] *= outlyingFade
+	p.excused *= outlyingFade
+	if outlier != model.Inlier {
 		p.outlying[class]++
+		// Labels on one new class do not show that the whole stream has moved.
+		if right && class != p.excusedClass {
+			p.excused, p.excusedClass = p.excused+1, class
+		}
 	}
 }
 
-// leastOutlying takes two of a class's last few labels, since one may be a stray.
-const leastOutlying = 1.5
+const (
+	outlyingFade = 0.9
+	// leastOutlying takes two of the last few labels, since one may be a stray.
+	leastOutlying = 1.5
+)
 
-// expects reports whether labels have shown that outliers are usual for a class.
+// expects reports whether labels have shown that outliers are usual for a class, or for the stream.
 func (p *Policy) expects(class int32) bool {
-	return class >= 0 && int(class) < len(p.outlying) && p.outlying[class] >= leastOutlying
+	return class >= 0 && (p.excused >= leastOutlying || int(class) < len(p.outlying) && p.outlying[class] >= leastOutlying)
 }
 
 // Answer decides on a result.
@@ -165,4 +177,6 @@ func (p *Policy) Code(c *codec.Coder) {
 	})
 	c.Count(&p.shifted)
 	codec.Numbers(c, &p.outlying)
+	c.Float(&p.excused)
+	codec.Int(c, &p.excusedClass)
 }

@@ -52,7 +52,7 @@ func (d *Discriminant) Score(dst []vec.Matrix, p *Points) {
 // Fit is part of [Source].
 func (d *Discriminant) Fit(l *Lesson) {
 	switch count := min(len(l.Labels), max(afford(l, discriminantLabels), 4*l.Classes)); {
-	case count < leastToFit+l.Classes || l.Snapshot:
+	case count < leastToFit+l.Classes:
 		*d = Discriminant{}
 	case d.due(l, count):
 		p, _ := Problem(l.Labels, l.Classes, count)

@@ -93,7 +93,8 @@ func (g *Graph) Fit(l *Lesson) {
 	}
 }
 
-const boostPower = 1
+// boostPower makes up half of a late class's lack of edges. All of it would let the class flood its neighbours.
+const boostPower = 0.5
 
 // follow fits matrices of scores by node to the lesson's graph and classes. A node that
 // is new or has moved starts from the scores of one near it.

@@ -15,7 +15,8 @@ type Network struct {
 	classes int
 }
 
-// The network learns hard guesses, so its logits are too sure by about this factor.
+// The network learns hard guesses, so its logits are too sure by about this factor. Among
+// more than ten classes it is less: a lead must then be longer to mean the same.
 const networkTemperature = 2.5
 
 // leastToTeach is the number of points below which a network adds nothing.
@@ -36,7 +37,7 @@ func (n *Network) Variants() []pool.Variant {
 func (n *Network) Score(dst []vec.Matrix, p *Points) {
 	logits := &p.Scratch[0]
 	n.net.Logits(logits, p.Embedded, &p.Scratch[1])
-	vec.Scale(logits.Data, 1.0/networkTemperature)
+	vec.Scale(logits.Data, max(1, num.Log(float32(n.classes))/num.Log(10))/networkTemperature)
 	num.Softmax(*logits, n.classes)
 	copyRows(dst[0], *logits)
 }

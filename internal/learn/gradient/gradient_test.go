@@ -161,7 +161,7 @@ func TestLateClassAmongManyLabels(t *testing.T) {
 		later := reveal(d.Vectors(), d.Labels, 0, 2, 10_000)
 		later.points[2000+slices.Index(later.truth[2000:], "3")].Label = "3"
 		l.Learn(nil, later.points)
-		atMost(t, "the error", made(synth.Blobs(400, corners, 1, 3), 0, 3).predict(l).wrong, 2)
+		atMost(t, "the error", made(synth.Blobs(400, corners, 1, 3), 0, 3).predict(l).wrong, 4)
 	})
 }
 

@@ -68,3 +68,34 @@ func Judge(chance float32, likeliest int32, noise float32, classes int) evidence
 	wrong, _ := doubt(chance, noise, classes)
 	return evidence.Verdict{Doubt: wrong, Suggested: likeliest, Judged: true}
 }
+
+// JudgeNew is [Judge] by the share that the pool gave a label's class. The pool is fitted
+// to labels as they come, so that share has the wrong ones in it.
+func JudgeNew(share float32, likeliest int32, noise float32, classes int) evidence.Verdict {
+	stray := noise / float32(max(classes-1, 1))
+	return Judge(num.Clamp((share-stray)/max(1-noise-stray, 0.1), 0, 1), likeliest, noise, classes)
+}
+
+// independence is the power on another method's likelihood ratio. It reads the same graph
+// as the held-out scores, so only a part of what it says is news.
+const independence = 0.5
+
+// Reconsider adds to the verdicts the opinion of another method, which has kept some of
+// the labels. How far that tells wrong labels from right ones is fitted to the doubts.
+func Reconsider(labels []*evidence.Label, kept []bool) {
+	// By whether kept, the expected counts of wrong labels and of right ones, from a start of one each.
+	counts := map[bool]*[2]float32{false: {1, 1}, true: {1, 1}}
+	for i, l := range labels {
+		if l.Judged {
+			counts[kept[i]][0] += l.Doubt
+			counts[kept[i]][1] += 1 - l.Doubt
+		}
+	}
+	usual := (counts[false][0] + counts[true][0]) / (counts[false][1] + counts[true][1])
+	for i, l := range labels {
+		if c := counts[kept[i]]; l.Judged {
+			wrong := l.Doubt * num.Pow(c[0]/c[1]/usual, independence)
+			l.Doubt = wrong / (wrong + 1 - l.Doubt)
+		}
+	}
+}

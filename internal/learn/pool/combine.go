@@ -14,6 +14,14 @@ type Answer struct {
 	Share [3]float32
 }
 
+// ShareOf returns a class's share or, if it is not among the three, the most that it can be.
+func (a *Answer) ShareOf(class int32) float32 {
+	if k := slices.Index(a.Class[:], class); k >= 0 {
+		return a.Share[k]
+	}
+	return num.Clamp(1-a.Share[0]-a.Share[1]-a.Share[2], 0, a.Share[2])
+}
+
 // Complete fills the places of an answer that too few classes had a score for.
 func (a *Answer) Complete(classes [3]int32) {
 	for k := 0; k < len(classes) && a.Class[0] >= 0 && a.Class[2] < 0; k++ {
