@@ -28,7 +28,7 @@ var closeBrowser = func() {}
 
 // browser starts the headless Chromium that the tests share.
 var browser = sync.OnceValues(func() (context.Context, error) {
-	names := []string{"chromium", "chromium-browser", "google-chrome"}
+	names := []string{"chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"}
 	found := slices.IndexFunc(names, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
 	if found < 0 {
 		return nil, fmt.Errorf("none of %q is on the PATH", names)
