@@ -11,11 +11,6 @@ type Source struct {
 	Fill       func(dst []float32, i int)
 }
 
-// Rows returns a Source of packed rows.
-func Rows(rows []Row, width int) Source {
-	return Source{len(rows), width, func(dst []float32, i int) { Unpack(dst, rows[i]) }}
-}
-
 // Vectors returns a Source of vectors that all have the given width.
 func Vectors(xs []vec.Vector, width int) Source {
 	return Source{len(xs), width, func(dst []float32, i int) { xs[i].CopyTo(dst) }}
