@@ -21,8 +21,10 @@ const (
 	// Topic answers a stream.Request, whose ID is the start of the keys wanted, with a Reply.
 	Topic stream.Topic = "marks"
 	// FileHeader names the file that a message's rows are from, so that the model can pass over the labels
-	// that it has had from that file. If Again follows the name, it takes them regardless.
-	FileHeader, Again = "Wick-File", " again"
+	// that it has had from that file.
+	FileHeader = "Wick-File"
+	// Again, after the name, makes it take them regardless.
+	Again = " again"
 	// PrintsTopic answers points, whose values may be left out, with Prints.
 	PrintsTopic stream.Topic = "prints"
 	// Cap is the most marks kept. The one that has been still for longest gives way.

@@ -32,6 +32,7 @@ func checkDisk(dir string) error {
 // supervise sees the server through a disk that fails or fills. After one failed
 // write, nats-server never writes to that stream again and answers no publisher.
 // So all writes are refused instead, and it is restarted once the disk has room.
+// A restart also renews its quota, which it takes from the room that there is at its start.
 func (s *Server) supervise(ctx context.Context) {
 	for {
 		select {
@@ -41,14 +42,15 @@ func (s *Server) supervise(ctx context.Context) {
 		case <-time.After(5 * time.Second):
 		}
 		ns := s.nats.Load()
-		cause := writeFailure(ns)
-		if cause == "" {
+		var err error
+		stop := func() {}
+		if cause := writeFailure(ns); cause != "" {
+			s.log.Error("cannot write to the data folder; refusing all writes until it has room", "cause", cause)
+			if stop, err = s.refuseWrites(ns, cause); err != nil {
+				s.log.Warn("publishers will not be told why", "error", err)
+			}
+		} else if !s.log.overQuota.Load() || checkDisk(s.opt.StoreDir) != nil {
 			continue
-		}
-		s.log.Error("cannot write to the data folder; refusing all writes until it has room", "cause", cause)
-		stop, err := s.refuseWrites(ns, cause)
-		if err != nil {
-			s.log.Warn("publishers will not be told why", "error", err)
 		}
 		for sleep.For(ctx, time.Second) == nil {
 			if checkDisk(s.opt.StoreDir) != nil {
@@ -56,6 +58,7 @@ func (s *Server) supervise(ctx context.Context) {
 			}
 			stop()
 			s.shutDown()
+			s.log.overQuota.Store(false)
 			if err = s.launch(); err == nil {
 				s.log.Info("the data folder takes writes again")
 				break

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,7 +67,7 @@ func Start(opt Options) (*Server, error) {
 		NoSigs:                 true,
 		DisableJetStreamBanner: true,
 	}}
-	s.log = &logger{cmp.Or(opt.Logger, slog.New(slog.DiscardHandler)), make(chan error, 1), make(chan struct{}, 1)}
+	s.log = &logger{Logger: cmp.Or(opt.Logger, slog.New(slog.DiscardHandler)), fatal: make(chan error, 1), troubled: make(chan struct{}, 1)}
 	if err = checkDisk(dir); err == nil {
 		err = s.launch()
 	}
@@ -174,8 +175,9 @@ func (s *Server) Close() error {
 // Start to return, where the server's own logger would end the process.
 type logger struct {
 	*slog.Logger
-	fatal    chan error
-	troubled chan struct{} // signals that something has been logged
+	fatal     chan error
+	troubled  chan struct{} // signals that something has been logged
+	overQuota atomic.Bool   // the server has refused a message for its own limit on storage
 }
 
 func (l *logger) Noticef(string, ...any)         {}
@@ -194,6 +196,9 @@ func (l *logger) Fatalf(format string, v ...any) {
 
 func (l *logger) log(level slog.Level, format string, v []any) {
 	l.Log(context.Background(), level, "NATS server", "says", fmt.Sprintf(format, v...))
+	if strings.Contains(format, "resource limits exceeded for server") {
+		l.overQuota.Store(true)
+	}
 	select {
 	case l.troubled <- struct{}{}:
 	default:

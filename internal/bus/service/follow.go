@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,6 +99,10 @@ func (f *follower) load(ctx context.Context, checkpoints []store.Checkpoint) err
 		}
 		if !errors.Is(err, store.ErrDamaged) {
 			return err
+		}
+		now, _, lastErr := f.store.LastCommit(ctx)
+		if lastErr != nil || !slices.ContainsFunc(now.Checkpoints, func(kept store.Checkpoint) bool { return kept.Name == c.Name }) {
+			return cmp.Or(lastErr, fmt.Errorf("the leader replaced %v while it was being read", c.Name))
 		}
 		f.log.Error("a checkpoint is damaged", "name", c.Name, "error", err)
 		f.metrics.damaged.Inc()

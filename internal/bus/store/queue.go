@@ -141,7 +141,7 @@ func (s *Store) work(ctx context.Context, msg jetstream.Msg, run func(context.Co
 	meta, err := msg.Metadata()
 	if err != nil || json.Unmarshal(msg.Data(), &job) != nil {
 		_ = msg.Term()
-		return nil
+		return nil //nolint:nilerr // one unreadable job must not stop the worker
 	}
 	result := jobResult{Sample: job.Sample.Name}
 	if meta.NumDelivered > maxTries {

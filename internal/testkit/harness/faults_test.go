@@ -337,7 +337,7 @@ func TestOneMachineUnderFaults(t *testing.T) {
 		case i%4 == 3 && isolated:
 			free := m.fillDisk()
 			eventually(t, "/readyz names the cause", func() bool { return strings.Contains(learner.unready(), "no space left") })
-			if _, err := must(jetstream.New(nc)).Publish(t.Context(), model.Subject(stream.TopicLabels), []byte("[]")); !strings.Contains(fmt.Sprint(err), "no space left") {
+			if _, err := must(jetstream.New(nc)).Publish(t.Context(), model.Subject(stream.TopicLabels), []byte("[]")); !errors.As(err, new(*jetstream.APIError)) {
 				t.Errorf("a publisher got %v", err)
 			}
 			free()
@@ -351,4 +351,28 @@ func TestOneMachineUnderFaults(t *testing.T) {
 		learner.stop()
 		learner.start()
 	})
+}
+
+// The server takes its quota from the room that it finds at its start.
+func TestAStartOnANearlyFullDiskRecoversOnceItHasRoom(t *testing.T) {
+	if !isolated {
+		t.Skip("needs a disk of its own")
+	}
+	t.Parallel()
+	m, address := newMachine(t, 64), freeAddress()
+	learner := spawnLearner(t, "learner", nil, "--listen", address, "--data", m.dir, "--no-rebuild")
+	eventually(t, "it leads", func() bool { return learner.is("leader") })
+	learner.stop()
+	ballast := filepath.Join(m.dir, "ballast")
+	check(t, os.WriteFile(ballast, make([]byte, 58<<20), 0o600))
+	learner.start()
+	eventually(t, "it leads again", func() bool { return learner.is("leader") })
+	check(t, os.Remove(ballast))
+	js, padding := must(jetstream.New(connect(t, address))), []byte("[]"+strings.Repeat(" ", 1<<19))
+	for range 20 {
+		eventually(t, "the input takes a message", func() bool {
+			_, err := js.Publish(t.Context(), model.Subject(stream.TopicLabels), padding)
+			return err == nil
+		})
+	}
 }
