@@ -77,7 +77,7 @@ func TestOneActGivesOneLabel(t *testing.T) {
 	p.press(kb.ArrowRight)
 	for range 3 { // digits may come as fast as a person can read ahead
 		want[p.current()] = "1"
-		p.pressAt(time.Now().Add(700*time.Millisecond), "1")
+		p.pressAt(time.Now(), "1")
 	}
 	p.wantLabels(want)
 

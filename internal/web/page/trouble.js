@@ -32,3 +32,4 @@ events.addEventListener('done', ({detail: {act, failures}}) => {
 events.addEventListener('change', show);
 onChange(prefix, show);
 setInterval(show, 500);
+show();
