@@ -70,6 +70,9 @@ func (l *Learner) takeLabels() {
 			l.trainer.Model.DropJob()
 		}
 	}
+	for _, k := range s.all[s.learned:] {
+		l.classes.all[k.Class].watch.labelled++
+	}
 	if s.learned = len(s.all); s.removed {
 		l.trainer.Pool.Revise(s.classOf(), func(id classID) classID { return id })
 		l.recalibrate()

@@ -13,7 +13,7 @@ import (
 // nine in ten of their labels now go to the rival, against labels that are wrong
 // as often as they have been, or at random nearly half of the time.
 type watch struct {
-	labelled int // new labels of this class, ever
+	labelled int // labels of this class that the model has been fitted to, ever
 
 	// Labels on points that were given this class, and those that disagreed.
 	// Both fade, and neither counts the present run.
@@ -37,20 +37,33 @@ type driftWatch struct {
 	classes int // found to have changed in it
 }
 
-// faded is the weight left to a label that drift has outdated.
-const faded = 0.02
+const (
+	// faded is the weight left to a label that drift has outdated.
+	faded = 0.02
 
-// established reports whether the class has labels enough that a new one is no news.
+	// The two hypotheses: after a change, this share of labels goes to the rival; without
+	// one, up to this share may be wrong at random, and any one class gets at least the last.
+	changedShare, randomShare, leastShare = 0.9, 0.45, 0.04
+	// The log-likelihood ratios of a label that agrees with the answer, of one of a third class,
+	// and of one of the rival on a point that the model gives to the rival.
+	agreeing, third, rivalsOwn = -2.5, -1, -0.25
+	// The evidence that makes a finding, at odds of about a thousand to one; and in an episode.
+	decisive, decisiveAgain = 7, 4
+	episodePerClass         = 15 // labels
+
+	// sureShare is the least share of an answer whose being wrong says anything.
+	sureShare = 0.6
+	// watchFade gives a class's record of errors a memory of 200 labels.
+	watchFade = 0.995
+)
+
+// established reports whether the model has learned labels enough of the class that a new one is no news.
 func (w *watch) established() bool { return w.labelled >= 8 }
 
 // observe weighs a new label as evidence of drift, and returns the class that has changed, if any.
 func (d *driftWatch) observe(k *label, classes *classTable) classID {
-	own := &classes.all[k.Class].watch
-	established := own.established() && (own.labelled >= 16 || own.scored >= 4)
-	own.labelled++
 	d.left = max(d.left-1, 0)
-	alert := d.left > 0
-	answered := k.expected.class
+	alert, answered := d.left > 0, k.expected.class
 	if answered == noClass || k.Number < classes.all[answered].watch.since {
 		return noClass
 	}
@@ -58,30 +71,35 @@ func (d *driftWatch) observe(k *label, classes *classTable) classID {
 	w.run++
 	switch {
 	case k.Class == answered:
-		w.evidence -= 2.5
+		w.evidence += agreeing
+		// A long run of one class brings points that are taken for its neighbours, with no change.
+		for id := range classes.all {
+			if other := &classes.all[id].watch; other.evidence > 0 && other.rival == k.Class {
+				other.evidence = max(other.evidence+rivalsOwn, 0)
+			}
+		}
 	case w.evidence > 0 && k.Class != w.rival:
 		w.missed++
-		w.evidence--
+		w.evidence += third
 	default:
 		w.missed++
-		// Unsure answers are often wrong, and a new class is not drift.
-		if established && (k.expected.confidence >= 0.6 || alert) {
+		if classes.all[k.Class].watch.established() && (k.expected.confidence >= sureShare || alert) {
 			if w.evidence == 0 {
 				w.rival, w.start = k.Class, k.Number
 			}
-			usual := (w.wrong + 0.25) / (w.scored + 4)
-			if alert { // its record may hold the change already
-				usual = min(usual, 0.3)
+			usual := (w.wrong + 0.25) / (w.scored + 4) // from a start of one in sixteen
+			if alert {                                 // its record may hold the change already
+				usual = min(usual, changedShare/3)
 			}
-			w.evidence += num.Log(0.9 / max(usual, 0.45/float32(max(classes.width()-1, 1)), 0.04))
+			w.evidence += num.Log(changedShare / max(usual, randomShare/float32(max(classes.width()-1, 1)), leastShare))
 		}
 	}
 	if w.evidence <= 0 {
-		w.scored, w.wrong = 0.995*w.scored+w.run, 0.995*w.wrong+w.missed
+		w.scored, w.wrong = watchFade*w.scored+w.run, watchFade*w.wrong+w.missed
 		w.evidence, w.run, w.missed = 0, 0, 0
 	}
 	// A longer stream gives chance more tries.
-	if w.evidence > 7+num.Log(float32(w.labelled+1)) || alert && w.evidence > 4 {
+	if w.evidence > decisive+num.Log(float32(w.labelled+1)) || alert && w.evidence > decisiveAgain {
 		return answered
 	}
 	return noClass
@@ -100,7 +118,7 @@ func (d *driftWatch) declare(id classID, classes *classTable, labels *labelStore
 		d.classes++
 	}
 	live := len(classes.live())
-	d.left = 15 * live
+	d.left = episodePerClass * live
 	general, count := d.classes >= max(2, live/2), 0
 	for _, k := range labels.all {
 		switch {

@@ -3,7 +3,9 @@ package online_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"flag"
+	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/batch/job"
+	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
 	"github.com/wickml/wick/summary"
@@ -184,4 +187,41 @@ func FuzzSnapshotAndSample(f *testing.F) {
 			check(t, err)
 		}
 	})
+}
+
+// withLaterSection gives the first section of the given tag the next version.
+func withLaterSection(t *testing.T, state []byte, tag string) []byte {
+	t.Helper()
+	head := append(binary.AppendVarint(nil, int64(len(tag))), tag...)
+	at := bytes.Index(state, head) + len(head)
+	version := state[at]/2 + 1
+	_, size := binary.Varint(state[at+2:])
+	_, sum := binary.Varint(state[at+2+size:])
+	later := binary.AppendVarint(nil, int64(crc32.Checksum(fmt.Append(nil, tag, " ", version), crc32.MakeTable(crc32.Castagnoli))))
+	for len(later) < sum { // a varint may be padded
+		later[len(later)-1] |= 0x80
+		later = append(later, 0)
+	}
+	return patched(patched(state, uint32(at), []byte{2 * version}), uint32(at+2+size), later)
+}
+
+func TestWhatIsDerivedIsMadeAgainIfItCannotBeRead(t *testing.T) {
+	d := wideBlobs(2400)
+	points := asStream(d, 20)
+	l := taught(t, points[:2000])
+	rebuild(t, l)
+	l.Learn(nil, points[2000:2030])
+	for _, tag := range []string{"model", "graph", "network", "kernel", "weights", "policy"} {
+		again, err := online.Restore(bytes.NewReader(withLaterSection(t, saved(t, l), tag)))
+		check(t, err)
+		if s := again.Status(); s.Points != 2030 || s.Labels != l.Status().Labels || !again.RebuildDue() {
+			t.Errorf("without the %s, the status is %+v", tag, s)
+		}
+		if rate := errorRate(again.Learn(nil, points[2030:]), d.Labels[2030:]); rate > 0.02 {
+			t.Errorf("without the %s, the error is %.3f", tag, rate)
+		}
+	}
+	if _, err := online.Restore(bytes.NewReader(withLaterSection(t, saved(t, l), "window"))); !errors.Is(err, codec.ErrLater) {
+		t.Errorf("with a window of a later version: %v", err)
+	}
 }

@@ -22,7 +22,7 @@ type Fresh struct {
 }
 
 const (
-	freshShare = 12
+	freshShare = 1.5 // enough to outweigh all the rest on the label's own spot
 	freshReach = 0.5
 )
 

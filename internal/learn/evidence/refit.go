@@ -10,6 +10,7 @@ import (
 type refits struct {
 	changes int  // made to the labels by the last fit
 	labels  int  // that it read
+	known   int  // classes
 	tainted bool // one of them may have been removed
 }
 
@@ -24,6 +25,8 @@ const (
 	// A source with next to no weight is fitted to this share of the values that it may
 	// have, which is still all of a narrow table's.
 	idleWork = 0.125
+	// Whatever its weight, it is refitted once one label in this many is of a class that it lacks.
+	unknownShare = 32
 )
 
 // afford returns how many labels to fit to, out of the most that the source's cost allows.
@@ -38,15 +41,22 @@ func (r *refits) due(l *Lesson, labels int) bool {
 	if l.Weight < leadingWeight { // or one that reads few of many labels would be refitted as often as a leader
 		basis = max(basis, min(len(l.Labels), r.changes))
 	}
+	changed, unknown := l.Changes-r.changes, 0
+	for _, label := range Newest(l.Labels, changed) {
+		if int(label.Class) >= r.known {
+			unknown++
+		}
+	}
 	// A removed label goes at the next rebuild, if not before.
-	if r.tainted = r.tainted || l.Removed; l.Changes-r.changes <= int(share*float32(basis)) && (!r.tainted || !l.Rebuilt) && r.labels > 0 {
+	r.tainted = r.tainted || l.Removed
+	if changed <= int(share*float32(basis)) && unknown < leastToFit+len(l.Labels)/unknownShare && (!r.tainted || !l.Rebuilt) {
 		return false
 	}
-	*r = refits{changes: l.Changes, labels: labels}
+	*r = refits{changes: l.Changes, labels: labels, known: l.Classes}
 	return true
 }
 
 func (r *refits) code(c *codec.Coder) {
-	c.Count(&r.changes, &r.labels)
+	c.Count(&r.changes, &r.labels, &r.known)
 	c.Bool(&r.tainted)
 }

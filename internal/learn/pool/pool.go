@@ -26,7 +26,7 @@ type Variant struct {
 	Asleep     bool // it has no scores just now
 	Ordered    bool // it follows the order of the labels
 	Unlabelled bool // it learns from unlabelled points
-	Local      bool // it scores few points, so its share takes nothing from the others
+	Local      bool // it scores few points, so its share is a multiple of all the others', and takes nothing from them
 }
 
 // A View is a part of the variants, with weights of its own.
@@ -104,7 +104,11 @@ func (p *Pool) Describe(sources [][]Variant) {
 				total += variant.Share
 			}
 		}
-		vec.Scale(usual, 1/total)
+		for v, variant := range p.variants {
+			if !variant.Local {
+				usual[v] /= total
+			}
+		}
 		p.usual[view] = usual
 	}
 	p.publish()

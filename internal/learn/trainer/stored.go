@@ -22,7 +22,7 @@ func (t *Trainer) Sections(facts func() *Facts, whole *bool) []codec.Section {
 			t.Pool.CodeRecords(c, facts().Classes)
 		}},
 		{Tag: "weights", Version: 1, Derived: true, Walk: func(c *codec.Coder) { weights = t.Pool.CodeWeights(c) }},
-		{Tag: "policy", Version: 3, Derived: true, Walk: func(c *codec.Coder) {
+		{Tag: "policy", Version: 1, Derived: true, Walk: func(c *codec.Coder) {
 			t.Policy.Code(c)
 			if c.Bool(&t.last.sorted); c.Reading() {
 				*whole = sources && weights
