@@ -23,7 +23,7 @@ const (
 	// FileHeader names the file that a message's rows are from, so that the model can pass over the labels
 	// that it has had from that file.
 	FileHeader = "Wick-File"
-	// Again, after the name, makes it take them regardless.
+	// Again follows the name to make it take them regardless.
 	Again = " again"
 	// PrintsTopic answers points, whose values may be left out, with Prints.
 	PrintsTopic stream.Topic = "prints"
