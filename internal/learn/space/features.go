@@ -34,7 +34,13 @@ func describe(x vec.Matrix) features {
 // spread returns the root mean square deviation of a sorted column, with the
 // outer tenths drawn in so that outliers do not count. A column that seldom
 // leaves its median is measured by a typical departure.
+//
+// An indicator, of 0 and 1, is left as it is. Scaled by its spread, each of a
+// category's many columns would count for more than a whole column of numbers.
 func spread(sorted []float32, median float32) float32 {
+	if ones := slices.Index(sorted, 1); ones > 0 && sorted[0] == 0 && sorted[ones-1] == 0 && sorted[len(sorted)-1] == 1 {
+		return 1
+	}
 	low, high := sorted[len(sorted)/10], sorted[len(sorted)-1-len(sorted)/10]
 	if low == high {
 		var departures []float32
