@@ -29,6 +29,7 @@ type account struct {
 
 	print    fingerprint.Print // of its point; 0 until that has come
 	stranded bool              // the label that counts came when the point's values had gone
+	joined   bool              // that label teaches or rests
 }
 
 // filing is what a file last said of a point, in one source's name. It outlasts the label, so that the same
@@ -119,7 +120,7 @@ func (a *account) code(c *codec.Coder) {
 		codec.Int(c, &f.label)
 	})
 	codec.Int(c, &a.print)
-	c.Bool(&a.stranded)
+	c.Bool(&a.stranded, &a.joined)
 }
 
 func codeName(c *codec.Coder, n *name) {

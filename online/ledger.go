@@ -21,6 +21,7 @@ type ledger struct {
 	byID    map[string]*account
 	inOrder *btree.BTreeG[*account] // of id
 	uses    map[name]int            // votes for each class
+	joined  int                     // accounts that are
 
 	waiting queue[int] // ids whose points have not come, each with the count of points when its label did
 	expired int
@@ -58,9 +59,16 @@ func (g *ledger) open(id string) *account {
 func (g *ledger) add(a *account) {
 	g.byID[a.id] = a
 	g.inOrder.Set(a)
+	g.joined += countIf(a.joined)
 	for _, v := range a.votes {
 		g.uses[v.class]++
 	}
+}
+
+// join notes whether the label that counts in an account has met its point.
+func (g *ledger) join(a *account, joined bool) {
+	g.joined += countIf(joined) - countIf(a.joined)
+	a.joined = joined
 }
 
 // each calls f on the accounts in order of id. f must not open or close any.
@@ -216,6 +224,7 @@ func (g *ledger) rename(from, to string) {
 func (g *ledger) release(a *account) {
 	g.waiting.take(a.id)
 	g.resting.take(a.id)
+	g.join(a, false)
 	if a.stranded = false; len(a.votes)+len(a.filed) == 0 {
 		delete(g.byID, a.id)
 		g.inOrder.Delete(a)
@@ -303,6 +312,6 @@ func (g *ledger) backs(labels []*label, classes *classTable) bool {
 		}
 	}
 	return !slices.ContainsFunc(labels, func(k *label) bool {
-		return g.byID[k.id] == nil || g.byID[k.id].class() != classes.name(k.Class) || classes.name(k.Class) == ""
+		return g.byID[k.id] == nil || !g.byID[k.id].joined || g.byID[k.id].class() != classes.name(k.Class) || classes.name(k.Class) == ""
 	})
 }

@@ -285,13 +285,15 @@ func (s *trial) restart() {
 
 func (s *trial) compare(step int) {
 	var got []string
-	teaching := 0
+	teaching, resting := 0, 0
 	for point := range s.l.Export("", true) {
 		for i, d := range point {
 			state := d.State
 			_, come := s.plain.points[d.ID]
 			if state == online.StateTeaching {
 				teaching++
+			} else if state == online.StateResting {
+				resting++
 			}
 			// Which of the labels that count can teach is the learner's choice.
 			if state == online.StateTeaching || state == online.StateResting || state == online.StateExpired && come && i == len(point)-1 && s.plain.class(d.ID) != "" {
@@ -310,6 +312,9 @@ func (s *trial) compare(step int) {
 			return strings.Join(slices.DeleteFunc(slices.Clone(a), func(line string) bool { return slices.Contains(b, line) }), "\n")
 		}
 		s.Fatalf("step %d: the export has\n%s\nand lacks\n%s", step, only(got, want), only(want, got))
+	}
+	if status := s.l.Status(); status.Labels+status.Resting != teaching+resting {
+		s.Fatalf("step %d: %d labels teach and %d rest, but the status has %d and %d", step, teaching, resting, status.Labels, status.Resting)
 	}
 	labels := s.l.Labels()
 	for _, d := range labels {

@@ -12,7 +12,8 @@ import (
 type Status struct {
 	Points   int // learned from
 	Answered int // of those, given a class
-	Labels   int // now live
+	Labels   int // that teach
+	Resting  int // labels that count, and have no room to teach
 	Waiting  int
 	Flagged  int // labels judged wrong
 	Nodes    int
@@ -61,8 +62,9 @@ type ClassStatus struct {
 
 // Status describes the learner as it is now.
 func (l *Learner) Status() Status {
+	teaching := min(len(l.labels.byID), l.config.MaxLabels) // any more are put to rest before the next fit
 	s := Status{
-		Points: l.window.next, Answered: l.answered, Labels: len(l.labels.byID), Waiting: l.ledger.waiting.len(),
+		Points: l.window.next, Answered: l.answered, Labels: teaching, Resting: l.ledger.joined - teaching, Waiting: l.ledger.waiting.len(),
 		Width: l.schema.Width, Drifts: l.drift.count, Snapshot: l.schedule.version, Sources: sources(l.trainer.Pool), Chosen: l.chosen(),
 	}
 	s.Features, s.Columns = l.features(), len(l.schema.Columns)

@@ -66,7 +66,7 @@ func (l *Learner) give(in *Label, carried *keptPoint, came int, oldest bool) (Ou
 	}
 	before := l.ledger.byID[in.ID].class()
 	a := l.ledger.enter(in, oldest)
-	joined := before != "" && a.print != 0 && !a.stranded
+	joined := a.joined
 	outcome := Repeated
 	if joined && a.class() == before {
 		l.followConfirmation(a)
@@ -97,7 +97,7 @@ func (l *Learner) takeLabel(dst *Answer, p *Point, carried *keptPoint, came int)
 func (l *Learner) teach(a *account, carried *keptPoint, came int) Outcome {
 	g := &l.ledger
 	p := cmp.Or(l.findPoint(a.id), carried)
-	if p == nil {
+	if g.join(a, p != nil); p == nil {
 		if a.print = l.printOf(a.id); a.print != 0 {
 			a.stranded = true
 			g.expired++

@@ -63,7 +63,9 @@ func (l *Learner) readVersion1(c *codec.Coder) {
 		renumber(&k.given.class, &k.baseline)
 		if class := l.classes.name(k.Class); !k.dead && class != "" {
 			for _, source := range sources[turn] {
-				l.ledger.enter(&Label{ID: k.id, Class: class, Source: source, Confirmed: k.Confirmed}, false).print = l.schema.Print(k.Row)
+				a := l.ledger.enter(&Label{ID: k.id, Class: class, Source: source, Confirmed: k.Confirmed}, false)
+				a.print = l.schema.Print(k.Row)
+				l.ledger.join(a, true)
 			}
 		}
 		came = min(max(came, k.Number+1), l.window.next)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wickml/wick/field"
+
 	"github.com/vmihailenco/msgpack/v5"
 )
 
@@ -34,6 +36,22 @@ func TestLabels(t *testing.T) {
 		if got, err := DecodeLabels(nil, AppendLabels(nil, Detect(body), want[:2])); err != nil || !reflect.DeepEqual(got, want[:2]) {
 			t.Errorf("a round trip gave %+v and %v", got, err)
 		}
+	}
+}
+
+func TestALabelMayCarryItsPointAndConditions(t *testing.T) {
+	want := []Label{
+		{ID: "a", Label: "cat", If: new(""), Confirmed: true, GivenAt: time.Unix(1e9, 5).UTC(), X: Vector{Floats: []float32{1.5, 2}}, Columns: []string{"u", "v"}},
+		{ID: "b", If: new("dog"), Fields: []Field{field.String("job", "clerk")}, Note: "n"},
+		{ID: "c", Blank: true},
+	}
+	for _, enc := range encodings {
+		if got, err := DecodeLabels(nil, AppendLabels(nil, enc, want)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v and %v", enc, got, err)
+		}
+	}
+	if got, _ := DecodeLabels(nil, []byte(`{"id":"a","label":"cat","given_at":"Monday"}`)); got[0].Err == nil {
+		t.Error("a time that is none was taken")
 	}
 }
 

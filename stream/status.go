@@ -4,12 +4,13 @@ package stream
 type Status struct {
 	Model    string   `json:"model"`
 	Points   uint64   `json:"points"`   // learned from
-	Labels   int      `json:"labels"`   // now live
+	Labels   int      `json:"labels"`   // that teach
 	Classes  []string `json:"classes"`  // never null on the wire
 	Seq      uint64   `json:"seq"`      // the last input message learned
 	Snapshot uint64   `json:"snapshot"` // the version in use; 0 before the first
 
 	Lag         uint64 `json:"lag"`     // input messages not yet learned
+	Resting     int    `json:"resting"` // labels that count, and have no room to teach
 	Waiting     int    `json:"waiting"` // labels whose point has not come
 	Flagged     int    `json:"flagged"` // labels judged wrong
 	Drifts      int    `json:"drifts"`  // times that a class has changed its meaning

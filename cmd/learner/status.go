@@ -39,6 +39,9 @@ func printOverview(w io.Writer, s *stream.Status) error {
 	}
 	t.Row("points", fmt.Sprintf("%d learned, %d rejected", s.Points, s.Rejected))
 	t.Row("labels", fmt.Sprintf("%d in %d classes, %d flagged, %d waiting for their points", s.Labels, len(s.Classes), s.Flagged, s.Waiting))
+	if s.Resting > 0 {
+		t.Row("resting", fmt.Sprintf("%d more labels are kept, and do not teach", s.Resting))
+	}
 	t.Row("input", fmt.Sprintf("at message %d, %d behind", s.Seq, s.Lag))
 	t.Row("snapshot", number(s.Snapshot))
 	t.Row("width", number(s.Width))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/wickml/wick/internal/cli"
 	"github.com/wickml/wick/stream"
@@ -97,7 +98,7 @@ func (c *watchCommand) print(w io.Writer, f *stream.Feed) error {
 		}
 	}
 	for _, o := range f.Labels {
-		t.Row("label", o.ID, "", "", o.Outcome)
+		t.Row("label", o.ID, "", "", strings.TrimSpace(o.Outcome+" "+o.Error))
 	}
 	for _, r := range f.Rejected {
 		t.Row("rejected", r.ID, "", "", fmt.Sprintf("message %d: %s", r.Seq, r.Error))

@@ -91,7 +91,7 @@ func (m *model) export(q request, args stream.Request) ([]byte, error) {
 			}
 			points, labels = append(points, point), labels+len(point)
 			for _, d := range point {
-				size += 128 + len(d.ID) + len(d.Note) + 5*len(d.X) + 16*len(d.Fields)
+				size += 208 + len(d.ID) + len(d.Note) + 5*len(d.X) + 16*len(d.Fields)
 			}
 		}
 	})

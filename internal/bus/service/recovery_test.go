@@ -205,6 +205,22 @@ func TestStoredSettingsHold(t *testing.T) {
 	}
 }
 
+func TestAReplicaFollowsNewCapsAndOffers(t *testing.T) {
+	r := newRig(t)
+	first := r.start(Options{NoRebuilds: true, QuickStop: true})
+	replica := r.start(Options{Replica: true})
+	r.send(0, pets(0, 600)...)
+	asked := must(r.QueriesFor(r.ctx, "ana", 1))[0].ID
+	r.check(first.Close())
+	leader := r.start(Options{Learner: online.Config{Window: 100, MaxLabels: 4}, NoRebuilds: true})
+	r.send(0, pets(600, 600)...)
+	r.wantSame(leader, replica)
+	if s := must(r.Status(r.ctx)); s.Labels != 4 || s.Resting != 2 {
+		t.Errorf("%d labels teach, and %d rest", s.Labels, s.Resting)
+	}
+	must(r.Lookup(r.ctx, asked))
+}
+
 func TestANewLeaderPublishesTheEventsThatTheOldOneDidNot(t *testing.T) {
 	r := newRig(t)
 	old := must(store.Create(r.ctx, r.conn, name, store.Options{})).NewWriter(0)

@@ -99,6 +99,7 @@ func (v view) status() stream.Status {
 		Snapshot: l.Snapshot,
 		Lag:      max(in.LastSeq, at.Seq) - at.Seq,
 		Waiting:  l.Waiting,
+		Resting:  l.Resting,
 		Flagged:  l.Flagged,
 		Drifts:   l.Drifts,
 		Rejected: own.Rejected,

@@ -59,7 +59,7 @@ func (in *Ingester) Run(ctx context.Context, paths []string) error {
 		return err
 	}
 	if status, err := in.status(ctx); err == nil {
-		fmt.Fprintf(in.Out, "model %s has %s and %s", in.Client.Model(), dataset.Count(int(status.Points), "point"), dataset.Count(status.Labels, "label"))
+		fmt.Fprintf(in.Out, "model %s has %s and %s", in.Client.Model(), dataset.Count(int(status.Points), "point"), dataset.Count(status.Labels+status.Resting, "label"))
 		if status.Waiting > 0 {
 			fmt.Fprintf(in.Out, ", and %s waiting for points with those ids", dataset.Count(status.Waiting, "label"))
 		}
