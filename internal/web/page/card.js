@@ -26,7 +26,7 @@ function field([name, value], causes) {
   const long = typeof value === 'string' && (value.length > 24 || value.split(' ').length > 2);
   const weighs = causes.some(cause => cause.field === name);
   return element('div', {className: long ? 'long' : weighs ? 'cause' : ''},
-    element('dt', {}, name), element('dd', {dir: 'auto'}, String(value ?? '–')));
+    element('dt', {hidden: name === 'note'}, name), element('dd', {dir: 'auto'}, String(value ?? '–')));
 }
 
 function showContent({id, note, record, causes = []}) {
@@ -34,7 +34,7 @@ function showContent({id, note, record, causes = []}) {
   // A list makes a note of the fields of a point that has none, and a note that is learned from is a field too.
   const shown = {id, note: record ? record.note : note};
   byId('card-face').hidden = values.some(([, value]) => !shown.note || String(value).startsWith(shown.note));
-  fill('card-face', [shown, pictures()], () => [face({...shown, record})]);
+  fill('card-face', [shown, pictures(), Boolean(record)], () => [face({...shown, record})]);
   fill('card-fields', [values, causes], () => values.map(value => field(value, causes)));
   say('card-causes', causes.length ? 'Rests on: ' + causes.slice(0, 5).map(cause => cause.value).join(', ') : '');
 }

@@ -96,7 +96,7 @@ function drawNames(context, {groups, width, height}, view, emphasis) {
     const spot = onScreen(view, centre), half = Math.max(tall / 2, context.measureText(name).width / 2 + 2);
     const x = Math.min(Math.max(spot.x, half + 1), width - half - 1);
     const y = (short ? [0, -tall] : [-tall, tall]).map(dy => spot.y + dy)
-      .find(at => !boxes.some(box => Math.abs(box.x - x) < box.half + half + 8 && Math.abs(box.y - at) < 1.6 * tall));
+      .find(at => !boxes.some(box => Math.abs(box.x - x) < box.half + half + 8 && Math.abs(box.y - at) < 1.2 * tall));
     if (!(spot.x > 0 && spot.x < width && y > 0 && y < height)) continue;
     boxes.push({name, x, y, half, tall});
     context.strokeText(name, x, y);

@@ -18,6 +18,7 @@ function redraw() {
     frame = 0;
     names = paint(canvas, layout, view, highlighted());
     canvas.ariaLabel = `The map, at ${view.zoom.toFixed(1)} times its size. It names ${names.map(box => box.name).join(', ') || 'no class'}.`;
+    say('map-unnamed', names.length < layout.groups.filter(group => group.name).length && !highlighted() ? 'Zoom in for more names.' : '');
     if (canvas.matches(':focus-visible')) point(view.centre);
   });
 }
