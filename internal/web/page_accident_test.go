@@ -34,7 +34,7 @@ func TestTypingCompletesAClassAndMakesOneOnlyOnPurpose(t *testing.T) {
 	p.wantLabels(want)
 	give(kb.ArrowDown+kb.Enter, "card_linking")
 
-	p.press("card_arival")
+	p.press("card_arrjval")
 	p.shows("#class-options", "did you mean")
 	give(kb.Enter+kb.Enter, "card_arrival")
 

@@ -105,7 +105,8 @@ func TestALongNoteGetsRoomAndStartsAtItsTop(t *testing.T) {
 	}
 	p := open(t, newSite(t, Options{}, points))
 	p.current()
-	p.until(`(card => (card.scrollTop = 200, card.scrollTop === 200 && card.clientHeight > 10 * 23))(document.querySelector('#card'))`)
+	p.press(kb.ArrowDown)
+	p.until(`(card => card.scrollTop > 0 && card.clientHeight > 10 * 23)(document.querySelector('#card'))`)
 	p.press(kb.ArrowRight)
 	p.until(`document.querySelector('#card').scrollTop === 0`)
 }

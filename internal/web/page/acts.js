@@ -58,12 +58,18 @@ export function undo() {
   return step;
 }
 
+// cancel drops an act that has not been sent, and its undo if it has one.
+export function cancel(key) {
+  keep(steps().filter(step => step.key !== key));
+  for (const act of unsaved().filter(other => [other.key, other.undoes].includes(key))) discard(act.key);
+}
+
 // What failed must not be undone: that would take back a label that another tab gave.
 events.addEventListener('done', ({detail: {act, failures}}) => {
   if (!failures.length || act.model !== model) return;
   const applied = change => !failures.some(({id}) => id === change.id);
-  keep(steps().map(step => step.key === act.key ? {...step, changes: step.changes.filter(applied)} : step).filter(step => step.changes.length));
-  if (!act.changes.some(applied)) unsaved().filter(other => other.undoes === act.key).forEach(other => discard(other.key));
+  keep(steps().map(step => step.key === act.key ? {...step, changes: step.changes.filter(applied)} : step));
+  if (!act.changes.some(applied)) cancel(act.key);
 });
 
 export const unsavedClasses = () => unsaved().filter(act => act.model === model).flatMap(act => act.changes).map(change => change.becomes).filter(Boolean);

@@ -36,7 +36,8 @@ function showContent({id, note, record, causes = []}) {
   byId('card-face').hidden = values.some(([, value]) => !shown.note || String(value).startsWith(shown.note));
   fill('card-face', [shown, pictures(), Boolean(record)], () => [face({...shown, record})]);
   fill('card-fields', [values, causes], () => values.map(value => field(value, causes)));
-  say('card-causes', causes.length ? 'Rests on: ' + causes.slice(0, 5).map(cause => cause.value).join(', ') : '');
+  const isWord = cause => typeof record?.fields?.[cause.field] === 'string' && record.fields[cause.field] !== cause.value;
+  say('card-causes', causes.length ? 'rests on ' + causes.slice(0, 5).map(cause => isWord(cause) ? `“${cause.value}”` : cause.field).join(', ') : '');
 }
 
 function overtaken({label, sources = []}) {

@@ -6,12 +6,15 @@ import {byId} from './dom.js';
 import {accept, focusCard, give, move, skip, undo} from './labelling.js';
 
 const panel = byId('label-panel'), box = byId('class-box');
+const scrollStep = 60;
 const commands = new Map([
   ['Enter', accept],
   [' ', skip],
   ['Backspace', undo],
   ['ArrowLeft', event => move(-1, event)],
   ['ArrowRight', event => move(1, event)],
+  ['ArrowUp', () => byId('card').scrollBy(0, -scrollStep)],
+  ['ArrowDown', () => byId('card').scrollBy(0, scrollStep)],
 ]);
 
 function inSight() {
@@ -29,7 +32,7 @@ function commandFor({key, target}) {
   if (target.matches('input:not([type=checkbox]), select')) return undefined;
   if (key === '/') return () => box.focus();
   const name = classes.find(each => keyOf(each) === key);
-  // These two have no meaning of their own on the panel's buttons.
+  // On the panel's buttons, Enter and Space press the button.
   const inPanel = target === panel || panel.contains(target) && !['Enter', ' '].includes(key);
   const command = name ? event => give(name, event) : inPanel && commands.get(key);
   return command && !inSight() ? toCard : command;

@@ -7,7 +7,7 @@ import {report, watchStatus} from './connection.js';
 import {pictures, useImages} from './faces.js';
 import {showFigures} from './figures.js';
 import './keys.js';
-import {inspectCurrent, refreshLists, render} from './labelling.js';
+import {focusCard, inspectCurrent, refreshLists, render} from './labelling.js';
 import {showMap} from './map.js';
 import {refreshModels, showWelcome} from './models.js';
 import {events} from './outbox.js';
@@ -91,4 +91,5 @@ poll(1000, async () => {
   useModel(status.model);
   show(status);
   if (!before) start();
+  else if (!before.points && status.points) focusCard();
 });

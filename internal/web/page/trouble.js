@@ -1,8 +1,9 @@
 // The acts that are not saved yet, and those that failed. Every tab shows them.
 
+import {cancel} from './acts.js';
 import {byId, count, counted, element, fill, say} from './dom.js';
 import {notice} from './messages.js';
-import {discard, events, unsaved} from './outbox.js';
+import {events, unsaved} from './outbox.js';
 import {forget, loadAll, onChange, save} from './store.js';
 
 const prefix = 'failure ', lateMillis = 1500;
@@ -15,7 +16,7 @@ function show() {
   byId('unsaved').hidden = !late;
   say('unsaved-summary', `${counted(acts.length, 'change')} not saved yet: ${cause}.`);
   fill('unsaved-acts', acts.map(({key, title, tried}) => ({key, title, tried})), all => all.map(({key, title, tried}) =>
-    tried ? element('p', {className: 'notice'}, title) : notice(key, title, 'Discard', () => discard(key))));
+    tried ? element('p', {className: 'notice'}, title) : notice(key, title, 'Discard', () => cancel(key))));
   fill('failed-acts', loadAll(prefix), all => all.map(({key, text}) => notice(key, text, 'Dismiss', () => {
     forget(key);
     show();
