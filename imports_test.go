@@ -16,7 +16,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"./stream":            {module + "online", module + "summary", module + "batch", module + "internal/bus/service", "github.com/nats-io/nats-server"},
 		"./online":            append(slices.Clone(core), module+"batch"),
 		"./batch/...":         append(slices.Clone(core), module+"online"),
-		"./summary":           append(slices.Clone(core), module+"online", module+"batch"),
+		"./summary":           append(slices.Clone(core), module+"online", module+"batch", module+"internal/learn/model", module+"internal/learn/evidence", module+"internal/learn/space"),
 		"./rptree":            append(slices.Clone(core), module+"online", module+"batch", module+"summary"),
 		"./internal/math/vec": {module},
 	} {

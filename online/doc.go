@@ -6,10 +6,11 @@
 // the points are packed into them. Its whole state is saved by
 // [Learner.Checkpoint] and brought back by [Restore].
 //
-// Points are answered by the model as it stood at the start of their block, and
-// learned from at its end. Blocks end at fixed counts of points: after each one
-// at first, and later after each few percent of the stream. [Learner.Settle]
-// ends one early, so that labels take effect on a quiet stream.
+// A label bears on the very next point, through the sources of evidence that remember
+// labels and through their weights. The graph and the fitted sources learn at the end
+// of a block. Blocks end at fixed counts of points: after each one at first, and later
+// after each few percent of the stream. [Learner.Settle] ends one early, so that labels
+// spread on a quiet stream.
 //
 // The learner is complete by itself, and better with a batch job beside it: when
 // [Learner.RebuildDue], give [Learner.Sample] to package job and the resulting

@@ -9,9 +9,11 @@ import (
 	"github.com/wickml/wick/internal/math/vec"
 )
 
+// mostRounds bounds the trees of a stored model.
 const mostRounds = 256
 
 const (
+	// More or longer steps than these overfit a few hundred labels.
 	rounds = 40
 	rate   = 0.2
 	// Each tree sees this share of the rows, drawn afresh (Friedman, 2002).

@@ -25,7 +25,7 @@ const (
 
 	discriminantLabels = 8192
 	// quadraticWork bounds the classes times the square of the dimensions: the cost of a score.
-	quadraticWork = 1 << 16
+	quadraticWork = 1 << 15
 )
 
 // Variants is part of [Source].

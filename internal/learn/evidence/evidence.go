@@ -20,6 +20,9 @@ import (
 )
 
 // Source is one kind of evidence. Its zero value has learned nothing.
+//
+// The shares in its variants count only until a few dozen labels have been tried. Those
+// of the graph and the network are the largest, since they alone do well on so few.
 type Source interface {
 	// Variants describes the ways in which it scores. Their number and names never change.
 	Variants() []pool.Variant

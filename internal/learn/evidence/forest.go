@@ -31,11 +31,12 @@ const (
 
 const (
 	forestTrees     = 64
-	leafVoters      = 8
+	leafVoters      = 8 // the newest of a leaf's labels, which bounds the cost of a vote
 	forestShare     = 2
 	forestAgedShare = 0.25
 )
 
+// forestAgeing is steep, as the variant without ageing covers what changes slowly.
 var forestAgeing = ageing(-2.25)
 
 // TreeLabels returns the newest labels, as many as trees are grown on.
@@ -55,6 +56,7 @@ func Grow(labels []*Label, s Shape, trees int, seed uint64) (*forest.Forest, []f
 	return forest.Grow(p, trees, seed)
 }
 
+// useMass is the mass below which a label is left out: trees fit every label that they see.
 const useMass = 0.2
 
 // Variants is part of [Source].

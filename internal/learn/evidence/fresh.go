@@ -23,7 +23,7 @@ type Fresh struct {
 
 const (
 	freshShare = 1.5 // enough to outweigh all the rest on the label's own spot
-	freshReach = 0.5
+	freshReach = 0.5 // of the usual squared distance to a node: nearer than points of one node are to each other
 )
 
 // freshTries bounds the labels of one node that a point is compared with.

@@ -21,7 +21,8 @@ const (
 	// It is fitted in at most so many principal components, to so many points.
 	mixtureDims, mixturePoints = 256, 8192
 	// With this many labels a class, the sample would hardly move it.
-	mixtureLabels      = 32
+	mixtureLabels = 32
+	// Its logits are too sure by about this factor, as its many dimensions are not independent.
 	mixtureTemperature = 4
 )
 

@@ -24,8 +24,10 @@ const leastToTeach = 1000
 
 const (
 	networkShare = 3
-	selfTeaching = 0.85
-	ownOverlap   = 0.25
+	// The network has this share in its own targets, and less by selfCaution where classes
+	// overlap, since there it goes astray. They do from the first held-out error to the second.
+	selfTeaching, selfCaution = 0.85, 0.25
+	apartError, overlapError  = 0.05, 0.2
 )
 
 // Variants is part of [Source].
@@ -51,8 +53,7 @@ func (n *Network) Fit(l *Lesson) {
 	rows, labels := j.Points.Rows, len(l.Labels)
 	lesson := mlp.Lesson{
 		Points: j.Points, Teacher: j.Teacher, Classes: l.Classes, Class: Classes(l.Labels), Weight: Masses(l.Labels), Seed: l.Seed,
-		// Where classes overlap, a network that follows its own lead goes astray.
-		SelfTeaching: selfTeaching - ownOverlap*num.Clamp((l.Tuning.Error-0.05)/0.15, 0, 1),
+		SelfTeaching: selfTeaching - selfCaution*num.Clamp((l.Tuning.Error-apartError)/(overlapError-apartError), 0, 1),
 		// Labels need less blurring than guesses do.
 		Noise: (1 - 0.3*min(1, float32(labels)/float32(rows))) * num.Sqrt(j.Spacing),
 		// A small sample is soon learned.

@@ -16,6 +16,9 @@ type Problem struct {
 	Use     []bool // whether each may be learned from
 }
 
+// mostTries bounds the cuts tried at a node, and so the cost on wide vectors.
+const mostTries = 28
+
 // Grow returns a forest of the given number of trees, a multiple of [Folds], and
 // the importance of each feature: how much purer its cuts made the classes.
 func Grow(p Problem, trees int, seed uint64) (*Forest, []float32) {
@@ -26,7 +29,7 @@ func Grow(p Problem, trees int, seed uint64) (*Forest, []float32) {
 		*g = grower{
 			Problem: p, columns: columns, random: rand.New(rand.NewPCG(seed, uint64(tree))),
 			importance: make([]float32, p.X.Cols), nodes: make([]node, 1),
-			tries: min(p.X.Cols, int(2*float32(math.Sqrt(float64(p.X.Cols)))+1)),
+			tries: min(p.X.Cols, mostTries, int(2*float32(math.Sqrt(float64(p.X.Cols)))+1)),
 			all:   make([]int32, p.Classes), left: make([]int32, p.Classes),
 		}
 		var rows []int32

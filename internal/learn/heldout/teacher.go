@@ -1,6 +1,8 @@
 package heldout
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/learn/diffuse"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
@@ -32,11 +34,23 @@ func (t *Tuner) Teach(raw packed.Source, points vec.Matrix, links []diffuse.Link
 				vec.Axpy(row, w[trees], votes)
 			}
 		}
+		// The kernel is the dearest, and its scores seldom differ by more than 1.
+		leads, best := make([]float32, to-from), make([]int32, to-from)
+		vec.Leaders(best, leads, logits.Slice(from, to))
+		var unsure []int
+		for i, lead := range leads {
+			if lead > w[kernel] {
+				logits.Row(from + i)[best[i]] += w[kernel] / 2 // about what it would add
+			} else {
+				unsure = append(unsure, from+i)
+			}
+		}
 		var scores, scratch vec.Matrix
-		for i := from; i < to; i += tile {
-			end := min(i+tile, to)
-			t.Kernel.Score(&scores, points.Slice(i, end), &scratch)
-			vec.Axpy(logits.Slice(i, end).Data, w[kernel], scores.Data)
+		for rows := range slices.Chunk(unsure, tile) {
+			t.Kernel.Score(&scores, vec.Select(points, rows), &scratch)
+			for k, i := range rows {
+				vec.Axpy(logits.Row(i), w[kernel], scores.Row(k))
+			}
 		}
 	})
 	return logits

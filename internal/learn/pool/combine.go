@@ -50,8 +50,6 @@ type Combiner struct {
 	leads      []float32
 }
 
-const slack = 1
-
 // Combine sets the answer of each point among the given number of classes. It asks the
 // sources in turn, and no more of them once those that are left could not change the class.
 func (c *Combiner) Combine(dst []Answer, asks []Ask, classes int, score Scorer) {
@@ -103,7 +101,7 @@ func (c *Combiner) close(asks []Ask, source int) {
 	vec.Leaders(c.best, c.leads, c.sum)
 	open := c.open[:0]
 	for _, i := range c.open {
-		if c.leads[i] <= slack*asks[i].rest[asks[i].View][source] {
+		if c.leads[i] <= asks[i].rest[asks[i].View][source] {
 			open = append(open, i)
 		}
 	}

@@ -12,6 +12,13 @@ import (
 	"github.com/wickml/wick/summary"
 )
 
+// Past matureAt points, most teach the graph nothing new. It then takes one in matureStride,
+// which keeps the density true, and all that are labelled or lie outside what it covers.
+const (
+	matureAt     = 1 << 16
+	matureStride = 3
+)
+
 // Absorb takes the pending points into the graph, but for those that have been erased.
 // [Trainer.Fit] must follow.
 func (t *Trainer) Absorb(f *Facts, erased func(number int) bool) {
@@ -28,9 +35,10 @@ func (t *Trainer) Absorb(f *Facts, erased func(number int) bool) {
 			b.Labelled[l.Number-first] = true
 		}
 	}
-	kept := 0
+	kept, wide := 0, t.Graph.Scale().Wide
 	for i := range b.Links {
-		if !erased(first + i) {
+		news := first+i < matureAt || (first+i)%matureStride == 0 || b.Labelled[i] || b.Links[i].Dist > wide
+		if news && !erased(first+i) {
 			if kept < i {
 				copy(b.Points.Row(kept), b.Points.Row(i))
 				b.Links[kept], b.Labelled[kept] = b.Links[i], b.Labelled[i]
