@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wickml/wick/field"
-
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/wickml/wick/field"
 )
 
 func TestNames(t *testing.T) {

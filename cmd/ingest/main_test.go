@@ -229,6 +229,16 @@ func TestEachSourceInAFileOfLabelsIsKept(t *testing.T) {
 	}
 }
 
+func TestAnExportSavedByAnotherProgramIsReadWhole(t *testing.T) {
+	r := newRig(t)
+	r.ingest(r.file("ID;Label;Source;Given At;Confirmed;X\r\np;cat;ana;2026-03-01 09:30:00+01:00;TRUE;[1.5,2]\r\n"))
+	want := stream.Vote{Source: "ana", Label: "cat", Time: "2026-03-01T08:30:00Z", Confirmed: true}
+	if record, err := r.client.Lookup(t.Context(), "p"); err != nil || len(record.Sources) != 1 || record.Sources[0] != want || fmt.Sprint(record.X) != "[1.5 2]" {
+		t.Errorf("p = %+v, %v", record, err)
+	}
+	r.fails(`given_at "Monday"`, r.file("id,label,given_at,confirmed\np,dog,Monday,false\n"))
+}
+
 func TestLabelsFromTheirOwnFile(t *testing.T) {
 	r := newRig(t)
 	out := r.ingest("--labels", r.file("id,label\nearly,cat\nblank,\n"))

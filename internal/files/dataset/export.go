@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/wickml/wick/field"
@@ -30,7 +30,7 @@ var ErrExport = errors.New("it is an export of labels; pass it with --labels")
 
 // findExport tells an export by the names of its columns or keys, and reports whether to read it as one.
 func (r *Reader) findExport(names []string) (bool, error) {
-	has := func(name string) bool { return slices.Contains(names, name) }
+	has := func(name string) bool { return findName(names, []string{plainName(name)}) >= 0 }
 	isExport := has("id") && has("label") && has("given_at") && has("confirmed")
 	if isExport && !r.labelsOnly && r.opt.NoExports {
 		return false, ErrExport
@@ -45,11 +45,11 @@ func (r *Reader) findExport(names []string) (bool, error) {
 func (c *columns) useAsExport() {
 	uses := map[string]use{"id": useID, "label": useLabel, "source": useSource, "note": useNote}
 	for i, name := range exportColumns {
-		uses[name] = useExported + use(i)
+		uses[plainName(name)] = useExported + use(i)
 	}
 	c.uses, c.features = make([]use, len(c.names)), c.names
 	for j, name := range c.names {
-		c.uses[j] = uses[name]
+		c.uses[j] = uses[plainName(name)]
 	}
 }
 
@@ -77,7 +77,7 @@ func completeExport(row *Row) error {
 		switch name := exportColumns[i]; {
 		case cell == "":
 		case name == "given_at":
-			e.GivenAt, err = time.Parse(time.RFC3339, cell)
+			e.GivenAt, err = time.Parse(time.RFC3339, strings.Replace(cell, " ", "T", 1)) // pandas writes a space
 		case name == "confirmed":
 			e.Confirmed, err = strconv.ParseBool(cell)
 		default:
