@@ -80,8 +80,8 @@ func (l *Learner) Rename(from, to string) error {
 // Erase removes a point's vector, note and labels from the learner's memory. What
 // it added to the means of the summary graph goes with the next snapshot.
 func (l *Learner) Erase(id string) error {
-	print := l.printOf(id)
-	if kept, sampled := l.ledger.erase(id), l.reservoir.remove(id); print == 0 && !kept && !sampled {
+	held := l.printOf(id)
+	if kept, sampled := l.ledger.erase(id), l.reservoir.remove(id); held == 0 && !kept && !sampled {
 		return fmt.Errorf("the point %q: %w", id, ErrNotFound)
 	}
 	if number, ok := l.window.find(id); ok {
@@ -90,8 +90,8 @@ func (l *Learner) Erase(id string) error {
 	if k := l.labels.byID[id]; k != nil {
 		l.labels.drop(k, &l.classes)
 	}
-	if l.window.past.remove(xxhash.Sum64String(id)); print != 0 {
-		l.ledger.noteErased(id, print)
+	if l.window.past.remove(xxhash.Sum64String(id)); held != 0 {
+		l.ledger.noteErased(id, held)
 	}
 	l.labels.changes++
 	l.Settle()

@@ -116,8 +116,8 @@ const mostErased = 1 << 18
 func erasedKey(id string) string { return strconv.FormatUint(xxhash.Sum64String(id), 36) }
 
 // noteErased remembers by two hashes that a point was erased.
-func (g *ledger) noteErased(id string, print fingerprint.Print) {
-	if g.erased.put(erasedKey(id), print.Short()); g.erased.len() > mostErased {
+func (g *ledger) noteErased(id string, values fingerprint.Print) {
+	if g.erased.put(erasedKey(id), values.Short()); g.erased.len() > mostErased {
 		g.erased.take(g.erased.first.id)
 	}
 }

@@ -296,7 +296,7 @@ func (g *ledger) code(c *codec.Coder, layout features.Layout, classes int) {
 	g.waiting.code(c, func(since *int, c *codec.Coder) { c.Count(since) })
 	g.resting.code(c, layout, classes)
 	g.offered.code(c, layout, classes)
-	g.erased.code(c, func(print *fingerprint.Print, c *codec.Coder) { codec.Int(c, print) })
+	g.erased.code(c, func(p *fingerprint.Print, c *codec.Coder) { codec.Int(c, p) })
 }
 
 // backs reports whether each label that waits, rests or is among the given ones counts in the ledger.

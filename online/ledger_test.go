@@ -92,13 +92,12 @@ func valuesOf(id string, version float32) online.Vector {
 	return at(float32(n%5*100)+version, float32(n)/64)
 }
 
-func (s *trial) both(f func(l *online.Learner) any) any {
+func (s *trial) both(f func(l *online.Learner) any) {
 	s.Helper()
 	got, again := f(s.l), f(s.twin)
 	if fmt.Sprint(got) != fmt.Sprint(again) {
 		s.Fatalf("the learner gave %v, and its restarted twin %v", got, again)
 	}
-	return got
 }
 
 func (s *trial) pick(names ...string) string { return names[s.random.IntN(len(names))] }
@@ -290,9 +289,10 @@ func (s *trial) compare(step int) {
 		for i, d := range point {
 			state := d.State
 			_, come := s.plain.points[d.ID]
-			if state == online.StateTeaching {
+			switch state {
+			case online.StateTeaching:
 				teaching++
-			} else if state == online.StateResting {
+			case online.StateResting:
 				resting++
 			}
 			// Which of the labels that count can teach is the learner's choice.

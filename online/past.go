@@ -54,10 +54,10 @@ func (p *past) print(key uint64) fingerprint.Print {
 	return 0
 }
 
-func (p *past) add(key uint64, print fingerprint.Print) {
+func (p *past) add(key uint64, values fingerprint.Print) {
 	b := p.bucket(key)
 	copy(b[1:], b[:])
-	b[0] = key&^printMask | uint64(print)&printMask
+	b[0] = key&^printMask | uint64(values)&printMask
 }
 
 func (p *past) remove(key uint64) {

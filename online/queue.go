@@ -67,7 +67,10 @@ func (q *queue[T]) take(id string) *T {
 // all yields the ids and their values, oldest first.
 func (q *queue[T]) all() iter.Seq2[string, *T] {
 	return func(yield func(string, *T) bool) {
-		for e := q.first; e != nil && yield(e.id, &e.value); e = e.after {
+		for e := q.first; e != nil; e = e.after {
+			if !yield(e.id, &e.value) {
+				return
+			}
 		}
 	}
 }

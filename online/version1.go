@@ -115,7 +115,7 @@ func (s *labelStore) readVersion1(c *codec.Coder, width, classes, nodes int) (so
 		c.Bool(&k.correction, &k.dead, &k.Confirmed)
 		c.Float(&k.Weight)
 		k.Link.Code(c, nodes)
-		k.Verdict.Code(c, classes)
+		k.Code(c, classes)
 	})
 	c.Check(s.learned <= len(s.all) && (nodes > 0 || len(s.all) == 0), "more labels are learned than exist")
 	return sources

@@ -127,20 +127,20 @@ func pairPrints(given []fingerprint.Print, places []int, held []fingerprint.Prin
 		}
 	}
 	free := make(map[fingerprint.Print][]int)
-	for number, print := range held {
-		if print != 0 && !taken[number] {
-			free[print] = append(free[print], number)
+	for number, values := range held {
+		if values != 0 && !taken[number] {
+			free[values] = append(free[values], number)
 			p.left++
 		}
 	}
 	sure = true
-	for i, print := range given {
-		switch same := free[print]; {
+	for i, values := range given {
+		switch same := free[values]; {
 		case p.stored[i]:
 		case len(same) > 0:
-			p.numbers[i], p.stored[i], free[print] = same[0], true, same[1:]
+			p.numbers[i], p.stored[i], free[values] = same[0], true, same[1:]
 			p.kept, p.moved, p.left = p.kept+1, p.moved+1, p.left-1
-		case print != 0 && len(free[print.Short()]) > 0:
+		case values != 0 && len(free[values.Short()]) > 0:
 			sure = false
 		case places[i] < len(held) && held[places[i]] != 0:
 			p.numbers[i] = p.span
