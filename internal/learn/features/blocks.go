@@ -69,11 +69,14 @@ func (e *Encoder) balance(s Sample, table int, texts []int) {
 	for _, place := range places {
 		trial.Class = append(trial.Class, s.Class[place])
 	}
-	blocks := make([]block, len(edges)-1)
+	blocks, tableAt := make([]block, len(edges)-1), -1
 	for i := range blocks {
-		blocks[i] = newBlock(rows, edges[i], edges[i+1], edges[i] == embedding && edges[i+1] == table, labelled, trial)
+		if edges[i] == embedding && edges[i+1] == table {
+			tableAt = i
+		}
+		blocks[i] = newBlock(rows, edges[i], edges[i+1], i == tableAt, labelled, trial)
 	}
-	for i, weight := range weigh(blocks, labelled, trial) {
+	for i, weight := range weigh(blocks, tableAt, labelled, trial) {
 		if blocks[i].weight *= weight; weight > 0 {
 			e.blocks = append(e.blocks, blocks[i])
 		}
@@ -138,7 +141,9 @@ func (b *block) all(wide vec.Matrix) vec.Matrix {
 
 // weigh starts from the block that alone has the least leave-one-out loss on the
 // labels, and adds each other one at its best weight if that lowers the loss clearly.
-func weigh(blocks []block, labelled vec.Matrix, trial ridge.Problem) []float32 {
+// The table, at the given place or -1, comes first unless it is clearly beaten: trees
+// get more from it than this kernel does.
+func weigh(blocks []block, table int, labelled vec.Matrix, trial ridge.Problem) []float32 {
 	const leastLabels = 12
 	if labelled.Rows < max(leastLabels, 3*trial.Classes/2) {
 		return slices.Repeat([]float32{1}, len(blocks))
@@ -172,6 +177,9 @@ func weigh(blocks []block, labelled vec.Matrix, trial ridge.Problem) []float32 {
 	vec.Parallel(len(blocks), 1, func(k, _ int) { alone[k] = losses(with(make([]float32, len(blocks)), k, 1)) })
 	order := num.Spread(len(blocks), len(blocks))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(vec.Sum(alone[a]), vec.Sum(alone[b])) })
+	if at := slices.Index(order, table); at > 0 && ridge.Advantage(alone[order[0]], alone[table]) < decisive {
+		order[0], order[at] = table, order[0]
+	}
 	weights, least := with(make([]float32, len(blocks)), order[0], 1), alone[order[0]]
 	for _, k := range order[1:] {
 		tried := []float32{0.3, 0.6, 1}
