@@ -10,7 +10,7 @@ import (
 
 const (
 	// caution is the number of standard errors by which answers must pass the precision asked.
-	caution = 0.9
+	caution = 0.85
 	// bands is the number of equal parts into which recent points are sorted.
 	bands = 64
 	// never is a share that no answer has.
@@ -64,20 +64,20 @@ func (a *average) moments(b *belief) (mean, variance float64) {
 // by recent points and not by the labelled ones, which may have been chosen for being hard.
 // If it is never, labels is about how many more would change that.
 func (c *calibration) threshold(recent []band, precision float64) (least float32, labels int) {
-	count, even := float64(c.count), 1/(1-precision)
+	// The prior alone promises nothing: so many labels must bear on the answers that two may miss.
+	count, fewest := float64(c.count), 2/(1-precision)
 	// Where nothing is right often enough yet, the model must improve: say twice the labels.
-	least, needed := float32(never), 2*max(count, even)
+	least, needed := float32(never), max(2*count, 1.5*fewest)
 	var a average
 	for _, b := range recent {
 		a.add(&c.forecast, b.mean, float64(b.size))
 		mean, variance := a.moments(&c.forecast)
 		room, doubt := logit(mean)-logit(precision), caution*math.Sqrt(variance)/(mean*(1-mean))
-		// The prior alone promises nothing: so many labels must bear on these points that one may be missed.
-		enough := math.Round(even / a.size)
+		enough := math.Round(fewest / a.size)
 		if room >= doubt && count >= enough {
 			least = b.least
 		} else if room > 0 {
-			needed = min(needed, max(enough, max(count, even)*(doubt/room)*(doubt/room)))
+			needed = min(needed, max(enough, max(count, fewest)*(doubt/room)*(doubt/room)))
 		}
 	}
 	return least, max(1, int(min(needed-count, math.MaxInt32)))
