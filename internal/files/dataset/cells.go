@@ -44,6 +44,9 @@ func parseNumber(text string) (float32, bool) {
 
 // bare takes a currency or percent sign off a number.
 func bare(cell string) string {
+	if len(cell) > 32 { // a vector or a text
+		return cell
+	}
 	return strings.TrimSpace(strings.Map(func(c rune) rune {
 		if c == '%' || unicode.Is(unicode.Sc, c) {
 			return -1
