@@ -65,10 +65,14 @@ func (l *Learner) recalibrate() {
 // adopt has the trainer adopt a snapshot, given the count of changes to labels at the last one.
 func (l *Learner) adopt(o *trainer.Offer, changes int) (whole bool) {
 	const probes = 256
+	// While labels no more than double between jobs, the outcomes span rebuilds, and allow for them.
+	untried := num.Clamp(2*float32(o.Changes-changes)/float32(max(o.Figures.Labels, 1))-1, 0, 1)
+	if untried == 0 {
+		return l.trainer.Adopt(o, l.facts())
+	}
 	before := l.sharesNow(probes)
-	untried := min(1, float64(max(o.Changes-changes, 0))/float64(max(o.Figures.Labels, 1)))
 	whole = l.trainer.Adopt(o, l.facts())
-	l.trainer.Policy.Discount(before, l.sharesNow(probes), untried, l.trainer.Turn(), l.window.next)
+	l.trainer.Policy.Discount(before, l.sharesNow(probes), float64(untried), l.trainer.Turn(), l.window.next)
 	return whole
 }
 

@@ -55,6 +55,13 @@ func (b *belief) along(x *vector) (v vector) {
 	return v
 }
 
+// chance returns the chance of being right at x, over all the curves that b allows, by
+// MacKay's approximation. The less sure b is, the nearer that lies to a half.
+func (b *belief) chance(x *vector) float64 {
+	along := b.along(x)
+	return logistic(b.mean.dot(x) / math.Sqrt(1+math.Pi/8*along.dot(x)))
+}
+
 // The Gauss-Hermite rule of seven points, for the standard normal distribution.
 var (
 	abscissas = [...]float64{-3.750439717725742, -2.366759410734541, -1.154405394739968, 0, 1.154405394739968, 2.366759410734541, 3.750439717725742}

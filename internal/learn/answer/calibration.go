@@ -108,7 +108,7 @@ func (c *calibration) summarise() {
 
 func (c *calibration) confidence(share float32) float32 {
 	x := features(share)
-	return float32(logistic(c.forecast.mean.dot(&x)))
+	return float32(c.forecast.chance(&x))
 }
 
 func (c *calibration) code(coder *codec.Coder) {

@@ -10,7 +10,8 @@ import (
 
 const (
 	// caution is the number of standard errors by which answers must pass the precision asked.
-	caution = 0.85
+	// It is small since their confidence allows for doubt already.
+	caution = 0.45
 	// bands is the number of equal parts into which recent points are sorted.
 	bands = 64
 	// never is a share that no answer has.
@@ -49,7 +50,7 @@ type average struct {
 
 func (a *average) add(b *belief, share float32, size float64) {
 	x := features(share)
-	chance := logistic(b.mean.dot(&x))
+	chance := b.chance(&x)
 	a.size, a.right = a.size+size, a.right+size*chance
 	a.slope.add(size*chance*(1-chance), &x)
 }
