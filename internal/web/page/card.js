@@ -52,7 +52,8 @@ export function showCard(row) {
   const another = fill('card-id', id, () => [`id ${id}`]);
   showContent(row);
   fill('card-claim', {label, suggested, guess, confidence: percent(row.confidence, 0)}, claim);
-  say('card-why', [row.why ?? row.verdict, ...sources.map(vote => `${vote.source || 'no named source'}: ${vote.label}`)].filter(Boolean).join(' · '));
+  const votes = sources.filter(vote => vote.source || sources.length > 1).map(vote => `${vote.source || 'no named source'} says ${vote.label}`);
+  say('card-why', [row.why ?? row.verdict, ...votes].filter(Boolean).join(' · '));
   fill('card-neighbors', row.neighbors ?? [], neighbors => neighbors.map(n => element('div', {}, face(n), chip(n.label))));
   fill('overtaken-text', row.overtaken ? [row.record.label, row.record.sources] : null, shown => shown ? overtaken(row.record) : []);
   if (another) byId('card').scrollTop = 0;
