@@ -89,7 +89,7 @@ func (l *Learner) Learn(dst []Answer, points []Point) []Answer {
 }
 
 // runLabels bounds the labels of a run, since each point must look past those that follow it.
-const runLabels = 192
+const runLabels = 96
 
 // runLength returns how many of the points can be answered together: no fit falls among them.
 func (l *Learner) runLength(points []Point) int {

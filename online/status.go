@@ -144,7 +144,6 @@ func (l *Learner) chosen() []Setting {
 	add("metric", "%s", m.Space.Metric)
 	add("dimensions", "%d", m.Space.Dims)
 	add("smoothing", "%.3g", m.Tuning.Tau)
-	add("class prior", "size to the power %.1f on the graph", m.Tuning.Balance)
 	add("wrong labels", "about %.0f%%", 100*m.Tuning.Noise)
 	add("unlabelled data", "%s", helping(m.Pool.Records()))
 	return settings

@@ -27,13 +27,14 @@ func (s Sizes) LogPriors() []float32 {
 	return priors
 }
 
-// Scale returns the factor for each class's column of a diffusion, padded.
-func (s Sizes) Scale(balance float32) []float32 {
+// Scale returns the factor for each class's column of a diffusion, padded, that gives every
+// class the same mass. The other sources know the classes' sizes.
+func (s Sizes) Scale() []float32 {
 	scale := make([]float32, num.Padded(len(s.Count)))
 	for class, count := range s.Count {
 		if count > 0 {
 			// A class whose labels are all in doubt must not be scaled back up.
-			scale[class] = num.Pow(max(s.Mass[class], count/10), balance-1)
+			scale[class] = 1 / max(s.Mass[class], count/10)
 		}
 	}
 	return scale

@@ -142,7 +142,6 @@ type Job struct {
 // Tuning is what has been chosen from held-out labels.
 type Tuning struct {
 	Tau       float32 // of the diffusion
-	Balance   float32 // 0 gives each class the same mass on the graph; 1, mass by its size
 	Gamma     float32 // of the kernel; 0 until chosen
 	Sharpness float32 // turns the kernel's scores into logits
 	Prior     float32 // the factor on the log of each class's size, in those logits
@@ -152,7 +151,7 @@ type Tuning struct {
 
 // Code stores or restores t.
 func (t *Tuning) Code(c *codec.Coder) {
-	c.Float(&t.Tau, &t.Balance, &t.Gamma, &t.Sharpness, &t.Prior, &t.Noise, &t.Error)
+	c.Float(&t.Tau, &t.Gamma, &t.Sharpness, &t.Prior, &t.Noise, &t.Error)
 	c.Check(t.Tau > 0, "the smoothing is out of range")
 }
 

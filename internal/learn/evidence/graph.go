@@ -64,9 +64,9 @@ func mixNodes(dst, scores vec.Matrix, links []diffuse.Link, far float32) {
 func (g *Graph) Fit(l *Lesson) {
 	g.far, g.replaced = l.Far, l.Block != nil
 	follow(l, &g.field, &g.shares)
-	scale, boost := SizesOf(l.Spread, l.Classes).Scale(l.Tuning.Balance), Newcomers(l.Spread, l.Classes)
+	scale, boost := SizesOf(l.Spread, l.Classes).Scale(), Newcomers(l.Spread, l.Classes)
 	for class, factor := range boost {
-		scale[class] *= num.Pow(factor, boostPower+l.Tuning.Balance)
+		scale[class] *= num.Pow(factor, boostPower)
 	}
 	g.operator.Reset(l.Graph.Edges(), l.Tuning.Tau)
 	g.operator.Sources(&g.sources, g.field.Cols)

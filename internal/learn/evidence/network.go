@@ -17,17 +17,17 @@ type Network struct {
 
 // The network learns hard guesses, so its logits are too sure by about this factor. Among
 // more than ten classes it is less: a lead must then be longer to mean the same.
-const networkTemperature = 2.5
+const networkTemperature = 2
 
 // leastToTeach is the number of points below which a network adds nothing.
 const leastToTeach = 1000
 
 const (
 	networkShare = 3
-	// The network has this share in its own targets, and less by selfCaution where classes
-	// overlap, since there it goes astray. They do from the first held-out error to the second.
-	selfTeaching, selfCaution = 0.85, 0.25
-	apartError, overlapError  = 0.05, 0.2
+	// selfTeaching is the network's share in its own targets.
+	selfTeaching = 0.85
+	// Inputs are blurred by the spacing of the nodes, and this much less if all have labels.
+	labelClarity = 0.3
 )
 
 // Variants is part of [Source].
@@ -53,9 +53,7 @@ func (n *Network) Fit(l *Lesson) {
 	rows, labels := j.Points.Rows, len(l.Labels)
 	lesson := mlp.Lesson{
 		Points: j.Points, Teacher: j.Teacher, Classes: l.Classes, Class: Classes(l.Labels), Weight: Masses(l.Labels), Seed: l.Seed,
-		SelfTeaching: selfTeaching - selfCaution*num.Clamp((l.Tuning.Error-apartError)/(overlapError-apartError), 0, 1),
-		// Labels need less blurring than guesses do.
-		Noise: (1 - 0.3*min(1, float32(labels)/float32(rows))) * num.Sqrt(j.Spacing),
+		SelfTeaching: selfTeaching, Noise: (1 - labelClarity*min(1, float32(labels)/float32(rows))) * num.Sqrt(j.Spacing),
 		// A small sample is soon learned.
 		Steps: num.Clamp(min(int(10*num.Sqrt(float32(rows+4*labels))), rows/8+2*labels), 100, 8000),
 	}

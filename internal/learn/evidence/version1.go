@@ -21,7 +21,7 @@ type Version1 struct {
 func (v *Version1) Read(c *codec.Coder, s Shape) {
 	g, t := &v.Graph, &v.Tuning
 	c.Count(&v.Classes, &g.known, new(int), new(int))
-	c.Float(&v.Far, &v.PruneWithin, &v.Kernel.gap, &t.Tau, &t.Gamma, &t.Balance, &t.Noise, &t.Error, new(float32))
+	c.Float(&v.Far, &v.PruneWithin, &v.Kernel.gap, &t.Tau, &t.Gamma, new(float32), &t.Noise, &t.Error, new(float32))
 	var weights [10]float32 // of five sources in a blend of logits, with and without a job's
 	for i := range weights {
 		c.Float(&weights[i])

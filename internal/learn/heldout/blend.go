@@ -69,26 +69,6 @@ func doubt(chance, noise float32, classes int) (wrong, seen float32) {
 	return stray / seen, seen
 }
 
-// usual returns usualWeights, leaning towards whichever of the graph and the kernel
-// is more often right alone. With few labels, that count is surer than a fit.
-func (e *scored) usual() weights {
-	var lead, splits float32
-	for i, l := range e.labels {
-		right := func(kind int) bool { return num.ArgMax(e.scores[kind].Row(i)[:len(e.bias)]) == int(l.Class) }
-		if byGraph := right(graph); byGraph != right(kernel) {
-			if splits++; byGraph {
-				lead++
-			} else {
-				lead--
-			}
-		}
-	}
-	lean := 4 * lead / (splits + 4)
-	w := usualWeights
-	w[graph], w[kernel] = w[graph]+lean, w[kernel]-lean
-	return w
-}
-
 // blend is a fit of weights to evidence.
 type blend struct {
 	weights weights

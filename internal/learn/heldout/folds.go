@@ -18,8 +18,8 @@ type folds struct {
 	mass  []float32  // by column of field
 }
 
-func (t *Tuner) spreadFolds(tau float32) *folds {
-	labels, nodes := t.Spread, t.Nodes.Rows
+func (t *Tuner) spreadFolds() *folds {
+	labels, nodes, tau := t.Spread, t.Nodes.Rows, t.Tuning.Tau
 	f := &folds{count: num.Clamp(80/t.Classes, 3, 8), of: make([]int32, len(labels))}
 	f.field = vec.NewMatrix(nodes, num.Padded(t.Classes*f.count))
 	f.total = vec.NewMatrix(nodes, num.Padded(t.Classes))

@@ -44,12 +44,9 @@ type Tuner struct {
 func (t *Tuner) Tune(judge bool) {
 	t.choosePlaces()
 	trial, _ := evidence.Problem(t.Spread, t.Classes, 256)
-	t.Tuning.Gamma, t.Tuning.Balance, t.Tuning.Tau = ridge.BestGamma(trial), 0, t.firstTau()
-	for round := range 3 {
+	t.Tuning.Gamma, t.Tuning.Tau = ridge.BestGamma(trial), t.tau()
+	for range 3 {
 		t.holdOut()
-		if round == 0 {
-			t.chooseDiffusion()
-		}
 		t.blend()
 		if !judge || t.judge() <= max(len(t.Spread)-100, 0)/32 {
 			break
@@ -76,9 +73,9 @@ func (t *Tuner) choosePlaces() {
 	}
 }
 
-// firstTau returns a tau at which labels spread about as far as nodes lie from them.
+// tau returns a tau at which labels spread about as far as nodes lie from them.
 // In many dimensions that is two or three edges, but along a curve it is dozens.
-func (t *Tuner) firstTau() float32 {
+func (t *Tuner) tau() float32 {
 	t.operator.Reset(t.Graph.Edges(), usualTau)
 	var sum, count float32
 	for _, hops := range evidence.Hops(&t.operator, t.Spread, t.Nodes.Rows, t.Far) {
@@ -91,7 +88,7 @@ func (t *Tuner) firstTau() float32 {
 
 // holdOut refits the graph and the kernel to the labels as they are now trusted.
 func (t *Tuner) holdOut() {
-	t.sizes, t.folds = evidence.SizesOf(t.Spread, t.Classes), t.spreadFolds(t.Tuning.Tau)
+	t.sizes, t.folds = evidence.SizesOf(t.Spread, t.Classes), t.spreadFolds()
 	problem, places := evidence.Problem(t.Spread, t.Classes, evidence.KernelLabels)
 	t.Kernel, t.kernelRow = ridge.Fit(problem, t.Tuning.Gamma, &t.kernel), make(map[int]int)
 	for row, place := range places {
@@ -100,41 +97,9 @@ func (t *Tuner) holdOut() {
 	t.scored = t.gather(t.places)
 }
 
-// chooseDiffusion moves Balance and Tau from their usual values while held-out
-// labels gain by two standard errors.
-func (t *Tuner) chooseDiffusion() {
-	if len(t.places) < 8 {
-		return
-	}
-	tuning, e := &t.Tuning, *t.scored
-	e.scores[trees] = vec.Matrix{}
-	losses := func() []float32 {
-		e.scores[graph] = t.graphScores(t.places)
-		return e.fit(e.usual(), weightSpread, tuning.Noise).losses
-	}
-	least := losses()
-	try := func(balance, tau float32) bool {
-		before, folds := *tuning, t.folds
-		if tuning.Balance = balance; tau != tuning.Tau {
-			tuning.Tau, t.folds = tau, t.spreadFolds(tau)
-		}
-		if now := losses(); ridge.Advantage(now, least) > 2 {
-			least = now
-			return true
-		}
-		*tuning, t.folds = before, folds
-		return false
-	}
-	_ = try(0.5, tuning.Tau) && try(1, tuning.Tau)
-	if try(tuning.Balance, 8*tuning.Tau) {
-		try(tuning.Balance, 8*tuning.Tau)
-	}
-	t.scored.scores[graph] = t.graphScores(t.places)
-}
-
 // blend fits the weights of the evidence, and the kernel's sharpness when it is alone.
 func (t *Tuner) blend() {
-	usual := t.scored.usual()
+	usual := usualWeights
 	if t.Forest != nil {
 		usual = weights{graph: usual[graph] / 3, kernel: usual[kernel] / 2, trees: 4}
 	}
@@ -174,7 +139,7 @@ func (t *Tuner) gather(places []int) *scored {
 
 func (t *Tuner) graphScores(places []int) vec.Matrix {
 	scores := vec.NewMatrix(len(places), num.Padded(t.Classes))
-	scale, scratch := t.sizes.Scale(t.Tuning.Balance), vec.NewMatrix(diffuse.Fan, scores.Cols)
+	scale, scratch := t.sizes.Scale(), vec.NewMatrix(diffuse.Fan, scores.Cols)
 	for i, place := range places {
 		if l := t.Spread[place]; l.OnGraph(t.Far) {
 			t.folds.heldOut(scores.Row(i), scratch, l, t.folds.of[place], scale)

@@ -32,11 +32,12 @@ type outliers struct {
 	far        float32 // a squared distance
 	groups     []group // by node
 	fragmented bool    // many nodes are unreached, as in a table of categories
+	rough      bool    // the labels are too few to tell how near they usually lie
 }
 
 func (o *outliers) fit(l *evidence.Lesson, g *evidence.Graph) {
-	const fewPoints, manyPoints = 5, 32
-	*o = outliers{far: l.Far, groups: make([]group, l.Nodes.Rows)}
+	const fewPoints, manyPoints, manyLabels = 5, 32, 64
+	*o = outliers{far: l.Far, rough: len(l.Labels) < manyLabels, groups: make([]group, l.Nodes.Rows)}
 	islands := 0
 	for node := range int32(l.Nodes.Rows) {
 		if o.groups[node] = reached; g.Reached(node) {
@@ -80,7 +81,7 @@ func (m *Model) outlier(point []float32, link *diffuse.Link, residual float32, t
 		limit = max(limit, o.far)
 	case own == crowded && !o.fragmented: // one label there would be well spent
 		limit = 0
-	case !o.fragmented:
+	case !o.fragmented && o.rough:
 		limit /= 2
 	}
 	if labelWithin(max(limit, o.far/32)) {
@@ -92,6 +93,6 @@ func (m *Model) outlier(point []float32, link *diffuse.Link, residual float32, t
 func (o *outliers) code(c *codec.Coder, nodes int) {
 	c.Float(&o.far)
 	codec.Slice(c, &o.groups, func(g *group, c *codec.Coder) { codec.Int(c, g) })
-	c.Bool(&o.fragmented)
+	c.Bool(&o.fragmented, &o.rough)
 	c.Check(len(o.groups) == nodes, "the groups do not match the nodes")
 }
