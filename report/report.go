@@ -144,3 +144,24 @@ type Confusion struct {
 	Answer string `json:"answer"`
 	Count  int    `json:"count"`
 }
+
+// Found is a recent point, with the model's present answer.
+type Found struct {
+	ID         string  `json:"id"`
+	Note       string  `json:"note,omitempty"`
+	Label      string  `json:"label,omitempty"`  // the one that counts
+	Answer     string  `json:"answer,omitempty"` // empty if the model abstains
+	Reason     string  `json:"reason,omitempty"` // why it does
+	Guess      string  `json:"guess,omitempty"`  // the likeliest class, even then
+	Confidence float32 `json:"confidence"`       // in the guess
+}
+
+// Filter chooses among recent points. The zero value lets all through.
+type Filter struct {
+	Class         string  `json:"class,omitempty"`          // their label or, if they have none, the guess
+	Answer        string  `json:"answer,omitempty"`         // the present answer
+	Unknown       bool    `json:"unknown,omitempty"`        // the model abstains
+	MinConfidence float32 `json:"min_confidence,omitempty"` // at least this
+	MaxConfidence float32 `json:"max_confidence,omitempty"` // at most this, unless it is 0
+	Nodes         []int32 `json:"nodes,omitempty"`          // the nearest of the map's nodes is one of these
+}

@@ -46,6 +46,7 @@ const (
 	TopicSources   Topic = "sources"   // nothing; SourcesReply
 	TopicSimilar   Topic = "similar"   // Request.Label; SimilarReply
 	TopicLookup    Topic = "lookup"    // Request.ID; Record
+	TopicFind      Topic = "find"      // FindRequest; FindReply
 	TopicExport    Topic = "export"    // Request.After, Limit and Vectors; ExportReply
 )
 

@@ -31,6 +31,7 @@ type Subscription struct {
 	forget func() // removes the stored subscription's consumer from the server
 
 	want uint64 // the stored record expected next; 0 if any will do
+	end  uint64 // the last that was stored when the subscription began
 	held []byte // a body that came after a gap
 }
 
@@ -85,7 +86,7 @@ func (c *Client) SubscribeStored(ctx context.Context, from uint64) (*Subscriptio
 			_ = out.DeleteConsumer(context.WithoutCancel(ctx), info.Name) // it expires anyway
 		}
 	}
-	return &Subscription{stored: records, forget: forget, want: from}, nil
+	return &Subscription{stored: records, forget: forget, want: from, end: out.CachedInfo().State.LastSeq}, nil
 }
 
 // Next waits for a record and reads it into f, reusing f's lists. The strings
@@ -140,6 +141,9 @@ func (s *Subscription) Resume() uint64 {
 	}
 	return s.want
 }
+
+// Behind reports whether Next has yet to return a record that was stored before the subscription began.
+func (s *Subscription) Behind() bool { return max(s.Resume(), 1) <= s.end }
 
 // Close ends the subscription.
 func (s *Subscription) Close() {

@@ -137,3 +137,20 @@ func TestSetPrecision(t *testing.T) {
 	s.fails("set --precision 95", "below 1")
 	s.fails("set", "--precision")
 }
+
+func TestFindingPointsAndReadingTheFeedToItsEnd(t *testing.T) {
+	s := newShell(t, modeltest.Pets(3))
+	if out := s.prints("points --class dog --csv", `^b99,,dog,dog,`, `^b0,dog,`); strings.Count(out, "\n") != 101 {
+		t.Errorf("the dogs are\n%s", out)
+	}
+	seen := map[string]bool{}
+	for p, err := range s.Find(t.Context(), stream.Filter{}, 7) {
+		if err != nil || seen[p.ID] {
+			t.Fatalf("%s: %v", p.ID, err)
+		}
+		seen[p.ID] = true
+	}
+	if out := s.prints("watch --to-end --csv", `^answer,b99,dog`); len(seen) != 200 || strings.Count(out, "\nanswer,")+strings.Count(out, "\nunknown,") != 200 {
+		t.Errorf("the pages had %d points, and the feed is\n%s", len(seen), out)
+	}
+}

@@ -25,6 +25,7 @@ type commands struct {
 
 	Status  statusCommand  `cmd:"" group:"Ask" help:"Show the state of the model."`
 	Watch   watchCommand   `cmd:"" group:"Ask" help:"Print the feed of answers."`
+	Points  pointsCommand  `cmd:"" group:"Ask" help:"List recent points by their present answers."`
 	Explain explainCommand `cmd:"" group:"Ask" help:"Show the labelled neighbours behind an answer."`
 	Lookup  lookupCommand  `cmd:"" group:"Ask" help:"Show a point's answer then and now."`
 

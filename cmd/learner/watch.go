@@ -15,6 +15,7 @@ import (
 type watchCommand struct {
 	listFlags
 	All   bool `help:"Start at the oldest stored record, not at the next."`
+	ToEnd bool `help:"Print the stored feed from its oldest record, and stop at its present end."`
 	Count int  `placeholder:"N" help:"Stop once this many entries are printed."`
 }
 
@@ -22,7 +23,7 @@ func (watchCommand) Help() string {
 	return `Prints a line for each answer, label outcome, rejection, control and event, until interrupted. With --json, a line is a whole feed record.
 
 	learner watch
-	learner watch --all --count 1000 --csv > answers.csv`
+	learner watch --to-end --csv > answers.csv`
 }
 
 func (c *watchCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
@@ -32,7 +33,7 @@ func (c *watchCommand) Run(ctx context.Context, root *commands, std cli.IO) erro
 	}
 	defer closeClient()
 	from := stream.FromNow
-	if c.All {
+	if c.All || c.ToEnd {
 		from = stream.FromStart
 	}
 	feed, err := client.SubscribeStored(ctx, from)
@@ -47,7 +48,7 @@ func (c *watchCommand) Run(ctx context.Context, root *commands, std cli.IO) erro
 		}
 	}
 	var record stream.Feed
-	for printed := 0; c.Count <= 0 || printed < c.Count; {
+	for printed := 0; (c.Count <= 0 || printed < c.Count) && (!c.ToEnd || feed.Behind()); {
 		switch err := feed.Next(ctx, &record); {
 		case errors.Is(err, context.Canceled):
 			return nil

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,38 +13,66 @@ import (
 	"github.com/wickml/wick/stream"
 )
 
-type api struct{ client *stream.Client }
+type api struct {
+	client *stream.Client
+	only   bool // no other model may be reached
+}
 
-func newAPI(client *stream.Client, image Image) http.Handler {
-	a, mux := api{client}, http.NewServeMux()
-	route := func(method string, serve func(http.ResponseWriter, *http.Request, stream.Topic), topics ...stream.Topic) {
+func newAPI(client *stream.Client, opt Options) http.Handler {
+	a, mux := api{client, opt.Only}, http.NewServeMux()
+	route := func(method string, serve func(api, http.ResponseWriter, *http.Request, stream.Topic), topics ...stream.Topic) {
 		for _, topic := range topics {
-			mux.HandleFunc(method+" /api/"+string(topic), func(w http.ResponseWriter, r *http.Request) { serve(w, r, topic) })
+			mux.HandleFunc(method+" /api/"+string(topic), a.forModel(func(a api, w http.ResponseWriter, r *http.Request) { serve(a, w, r, topic) }))
 		}
 	}
-	route(http.MethodGet, a.get, stream.TopicStatus, stream.TopicSnapshots, stream.TopicMap,
+	route(http.MethodGet, api.get, stream.TopicStatus, stream.TopicSnapshots, stream.TopicMap,
 		stream.TopicSuspects, stream.TopicQueries, stream.TopicLookup, stream.TopicExport, stream.TopicSources, stream.TopicSimilar)
-	route(http.MethodPost, a.post, stream.TopicPredict, stream.TopicExplain, stream.TopicRebuild)
-	route(http.MethodPost, a.submit, stream.TopicPoints, stream.TopicLabels, stream.TopicControl)
-	mux.HandleFunc("GET /api/image", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, image) })
+	route(http.MethodPost, api.post, stream.TopicPredict, stream.TopicExplain, stream.TopicRebuild)
+	route(http.MethodPost, api.submit, stream.TopicPoints, stream.TopicLabels, stream.TopicControl)
+	mux.HandleFunc("GET /api/points", a.forModel(func(a api, w http.ResponseWriter, r *http.Request) { a.get(w, r, stream.TopicFind) }))
+	mux.HandleFunc("GET /api/models", a.models)
+	mux.HandleFunc("GET /api/image", a.forModel(func(a api, w http.ResponseWriter, r *http.Request) {
+		if a.client.Model() != client.Model() && a.missing(r) {
+			noSuchModel(w, a.client.Model())
+			return
+		}
+		reply(w, http.StatusOK, opt.Image)
+	}))
 	return mux
 }
 
 // get turns a URL's query into a request.
 func (a api) get(w http.ResponseWriter, r *http.Request, topic stream.Topic) {
-	query := r.URL.Query()
-	request := stream.Request{ID: query.Get("id"), After: query.Get("after"), Source: query.Get("source"), Label: query.Get("label")}
-	request.Vectors, _ = strconv.ParseBool(query.Get("vectors")) // absent is false
-	if query.Has("limit") {
+	request := make(map[string]any)
+	for key, values := range r.URL.Query() {
 		var err error
-		if request.Limit, err = strconv.Atoi(query.Get("limit")); err != nil {
-			fail(w, http.StatusBadRequest, "limit must be a whole number")
+		var want string
+		switch text := values[0]; key {
+		case "limit":
+			request[key], err = strconv.Atoi(text)
+			want = "a whole number"
+		case "min_confidence", "max_confidence":
+			var number float32
+			err = json.Unmarshal([]byte(text), &number)
+			request[key], want = number, "a number such as 0.9"
+		case "nodes":
+			var nodes []int32
+			err = json.Unmarshal([]byte("["+text+"]"), &nodes)
+			request[key], want = nodes, "whole numbers with commas between"
+		case "vectors", "unknown":
+			request[key], err = strconv.ParseBool(text)
+			want = "true or false"
+		default:
+			request[key] = text
+		}
+		if err != nil {
+			fail(w, http.StatusBadRequest, key+" must be "+want)
 			return
 		}
 	}
 	body, err := stream.Marshal(stream.JSON, request)
 	if err != nil {
-		failBecause(w, err)
+		a.failBecause(w, r, err)
 		return
 	}
 	a.relay(w, r, topic, body)
@@ -71,7 +100,7 @@ func (a api) read(w http.ResponseWriter, r *http.Request) (body []byte, ok bool)
 func (a api) relay(w http.ResponseWriter, r *http.Request, topic stream.Topic, request []byte) {
 	body, err := a.client.Request(r.Context(), topic, request)
 	if err != nil {
-		failBecause(w, err)
+		a.failBecause(w, r, err)
 		return
 	}
 	status := http.StatusOK
@@ -101,7 +130,7 @@ func (a api) submit(w http.ResponseWriter, r *http.Request, topic stream.Topic) 
 	case errors.Is(err, stream.ErrPending):
 		reply(w, http.StatusAccepted, receipt)
 	case err != nil:
-		failBecause(w, err)
+		a.failBecause(w, r, err)
 	case items > 0 && len(refusals) >= items && len(receipt.Labels) == 0:
 		status := http.StatusBadRequest
 		if strings.HasPrefix(refusals[0], stream.Changed) {
@@ -116,7 +145,11 @@ func (a api) submit(w http.ResponseWriter, r *http.Request, topic stream.Topic) 
 	}
 }
 
-func failBecause(w http.ResponseWriter, err error) {
+func (a api) failBecause(w http.ResponseWriter, r *http.Request, err error) {
+	if errors.Is(err, stream.ErrNoModel) && r.URL.Query().Get("model") != "" && a.missing(r) {
+		noSuchModel(w, a.client.Model())
+		return
+	}
 	status := http.StatusServiceUnavailable
 	if errors.Is(err, context.DeadlineExceeded) {
 		status = http.StatusGatewayTimeout

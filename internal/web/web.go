@@ -24,6 +24,8 @@ type Options struct {
 	// Token must be sent as a bearer token. Without one, only requests
 	// addressed to loopback are served.
 	Token string
+	// Only keeps requests from naming another model than the client's.
+	Only bool
 }
 
 // Image is the shape of vectors that are pictures, stored row by row with a
@@ -59,6 +61,6 @@ func Handler(client *stream.Client, opt Options) http.Handler {
 	mux := http.NewServeMux()
 	// The page's files hold no data, and it is they that ask for the token.
 	mux.Handle("/", http.FileServerFS(page))
-	mux.Handle("/api/", Guard(opt.Token, newAPI(client, opt.Image)))
+	mux.Handle("/api/", Guard(opt.Token, newAPI(client, opt)))
 	return withPolicy(mux)
 }

@@ -51,6 +51,7 @@ func (l leaderAPI) endpoints() []endpoint {
 		{marks.PrintsTopic, 1, otherQueue, m.prints},
 		{stream.TopicExport, 1, otherQueue, withArguments(m.export)},
 		{marks.Topic, 1, otherQueue, withArguments(m.findMarks)},
+		{stream.TopicFind, 1, otherQueue, m.find},
 		{stream.TopicMap, 1, otherQueue, m.drawMap},
 	}...)
 }
