@@ -36,15 +36,16 @@ func TestAskingChangesNothing(t *testing.T) {
 	if record := must(r.Lookup(r.ctx, "p0")); record.Label != "cat" || record.Then.Label != "" || record.Now.Label != "cat" || len(record.X) != 2 {
 		t.Errorf("lookup gave %+v", record)
 	}
-	if queries := must(r.Queries(r.ctx, 3)); len(queries) != 3 {
-		t.Errorf("queries gave %+v", queries)
-	}
 	if drawn := must(r.Map(r.ctx)); len(drawn.Nodes) == 0 || len(drawn.Edges) == 0 {
 		t.Errorf("map gave %+v", drawn)
 	}
 	must(r.Suspects(r.ctx, 0))
 	if s.Fingerprint() != before {
 		t.Error("the state has changed")
+	}
+	// These come last, as the model keeps the points that it offers.
+	if queries := must(r.Queries(r.ctx, 3)); len(queries) != 3 {
+		t.Errorf("queries gave %+v", queries)
 	}
 }
 

@@ -134,7 +134,7 @@ func (r *Reader) whyNot(name string, vs values, alone bool) string {
 		return "as named like labels"
 	case pandasIndex.MatchString(name) || name[0] == '_' && r.info.Format == jsonFormat || idLike.MatchString(name) && (!vs.areStrings() || !vs.recur()):
 		return "as named like ids"
-	case vs.countRows() && !alone && (!r.opt.VectorsOnly || r.opt.ExpectedWidth == 0): // a model without names may have it
+	case vs.countRows() && !alone && r.opt.IDColumn != noColumn && (!r.opt.VectorsOnly || r.opt.ExpectedWidth == 0): // a model without names may have it
 		return "as row counters"
 	case vs.all(func(f field.Field) bool { return dateLike.MatchString(f.String) }):
 		return "as dates"
