@@ -17,15 +17,7 @@ func (l *Learner) Lookup(id string) (Record, bool) {
 	if p == nil {
 		return Record{}, false
 	}
-	r, then, row := Record{ID: id, Note: p.note, Label: a.class(), Sources: a.describe()}, p.given, p.row
-	switch name := l.classes.name(then.class); {
-	case then.withheld:
-		r.Then.Reason = ReasonImprecise
-	case name == "":
-		r.Then.Reason = "no class was given"
-	default:
-		r.Then = Answer{Label: name, Confidence: then.confidence, Top: [3]Score{{Class: name, Value: then.confidence}}}
-	}
+	r, row := Record{ID: id, Note: p.note, Label: a.class(), Sources: a.describe(), Then: l.recall(p.given)}, p.row
 	r.X.Floats, r.Fields = l.schema.Unpack(row)
 	r.Now = l.timeless().answerRows(row)[0]
 	return r, true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -32,6 +33,8 @@ type Client struct {
 	conn  *nats.Conn
 	js    jetstream.JetStream
 	model Model
+
+	gatherers *sync.Map // by model; the clients that [Client.For] makes share them
 }
 
 // NewClient returns a client of the model. The connection stays the caller's to close.
@@ -49,7 +52,7 @@ func NewClientInDomain(conn *nats.Conn, model Model, domain string) (*Client, er
 	if err != nil {
 		return nil, err
 	}
-	return &Client{conn: conn, js: js, model: model}, nil
+	return &Client{conn: conn, js: js, model: model, gatherers: new(sync.Map)}, nil
 }
 
 // Model returns the model's name.
@@ -99,15 +102,23 @@ func (c *Client) Request(ctx context.Context, topic Topic, body []byte) ([]byte,
 	}
 	ctx, cancel := withDefaultTimeout(ctx, timeout)
 	defer cancel()
-	subject := c.model.Subject(topic)
-	reply, err := natsx.Permitted(ctx, c.conn, subject, func(ctx context.Context) (*nats.Msg, error) { return c.conn.RequestWithContext(ctx, subject, body) })
+	reply, err := c.request(ctx, topic, body)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", topic, c.explain(err))
+		return nil, err
 	}
 	if reply.Header.Get(micro.ErrorCodeHeader) == CodeBusy {
 		return nil, fmt.Errorf("%s: %w", topic, Check(reply.Data))
 	}
 	return reply.Data, nil
+}
+
+func (c *Client) request(ctx context.Context, topic Topic, body []byte) (*nats.Msg, error) {
+	subject := c.model.Subject(topic)
+	reply, err := natsx.Permitted(ctx, c.conn, subject, func(ctx context.Context) (*nats.Msg, error) { return c.conn.RequestWithContext(ctx, subject, body) })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", topic, c.explain(err))
+	}
+	return reply, nil
 }
 
 func ask[Reply any](ctx context.Context, c *Client, topic Topic, body []byte) (reply Reply, err error) {

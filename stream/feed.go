@@ -21,6 +21,7 @@ type LabelOutcome struct {
 
 	Error   string `json:"error,omitempty"`   // why it was refused
 	Similar string `json:"similar,omitempty"` // a class that the label, which is a new one, may be a slip for
+	Index   int    `json:"index,omitempty"`   // in a reply to learn only: the place of its point
 }
 
 // Refused is the outcome of a label that was not taken, though its point was answered.

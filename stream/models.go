@@ -13,7 +13,7 @@ func (c *Client) For(model Model) (*Client, error) {
 	if err := model.Validate(); err != nil {
 		return nil, err
 	}
-	return &Client{conn: c.conn, js: c.js, model: model}, nil
+	return &Client{conn: c.conn, js: c.js, model: model, gatherers: c.gatherers}, nil
 }
 
 // Models lists the models that the server stores, in order of name.

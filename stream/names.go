@@ -36,6 +36,7 @@ const (
 // reply with a [Failure].
 const (
 	TopicPredict   Topic = "predict"   // points; PredictReply
+	TopicLearn     Topic = "learn"     // points; see Result
 	TopicExplain   Topic = "explain"   // one point; Explanation
 	TopicStatus    Topic = "status"    // nothing; Status
 	TopicRebuild   Topic = "rebuild"   // nothing; RebuildReply

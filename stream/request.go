@@ -16,9 +16,12 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
-// CodeBusy is the Nats-Service-Error-Code of a Failure that only says that too
-// many requests are waiting. The same request may succeed later.
-const CodeBusy = "503"
+// The Nats-Service-Error-Code of a Failure that is no fault of the request. Any other has 400.
+const (
+	CodeBusy    = "503" // nothing was done, and the same request may succeed later
+	CodeUnsure  = "504" // the points of a learn may or may not be stored
+	CodePending = "202" // they are stored, and will be learned
+)
 
 // The number of entries that a request gets if it names none, and the most it can get.
 const (

@@ -41,16 +41,23 @@ func (c *Client) Submit(ctx context.Context, topic Topic, body []byte) (Receipt,
 		return Receipt{}, err
 	}
 
-	pipe := c.newPipeline(PublishOptions{})
-	pipe.room = math.MaxInt64 // a lone message has no order to keep
-	if err := cmp.Or(pipe.send(ctx, topic, body, 1, false), pipe.drain(ctx)); err != nil {
+	seq, err := c.publish(ctx, topic, body)
+	if err != nil {
 		return Receipt{}, err
 	}
-	receipt := Receipt{Seq: pipe.seq}
+	receipt := Receipt{Seq: seq}
 	if err := c.complete(ctx, &receipt, live, out.CachedInfo().State.LastSeq+1); err != nil {
-		return Receipt{Seq: pipe.seq}, fmt.Errorf("input message %d: %w (%w)", pipe.seq, ErrPending, err)
+		return Receipt{Seq: seq}, fmt.Errorf("input message %d: %w (%w)", seq, ErrPending, err)
 	}
 	return receipt, nil
+}
+
+// publish stores one message, and returns its place.
+func (c *Client) publish(ctx context.Context, topic Topic, body []byte) (uint64, error) {
+	pipe := c.newPipeline(PublishOptions{})
+	pipe.room = math.MaxInt64 // a lone message has no order to keep
+	err := cmp.Or(pipe.send(ctx, topic, body, 1, false), pipe.drain(ctx))
+	return pipe.seq, err
 }
 
 // complete fills a receipt from the feed, starting at record next. It takes the

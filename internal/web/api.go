@@ -28,7 +28,8 @@ func newAPI(client *stream.Client, opt Options) http.Handler {
 	route(http.MethodGet, api.get, stream.TopicStatus, stream.TopicSnapshots, stream.TopicMap,
 		stream.TopicSuspects, stream.TopicQueries, stream.TopicLookup, stream.TopicExport, stream.TopicSources, stream.TopicSimilar)
 	route(http.MethodPost, api.post, stream.TopicPredict, stream.TopicExplain, stream.TopicRebuild)
-	route(http.MethodPost, api.submit, stream.TopicPoints, stream.TopicLabels, stream.TopicControl)
+	route(http.MethodPost, api.learn, stream.TopicPoints)
+	route(http.MethodPost, api.submit, stream.TopicLabels, stream.TopicControl)
 	mux.HandleFunc("GET /api/points", a.forModel(func(a api, w http.ResponseWriter, r *http.Request) { a.get(w, r, stream.TopicFind) }))
 	mux.HandleFunc("GET /api/models", a.models)
 	mux.HandleFunc("GET /api/image", a.forModel(func(a api, w http.ResponseWriter, r *http.Request) {

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,15 +12,25 @@ import (
 	"github.com/wickml/wick/stream"
 )
 
-// commitOverhead is about what the server stores with a record's body.
-const commitOverhead = 768
+const (
+	// commitOverhead is about what the server stores with a record's body.
+	commitOverhead = 768
+	// toldPatience is how long answers that their callers have may wait for more. A commit
+	// for each message would hold up the next on its way to the disk.
+	toldPatience = 20 * time.Millisecond
+)
 
 // A result is what one entry, event or step adds to the output. A record may end
 // after any result, but never inside one.
 type result struct {
 	at         store.Progress
 	prediction stream.Prediction // if it has an ID
+	told       bool              // a caller has it already
 	*extras
+}
+
+func allTold(results []result) bool {
+	return !slices.ContainsFunc(results, func(r result) bool { return !r.told })
 }
 
 // extras are the parts that most results lack.
@@ -30,6 +41,7 @@ type extras struct {
 	event     *stream.Event
 	step      *store.Step
 	displaced *displacement
+	first     *stream.Prediction // of a duplicate, for its caller
 }
 
 // committer writes results to the output log on a goroutine of its own. Each
@@ -38,6 +50,7 @@ type committer struct {
 	env
 	writer *store.Writer
 	wake   chan struct{}
+	hurry  chan struct{} // signals that someone may be waiting for the queue
 
 	mu        sync.Mutex
 	queue     []result
@@ -57,6 +70,7 @@ type committer struct {
 // committed is what is in the log.
 type committed struct {
 	results uint64
+	steps   uint64
 	record  uint64
 	at      store.Progress
 	written int64
@@ -65,7 +79,7 @@ type committed struct {
 func newCommitter(e env, w *store.Writer, last store.Commit) *committer {
 	w.Retrying = e.metrics.commitRetries.Inc
 	return &committer{
-		env: e, writer: w, wake: make(chan struct{}, 1), changed: make(chan struct{}),
+		env: e, writer: w, wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), changed: make(chan struct{}),
 		kept: last.Checkpoints, stored: committed{record: w.Epoch(), at: last.At, written: last.Written}, perRecord: 4096,
 	}
 }
@@ -77,7 +91,9 @@ func (c *committer) submit(results []result) {
 		c.queue = append(c.queue, results...)
 		c.submitted += uint64(len(results))
 		c.mu.Unlock()
-		signal(c.wake)
+		if signal(c.wake); !allTold(results) {
+			signal(c.hurry)
+		}
 	}
 }
 
@@ -109,6 +125,7 @@ func (c *committer) await(ctx context.Context, reached func(committed) bool) (co
 		if reached(stored) {
 			return stored, nil
 		}
+		signal(c.hurry)
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -124,6 +141,10 @@ func (c *committer) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-c.wake:
+		}
+		select {
+		case <-c.hurry:
+		case <-time.After(toldPatience):
 		}
 		clear(taken)
 		c.mu.Lock()
@@ -168,7 +189,7 @@ func (c *committer) commit(ctx context.Context, results []result, kept []store.C
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.stored = committed{results: c.stored.results + uint64(n), record: record, at: commit.At, written: commit.Written}
+	c.stored = committed{results: c.stored.results + uint64(n), steps: c.stored.steps + uint64(len(commit.Steps)), record: record, at: commit.At, written: commit.Written}
 	close(c.changed)
 	c.changed = make(chan struct{})
 	return n, nil

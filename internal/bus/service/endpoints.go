@@ -33,12 +33,14 @@ type leaderAPI struct {
 	env      env
 	view     view
 	commits  *committer
+	calls    *calls
 	rebuilds chan<- rebuildRequest
 }
 
 func (l leaderAPI) endpoints() []endpoint {
 	m := l.view.model
 	return append(replicaEndpoints(m), []endpoint{
+		{stream.TopicLearn, 0, 0, l.calls.learn},
 		{stream.TopicStatus, 8, otherQueue, l.status},
 		{stream.TopicRebuild, rebuildWaiters, otherQueue, l.rebuild},
 		{stream.TopicSnapshots, 1, otherQueue, m.snapshots},

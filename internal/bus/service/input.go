@@ -34,6 +34,7 @@ type entry struct {
 	label   *stream.Label
 	control *stream.Control
 	via     *online.Delivery
+	call    string // the id of its message, if callers wait for that
 
 	seq   uint64
 	index int
@@ -116,9 +117,9 @@ func drain(c <-chan struct{}) {
 func (b *batch) decode(msg store.Message) {
 	first := len(b.entries)
 	topic := stream.Topic(msg.Subject[strings.LastIndexByte(msg.Subject, '.')+1:])
-	via := delivery(msg)
+	via, call := delivery(msg), msg.Header.Get(store.CallHeader)
 	add := func(e entry) {
-		e.seq, e.index, e.via = msg.Seq, len(b.entries)-first, via
+		e.seq, e.index, e.via, e.call = msg.Seq, len(b.entries)-first, via, call
 		b.entries = append(b.entries, e)
 	}
 	var err error

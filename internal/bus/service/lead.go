@@ -34,6 +34,10 @@ type leader struct {
 	tasks   *tasks
 	names   *namer
 	commits *committer
+	calls   *calls
+
+	steps     uint64         // made in this term
+	inherited store.Progress // an earlier leader has answered no caller beyond this Seq, or this Read
 
 	results     []result // not yet submitted
 	linger      linger
@@ -93,9 +97,10 @@ func (l *leader) loop(ctx context.Context) error {
 		}
 		// New labels spread before their outcomes are published, so that whoever
 		// sees one and then asks finds its effect.
-		lingering := load == schedule.Idle && l.model.learner.Unsettled()
+		mayStep := l.model.at.Seq >= l.inherited.Seq || l.model.at.Read >= l.inherited.Read
+		lingering := mayStep && load == schedule.Idle && l.model.learner.Unsettled()
 		if lingering {
-			l.linger.begin()
+			l.linger.begin(len(l.results) > 0 && allTold(l.results))
 		} else {
 			l.linger.cancel()
 			l.submit()
@@ -114,7 +119,7 @@ func (l *leader) loop(ctx context.Context) error {
 		var more, arrived <-chan struct{}
 		var snapshots <-chan built
 		take, hold := l.schedule.Pace(l.model.learner, time.Now(), load)
-		if l.job != nil && (take || len(l.job.requests) > 0) {
+		if hold = hold && mayStep; mayStep && l.job != nil && (take || len(l.job.requests) > 0) {
 			snapshots = l.job.done
 		}
 		if len(entries) == 0 {
@@ -151,7 +156,9 @@ func (l *leader) learn(ctx context.Context, entries []entry) error {
 	if room := l.schedule.Room(l.model.learner); entries[0].topic == stream.TopicPoints {
 		entries = entries[:min(len(entries), room)]
 	}
-	l.input.drop(l.model.learn(&l.results, entries))
+	n := l.model.learn(&l.results, entries)
+	l.calls.answer(entries[:n], l.results[len(l.results)-n:], l.steps)
+	l.input.drop(n)
 	l.schedule.Learned(l.model.learner)
 	l.sendEvents()
 	return nil
@@ -174,6 +181,7 @@ func (l *leader) rollBack(ctx context.Context, control []entry) error {
 		step := store.Step{Kind: store.Rollback, At: l.model.at.Position, Snapshot: obj}
 		if _, err = l.model.step(step, snapshot); err == nil {
 			last.at = l.model.at
+			l.steps++
 			last.step, last.event = &step, &stream.Event{Kind: stream.EventSnapshot, Detail: "rollback", Snapshot: version}
 			l.abandonJob()
 			l.log.Info("rolled back", "snapshot", version)
@@ -197,6 +205,9 @@ func (l *leader) settle() {
 
 // note adds a result that covers no input.
 func (l *leader) note(more extras) {
+	if more.step != nil {
+		l.steps++
+	}
 	l.results = append(l.results, result{at: l.model.at, extras: &more})
 }
 

@@ -87,6 +87,13 @@ func (m *model) learnPoints(out *[]result, entries []entry) {
 		answer := &answers[0]
 		answers = answers[1:]
 		more := m.outcome(e, answer)
+		switch {
+		case e.call == "":
+		case answer.Err == nil:
+			m.firsts.keep(e.point.ID, answer)
+		case out != nil && errors.Is(answer.Err, online.ErrDuplicate):
+			more.first = m.firstAnswer(&e.point)
+		}
 		if answer.Err != nil {
 			answer = nil
 		} else if votes {
@@ -121,6 +128,7 @@ func (m *model) control(e *entry) *stream.ControlOutcome {
 		err = m.learner.Rename(c.From, c.To)
 	case c.Op == stream.OpErase:
 		err = m.learner.Erase(c.ID)
+		m.firsts.forget(c.ID)
 	case c.Op == stream.OpSet:
 		err = m.learner.SetPrecision(*c.Precision)
 	case c.Op != stream.OpRollback:

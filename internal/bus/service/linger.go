@@ -25,17 +25,22 @@ type linger struct {
 	gathered  bool // input has cut a wait short since the last settling
 }
 
-// begin starts the wait, unless it has begun.
-func (g *linger) begin() {
+// begin starts the wait, unless it has begun. Told means that the outcomes have reached
+// their callers, so that nobody waits for the settling.
+func (g *linger) begin(told bool) {
 	if g.over != nil {
 		return
 	}
 	rested := time.Since(g.settledAt)
-	if rested > g.fullRest {
+	least := minLinger
+	if told {
+		least = toldPatience // callers are quiet while their points are on the way to the disk
+	}
+	if told || rested > g.fullRest {
 		g.halvings = 0
 	}
 	left := g.fullRest>>g.halvings - rested
-	g.over, g.resting = time.After(min(max(left, minLinger), maxLinger)), left > minLinger
+	g.over, g.resting = time.After(min(max(left, least), maxLinger)), left > least
 }
 
 // cancel ends the wait, if there is one.

@@ -15,7 +15,7 @@ func busyShare(g *linger, period time.Duration) float64 {
 	var busy time.Duration
 	for began, unsettled := time.Now(), false; time.Since(began) < span; {
 		if unsettled || period == 0 {
-			g.begin()
+			g.begin(false)
 		}
 		select {
 		case <-labels:

@@ -37,6 +37,8 @@ type model struct {
 	entry    store.Checkpoint // of the checkpoint that it was read from, if that says
 	migrated bool             // it was read from a checkpoint of an earlier version
 
+	firsts firstAnswers
+
 	frozen atomic.Pointer[predictor]
 	asked  atomic.Int64 // when a predict last came, in Unix nanoseconds
 

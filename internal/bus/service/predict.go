@@ -43,8 +43,8 @@ func (m *model) ask(f func(predictor)) {
 	f(predictor{m.learner.PredictPoints, m.Settings.Embedder, m.at.Seq})
 }
 
-// predictScratch is the memory that one predict needs.
-type predictScratch struct {
+// scratch is the memory that one request with points needs.
+type scratch struct {
 	decoder stream.Decoder
 	points  []stream.Point
 	good    []online.Point
@@ -52,13 +52,18 @@ type predictScratch struct {
 	reply   stream.PredictReply
 }
 
-var predictScratches = sync.Pool{New: func() any { return new(predictScratch) }}
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-func (m *model) predict(_ context.Context, q request) (_ []byte, err error) {
-	s := predictScratches.Get().(*predictScratch)
-	defer predictScratches.Put(s)
+func (s *scratch) decode(body []byte) (err error) {
 	s.decoder.Reset()
-	if s.points, err = s.decoder.Points(s.points[:0], q.body); err != nil {
+	s.points, err = s.decoder.Points(s.points[:0], body)
+	return err
+}
+
+func (m *model) predict(_ context.Context, q request) ([]byte, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	if err := s.decode(q.body); err != nil {
 		return nil, err
 	}
 	m.asked.Store(q.came.UnixNano())

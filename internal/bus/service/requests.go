@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/wickml/wick/internal/bus/natsx"
+	"github.com/wickml/wick/internal/bus/store"
 	"github.com/wickml/wick/stream"
 )
 
@@ -25,9 +26,11 @@ const (
 	replyHeaderRoom = 256
 )
 
-var errBusy = errors.New("too many requests are waiting; try again")
+// errLater is what a handler returns if it will call the request's respond.
+var errLater = errors.New("the reply comes later")
 
-// An endpoint serves one request subject.
+// An endpoint serves one request subject. One with no workers must not block, as it runs on the
+// subscription's goroutine. A reply that comes with an error is sent as its description.
 type endpoint struct {
 	topic   stream.Topic
 	workers int
@@ -42,6 +45,7 @@ type request struct {
 
 	replyTo string
 	came    time.Time
+	respond func(reply []byte, err error) // only at an endpoint with no workers
 }
 
 // responder answers requests, on the endpoints' goroutines.
@@ -92,11 +96,17 @@ func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), 
 			})
 		}
 		subscribe(n.name.Subject(e.topic), micro.DefaultQueueGroup, func(msg *nats.Msg) {
-			q := request{msg.Data, stream.Detect(msg.Data), int(n.conn.MaxPayload()) - replyHeaderRoom, msg.Reply, time.Now()}
+			q := request{msg.Data, stream.Detect(msg.Data), int(n.conn.MaxPayload()) - replyHeaderRoom, msg.Reply, time.Now(), nil}
 			if q.replyTo == "" {
 				return
 			}
-			n.metrics.queued.Add(1)
+			if n.metrics.queued.Add(1); e.workers == 0 {
+				q.respond = func(reply []byte, err error) { n.respond(e, q, reply, err) }
+				if reply, err := n.handle(ctx, e, q); !errors.Is(err, errLater) {
+					q.respond(reply, err)
+				}
+				return
+			}
 			if queuedBytes.Add(int64(len(q.body))) <= maxQueuedBytes {
 				select {
 				case queue <- q:
@@ -105,7 +115,7 @@ func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), 
 				}
 			}
 			queuedBytes.Add(-int64(len(q.body)))
-			n.respond(e, q, nil, errBusy)
+			n.respond(e, q, nil, stream.ErrBusy)
 		})
 	}
 	// Once the server has the subscriptions, "ready" is true for every client.
@@ -140,7 +150,7 @@ func (n *responder) handle(ctx context.Context, e endpoint, q request) (reply []
 		}
 	}()
 	if reply, err = e.handle(ctx, q); err == nil && len(reply) > q.maxReply {
-		err = fmt.Errorf("the reply would take %d bytes, and the server allows %d; ask for less at a time", len(reply), q.maxReply)
+		return nil, fmt.Errorf("the reply would take %d bytes, and the server allows %d; ask for less at a time", len(reply), q.maxReply)
 	}
 	return reply, err
 }
@@ -149,13 +159,19 @@ func (n *responder) respond(e endpoint, q request, reply []byte, err error) {
 	msg, outcome := &nats.Msg{Subject: q.replyTo, Data: reply}, "ok"
 	if err != nil {
 		code := "400"
-		if outcome = "failed"; errors.Is(err, errBusy) {
+		switch outcome = "failed"; {
+		case errors.Is(err, errUnsure):
+			code = stream.CodeUnsure
+		case errors.Is(err, stream.ErrPending):
+			code = stream.CodePending
+		case errors.Is(err, stream.ErrBusy), errors.Is(err, store.ErrNotStored):
 			code, outcome = stream.CodeBusy, "refused"
 		}
 		// The cause may quote a user's text, so it goes only in the body.
 		msg.Header = nats.Header{micro.ErrorHeader: {outcome}, micro.ErrorCodeHeader: {code}}
-		cause := err.Error()
-		msg.Data, _ = stream.Marshal(q.encoding, stream.Failure{Message: strings.ToValidUTF8(cause[:min(len(cause), 2048)], "")}) // a string always encodes
+		if cause := err.Error(); len(reply) == 0 {
+			msg.Data, _ = stream.Marshal(q.encoding, stream.Failure{Message: strings.ToValidUTF8(cause[:min(len(cause), 2048)], "")}) // a string always encodes
+		}
 	}
 	n.discovery.count(e.topic, time.Since(q.came), msg.Header)
 	if err := n.conn.PublishMsg(msg); err != nil {

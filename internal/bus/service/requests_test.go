@@ -159,7 +159,7 @@ func TestAFullQueueRefusesAndSlowRequestsDoNotHoldUpPredict(t *testing.T) {
 		for range otherQueue + 2 {
 			r.check(r.conn.PublishRequest(name.Subject(stream.TopicSuspects), "replies", nil))
 		}
-		r.wantError(stream.Unmarshal(must(replies.NextMsgWithContext(r.ctx)).Data, new(stream.SuspectsReply)), errBusy.Error())
+		r.wantError(stream.Unmarshal(must(replies.NextMsgWithContext(r.ctx)).Data, new(stream.SuspectsReply)), stream.ErrBusy.Error())
 		seq = r.publish(0, pets(200, 10)...)
 		if class := r.classOf(1, 1); class != "cat" {
 			t.Errorf("predict gave %q", class)

@@ -53,7 +53,7 @@ func (s *Service) runSession(parent context.Context) (err error) {
 		err = n.replicate(ctx)
 	default:
 		if err = n.standBy(ctx, lease); err == nil {
-			err = n.lead(ctx, parent)
+			err = n.lead(ctx, parent, lease)
 		}
 	}
 	fail(err)
@@ -211,12 +211,20 @@ func settingsToCommit(m *model, given settings) (_ json.RawMessage, err error) {
 
 // lead answers the input until the session ends. If that is because the whole
 // service is stopping, it leaves everything committed.
-func (n *session) lead(ctx, service context.Context) error {
+func (n *session) lead(ctx, service context.Context, lease *store.Lease) error {
 	writer, err := n.takeOver(ctx)
 	if err != nil {
 		return err
 	}
 	l := newLeader(n.copy, writer, n.tasks)
+	l.calls = newCalls(ctx, n.env, l.commits, lease)
+	if writer.Epoch() > 1 {
+		state, err := n.store.Input.State(ctx)
+		if err != nil {
+			return err
+		}
+		l.inherited.Seq, l.inherited.Read = state.LastSeq, l.model.at.Read+maxAhead
+	}
 	n.metrics.diverged.Set(0) // the others are measured against this copy now
 
 	// The writers outlive ctx by the time it takes to stop in good order.
@@ -233,7 +241,7 @@ func (n *session) lead(ctx, service context.Context) error {
 	keeper := l.newKeeper()
 	writers.Go(func() { keeper.run(writing) })
 
-	stop, err := serve(ctx, n.env, leaderAPI{n.env, view{Leader, n.store, l.model}, l.commits, l.rebuilds}.endpoints())
+	stop, err := serve(ctx, n.env, leaderAPI{n.env, view{Leader, n.store, l.model}, l.commits, l.calls, l.rebuilds}.endpoints())
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -13,13 +14,14 @@ const leaseKey = "leader"
 
 // Lease chooses which learner tries to lead. Nothing's safety rests on it: the
 // output log accepts one [Writer] whoever believes that they hold the lease.
-// It is for one goroutine.
+// It is for one goroutine, but for Sure.
 type Lease struct {
 	leases   jetstream.KeyValue
 	holder   string
 	revision uint64 // of the last write, if that succeeded
 	rival    uint64 // the first revision seen of another holder
 	renewed  bool
+	until    atomic.Pointer[time.Time] // it cannot run out before then
 
 	// Interval is how often to call Take.
 	Interval time.Duration
@@ -36,6 +38,11 @@ func (s *Store) Lease(holder string) *Lease {
 func (l *Lease) Take(ctx context.Context, seize bool) (held bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	defer func(began time.Time) {
+		if held {
+			l.until.Store(new(began.Add(4 * l.Interval)))
+		}
+	}(time.Now())
 	if l.revision != 0 {
 		if l.revision, err = l.leases.Update(ctx, leaseKey, []byte(l.holder), l.revision); !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 			return err == nil, err
@@ -55,6 +62,12 @@ func (l *Lease) Take(ctx context.Context, seize bool) (held bool, err error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// Sure reports whether the lease was renewed too lately for a rival to have got it.
+func (l *Lease) Sure() bool {
+	until := l.until.Load()
+	return until != nil && time.Now().Before(*until)
 }
 
 // RivalAlive reports whether Take has seen another holder renew the lease. A
