@@ -39,6 +39,7 @@ type commands struct {
 	Rename   renameCommand   `cmd:"" group:"Label" help:"Rename a class, or merge it into another."`
 	Export   exportCommand   `cmd:"" group:"Label" help:"Write every label with its state and diagnosis."`
 
+	Models    modelsCommand    `cmd:"" group:"Maintain" help:"List, create and delete models."`
 	Set       setCommand       `cmd:"" group:"Maintain" help:"Change the precision that answers must have."`
 	Rebuild   rebuildCommand   `cmd:"" group:"Maintain" help:"Run a batch job now."`
 	Snapshots snapshotsCommand `cmd:"" group:"Maintain" help:"List the stored snapshots."`

@@ -11,21 +11,37 @@ import (
 	"github.com/wickml/wick/stream"
 )
 
-type runCommand struct {
-	serverFlags
-
+// modelFlags set up a new model.
+type modelFlags struct {
 	Learner  online.Config `embed:"" group:"Learner"`
 	Embedder string        `group:"Learner" placeholder:"NAME" help:"Refuse points that name another embedder."`
 	Seed     uint64        `group:"Learner" placeholder:"N" help:"Seed of the learner's random choices."`
+
+	InputMB  uint32        `group:"Storage" name:"input-mb" placeholder:"4096" help:"Cap on the input stream, in MiB, reserved whole if given. When it is full, publishers are refused."`
+	OutputMB uint32        `group:"Storage" name:"output-mb" placeholder:"1024" help:"Cap on the stored feed, likewise. When it is full, the oldest records go."`
+	Replicas uint8         `group:"Storage" placeholder:"N" help:"Copies of a new model's streams (default: 3 on a cluster, otherwise 1)."`
+	Lease    time.Duration `group:"Storage" placeholder:"5s" help:"How long a new model's standby waits for a silent leader."`
+}
+
+func (f *modelFlags) options() (service.Options, error) {
+	opt := service.Options{
+		Learner: f.Learner, Embedder: f.Embedder,
+		Store: store.Options{Replicas: int(f.Replicas), InputBytes: int64(f.InputMB) << 20, OutputBytes: int64(f.OutputMB) << 20, Lease: f.Lease},
+	}
+	if opt.Learner.Seed = f.Seed; f.Lease != 0 && f.Lease < 500*time.Millisecond {
+		return opt, cli.Usagef("--lease must be at least 500ms")
+	}
+	return opt, nil
+}
+
+type runCommand struct {
+	serverFlags
+	modelFlags
 
 	Feed            stream.Encoding `group:"Service" enum:"json,msgpack" default:"json" placeholder:"json|msgpack" help:"The feed's encoding (default: json)."`
 	NoRebuild       bool            `group:"Service" help:"Run batch jobs only on request."`
 	RebuildEvery    time.Duration   `group:"Service" placeholder:"10m" help:"The longest that new input waits for a batch job."`
 	CheckpointEvery time.Duration   `group:"Service" placeholder:"1h" help:"The longest that new input waits for a checkpoint."`
-	InputMB         uint32          `group:"Service" name:"input-mb" placeholder:"4096" help:"Cap on the input stream, in MiB. When it is full, publishers are refused."`
-	OutputMB        uint32          `group:"Service" name:"output-mb" placeholder:"1024" help:"Cap on the stored feed, in MiB. When it is full, the oldest records go."`
-	Replicas        uint8           `group:"Service" placeholder:"N" help:"Copies of a new model's streams (default: 3 on a cluster, otherwise 1)."`
-	Lease           time.Duration   `group:"Service" placeholder:"5s" help:"How long a new model's standby waits for a silent leader."`
 
 	httpFlags
 	logFlags
@@ -33,6 +49,7 @@ type runCommand struct {
 
 func (runCommand) Help() string {
 	return `Without --nats it runs a NATS server of its own. With --nats, a second learner of the same model stands by.
+It also hosts its share of the models that learner models create has made, unless it has both --nats and --model.
 A stored model keeps its settings: a learner flag that differs from them is an error.
 
 	learner --data ./wick-data
@@ -40,24 +57,18 @@ A stored model keeps its settings: a learner flag that differs from them is an e
 }
 
 func (c *runCommand) Run(ctx context.Context, root *commands, std cli.IO) error {
-	if min(c.RebuildEvery, c.CheckpointEvery, c.Lease) < 0 || c.Lease != 0 && c.Lease < 500*time.Millisecond {
-		return cli.Usagef("--rebuild-every and --checkpoint-every must be positive, and --lease at least 500ms")
+	if min(c.RebuildEvery, c.CheckpointEvery) < 0 {
+		return cli.Usagef("--rebuild-every and --checkpoint-every must be positive")
 	}
-	opt := service.Options{
-		Model:           string(root.Bus.Model),
-		Learner:         c.Learner,
-		Embedder:        c.Embedder,
-		Feed:            c.Feed,
-		NoRebuilds:      c.NoRebuild,
-		RebuildEvery:    c.RebuildEvery,
-		CheckpointEvery: c.CheckpointEvery,
-		Store:           store.Options{Replicas: int(c.Replicas), InputBytes: int64(c.InputMB) << 20, OutputBytes: int64(c.OutputMB) << 20, Lease: c.Lease},
-		Logger:          c.logger(std),
+	opt, err := c.options()
+	if err != nil {
+		return err
 	}
-	opt.Learner.Seed = c.Seed
+	opt.Model, opt.Feed, opt.Logger = string(root.Bus.Model), c.Feed, c.logger(std)
+	opt.NoRebuilds, opt.RebuildEvery, opt.CheckpointEvery = c.NoRebuild, c.RebuildEvery, c.CheckpointEvery
 
 	return c.withServer(&root.Bus, opt.Logger, func(connect connector, embedded bool) error {
-		opt.Seize = embedded
+		opt.Seize, opt.Guests = embedded, embedded || root.Bus.Model == stream.DefaultModel
 		return c.serve(ctx, &root.Bus, connect, opt)
 	})
 }

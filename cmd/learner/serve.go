@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -62,20 +64,20 @@ func (f *httpFlags) serve(ctx context.Context, bus *cli.Bus, connect connector, 
 	if os.Getenv("GOMAXPROCS") == "" {
 		vec.SpareThreads()
 	}
-	svc, err := service.Start(ctx, nc, opt)
+	host, err := service.StartHost(ctx, nc, opt)
 	if err != nil {
 		return err
 	}
 	if listener == nil {
-		return svc.Wait()
+		return host.Wait()
 	}
-	server := &http.Server{Handler: f.handler(svc, client), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{Handler: f.handler(host, client, opt.Guests), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	served := make(chan error, 1)
 	go func() {
 		served <- server.Serve(listener)
 		stop()
 	}()
-	err = errors.Join(svc.Wait(), server.Close())
+	err = errors.Join(host.Wait(), server.Close())
 	if failure := <-served; !errors.Is(failure, http.ErrServerClosed) {
 		return errors.Join(err, failure)
 	}
@@ -95,24 +97,45 @@ func (f *httpFlags) listen(log *slog.Logger) (net.Listener, error) {
 	return listener, nil
 }
 
-func (f *httpFlags) handler(svc *service.Service, client *stream.Client) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(svc.Collector(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+func (f *httpFlags) handler(host *service.Host, client *stream.Client, guests bool) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", web.Handler(client, web.Options{Image: f.Image, Token: string(f.HTTPToken)}))
-	for pattern, handler := range map[string]http.Handler{
-		"GET /metrics":             promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		"GET /debug/pprof/":        http.HandlerFunc(pprof.Index),
-		"GET /debug/pprof/profile": http.HandlerFunc(pprof.Profile),
+	mux.Handle("/", web.Handler(client, web.Options{Image: f.Image, Token: string(f.HTTPToken), Only: !guests}))
+	for pattern, handler := range map[string]http.HandlerFunc{
+		"GET /metrics":             func(w http.ResponseWriter, r *http.Request) { serveMetrics(w, r, host) },
+		"GET /debug/pprof/":        pprof.Index,
+		"GET /debug/pprof/profile": pprof.Profile,
 	} {
 		mux.Handle(pattern, web.Guard(string(f.HTTPToken), handler))
 	}
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if problem := svc.Problem(); problem != nil {
-			http.Error(w, fmt.Sprintf("%s\n%v", svc.Role(), problem), http.StatusServiceUnavailable)
-			return
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		svc := host.Services()[cmp.Or(stream.Model(r.URL.Query().Get("model")), client.Model())]
+		if svc == nil {
+			http.Error(w, notHere, http.StatusNotFound)
+		} else if problem := svc.Problem(); problem != nil {
+			cause, _, _ := strings.Cut(problem.Error(), "\n") // the log has the rest
+			http.Error(w, fmt.Sprintf("%s\n%s", svc.Role(), cause), http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, svc.Role())
 		}
-		fmt.Fprintln(w, svc.Role())
 	})
 	return mux
+}
+
+const notHere = "this process does not run that model"
+
+// serveMetrics gives those of the process, and of its models or the one that is named.
+func serveMetrics(w http.ResponseWriter, r *http.Request, host *service.Host) {
+	services, wanted := host.Services(), stream.Model(r.URL.Query().Get("model"))
+	if wanted != "" && services[wanted] == nil {
+		http.Error(w, notHere, http.StatusNotFound)
+		return
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	for name, svc := range services {
+		if wanted == "" || name == wanted {
+			registry.MustRegister(svc.Collector())
+		}
+	}
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }

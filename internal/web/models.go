@@ -15,7 +15,9 @@ import (
 func (a api) forModel(serve func(api, http.ResponseWriter, *http.Request)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name := cmp.Or(stream.Model(r.URL.Query().Get("model")), a.client.Model())
-		if client, err := a.client.For(name); err != nil || a.only && name != a.client.Model() {
+		if a.only && name != a.client.Model() {
+			fail(w, http.StatusNotFound, fmt.Sprintf("this process serves only the model %q", a.client.Model()))
+		} else if client, err := a.client.For(name); err != nil {
 			noSuchModel(w, name)
 		} else {
 			serve(api{client, a.only}, w, r)

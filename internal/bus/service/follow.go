@@ -21,6 +21,7 @@ type follower struct {
 	env
 	model *model // nil before the first commit
 	input *input
+	turn  turn
 
 	records     chan record
 	stopReading func() // ends records
@@ -251,9 +252,9 @@ func (f *follower) advance(ctx context.Context, to store.Position) error {
 		if end == 0 {
 			return fmt.Errorf("%w: the input has no place %d.%d", store.ErrDamaged, to.Seq, to.Index)
 		}
-		f.input.drop(f.model.learn(nil, entries[:end]))
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		err := f.turn.run(ctx, func() { f.input.drop(f.model.learn(nil, entries[:end])) })
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
 		}
 	}
 	return nil

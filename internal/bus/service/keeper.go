@@ -23,7 +23,7 @@ func (l *leader) newKeeper() *keeper {
 	return &keeper{l.env, l.names, l.commits, l.checkpoints.cuts, l.checkpoints.saved, l.checkpoints.kept}
 }
 
-func (k *keeper) run(ctx context.Context) {
+func (k *keeper) run(ctx context.Context) error {
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for swept := false; ; {
@@ -32,7 +32,7 @@ func (k *keeper) run(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-			return
+			return context.Cause(ctx)
 		case <-tick.C:
 			_, _ = k.store.Output.State(ctx) // nothing else here reads it, and status shows its size
 			k.trim(ctx)

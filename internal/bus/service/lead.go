@@ -31,6 +31,7 @@ type leader struct {
 	env
 	model   *model
 	input   *input
+	turn    *turn
 	tasks   *tasks
 	names   *namer
 	commits *committer
@@ -52,7 +53,7 @@ type leader struct {
 // newLeader goes on from a follower that has taken over.
 func newLeader(f *follower, writer *store.Writer, tasks *tasks) *leader {
 	l := &leader{
-		env: f.env, model: f.model, input: f.input, tasks: tasks, names: &namer{epoch: writer.Epoch() + f.model.Recovered.EpochOffset},
+		env: f.env, model: f.model, input: f.input, turn: &f.turn, tasks: tasks, names: &namer{epoch: writer.Epoch() + f.model.Recovered.EpochOffset},
 		commits: newCommitter(f.env, writer, f.last), checkpoints: newCheckpointPlan(f),
 		schedule: schedule.Scheduler{MaxAge: f.opt.RebuildEvery, MaxHold: f.opt.maxHold}, rebuilds: make(chan rebuildRequest),
 	}
@@ -105,7 +106,7 @@ func (l *leader) loop(ctx context.Context) error {
 			l.linger.cancel()
 			l.submit()
 		}
-		stored, err := l.commits.flush(ctx, uint64(min(maxUnwritten, l.store.Output.Cap()>>12)))
+		stored, err := l.commits.flush(ctx, uint64(min(maxUnwritten, l.store.Output.Reserved()>>12)))
 		if err != nil {
 			return err
 		}
@@ -131,7 +132,12 @@ func (l *leader) loop(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-more:
-			err = l.learn(ctx, entries)
+			// A few points do not wait for other models' backlogs.
+			if load != schedule.Backlog {
+				err = l.learn(ctx, entries)
+			} else if waited := l.turn.run(ctx, func() { err = l.learn(ctx, entries) }); waited != nil {
+				return waited
+			}
 		case <-l.linger.over:
 			l.settle()
 		case b := <-snapshots:

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,6 +18,19 @@ import (
 
 // logEvery is how often something that goes on is logged again.
 const logEvery = 10 * time.Second
+
+// errPanicked means that a model's code has a fault, which the same input would meet again.
+var errPanicked = errors.New("internal error")
+
+// guard turns a panic into an error, so that it ends one model and not the process.
+func guard(f func() error) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%w: %v\n%s", errPanicked, fault, debug.Stack())
+		}
+	}()
+	return f()
+}
 
 // persist calls run again and again until ctx ends, which is no error, or until it
 // fails in a way that waiting cannot mend. The server's refusals count as that only
@@ -60,7 +75,7 @@ func persist(ctx context.Context, e env, ready <-chan struct{}, run func(context
 		switch {
 		case ctx.Err() != nil:
 			continue
-		case errors.Is(err, store.ErrUnusable), errors.Is(err, store.ErrLater), errors.Is(err, errSettings), errors.Is(err, errNeedsRecovery),
+		case errors.Is(err, store.ErrUnusable), errors.Is(err, store.ErrLater), errors.Is(err, errSettings), errors.Is(err, errNeedsRecovery), errors.Is(err, errPanicked),
 			starting() && (errors.Is(err, nats.ErrPermissionViolation) || refused && time.Since(refusedAt) > cmp.Or(e.opt.startGrace, 4*time.Second)):
 			return err
 		case err.Error() == said && (time.Since(saidAt) < logEvery || errors.Is(err, jetstream.ErrStreamNotFound)):

@@ -63,7 +63,7 @@ func (p *checkpointPlan) due(m *model, written int64) bool {
 	newest, in := p.newest(), p.store.Input
 	if p.urgent || m.unsaved.time > maxReplayTime || m.unsaved.snapshots >= maxReplaySnapshots ||
 		m.at.Read-newest.At.Read >= in.Cap()/4 ||
-		written-newest.Written >= p.store.Output.Cap()/4 {
+		written-newest.Written >= p.store.Output.Cap()/4 || p.overdrawn(written) {
 		return true
 	}
 	// Input leaves storage only once every kept checkpoint is past it.
@@ -79,7 +79,7 @@ func (p *checkpointPlan) due(m *model, written int64) bool {
 // overdrawn reports whether more output could push out of the log the commits
 // that a recovery would need.
 func (p *checkpointPlan) overdrawn(written int64) bool {
-	return written-p.newest().Written >= p.store.Output.Cap()/2
+	return written-p.newest().Written >= p.store.Output.Reserved()/2
 }
 
 // finish takes note of what came from saved.

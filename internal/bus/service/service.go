@@ -50,6 +50,9 @@ type Options struct {
 	// data folder, which shows that its predecessor is dead.
 	Seize bool
 
+	// Guests has a [Host] run its share of the hosted models too.
+	Guests bool
+
 	// NoRebuilds runs batch jobs only on request.
 	NoRebuilds bool
 	// RebuildEvery is the longest that new input waits for a batch job, and
@@ -62,6 +65,9 @@ type Options struct {
 	// do not wait behind them.
 	Bulk   *nats.Conn
 	Logger *slog.Logger
+
+	guest bool // the model is a hosted one, which is never made here
+	cpu   *cpu
 
 	maxHold    time.Duration // the longest that a backlog waits for a job
 	maxLag     time.Duration // the longest that a ready copy trails the log, or a ready leader stands still
@@ -116,13 +122,19 @@ type view struct {
 // Start runs the service in the background until ctx ends or Close is called.
 // The connections stay the caller's to close, afterwards.
 func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
-	name, log, err := opt.identify()
-	if err != nil {
+	if _, _, err := opt.identify(); err != nil {
 		return nil, err
 	}
 	if _, err := online.New(opt.Learner); err != nil {
 		return nil, err
 	}
+	return start(ctx, nc, opt), nil
+}
+
+// start is Start, for options that are known to be good.
+func start(ctx context.Context, nc *nats.Conn, opt Options) *Service {
+	name, log, _ := opt.identify()
+	opt.cpu = cmp.Or(opt.cpu, newCPU())
 	opt.Bulk = cmp.Or(opt.Bulk, nc)
 	opt.RebuildEvery = cmp.Or(opt.RebuildEvery, defaultRebuildEvery)
 	opt.CheckpointEvery = cmp.Or(opt.CheckpointEvery, defaultCheckpointEvery)
@@ -135,10 +147,10 @@ func Start(ctx context.Context, nc *nats.Conn, opt Options) (*Service, error) {
 	ctx, s.stop = context.WithCancelCause(ctx)
 	go func() {
 		defer close(s.done)
-		s.err = persist(ctx, s.env, s.ready, s.runOrRecover)
+		s.err = guard(func() error { return persist(ctx, s.env, s.ready, s.runOrRecover) })
 		s.show(view{role: Stopped})
 	}()
-	return s, nil
+	return s
 }
 
 func (o *Options) settings() settings { return settings{o.Embedder, o.Learner} }
@@ -171,6 +183,9 @@ func (s *Service) Problem() (problem error) {
 		return errors.New("the NATS server is out of reach")
 	}
 	v := s.view.Load()
+	if v.role == Stopped {
+		return cmp.Or(s.Wait(), errors.New("it has stopped"))
+	}
 	if v.store != nil {
 		problem = v.store.Health.Problem()
 	}

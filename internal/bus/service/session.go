@@ -28,14 +28,17 @@ type tasks struct {
 }
 
 // spawn runs a task whose end is the session's.
-func (t *tasks) spawn(task func() error) { t.Go(func() { t.fail(task()) }) }
+func (t *tasks) spawn(task func() error) { t.Go(func() { t.fail(guard(task)) }) }
 
 // runSession runs one to its end, and returns the cause.
 func (s *Service) runSession(parent context.Context) (err error) {
 	n := &session{env: s.env, service: s}
-	if s.opt.Replica {
+	switch {
+	case s.opt.guest:
+		n.store, err = store.Catalog{Conn: s.opt.Bulk, Domain: s.opt.Store.Domain}.OpenHosted(parent, s.name)
+	case s.opt.Replica:
 		n.store, err = store.Open(parent, s.opt.Bulk, s.name, s.opt.Store.Domain)
-	} else {
+	default:
 		n.store, err = store.Create(parent, s.opt.Bulk, s.name, s.opt.Store)
 	}
 	if err != nil {
@@ -43,20 +46,22 @@ func (s *Service) runSession(parent context.Context) (err error) {
 	}
 	ctx, fail := context.WithCancelCause(parent)
 	n.tasks = &tasks{fail: fail}
-	n.copy = &follower{env: n.env}
+	n.copy = &follower{env: n.env, turn: turn{cpu: s.opt.cpu}}
 	lease := n.store.Lease(s.id)
 	n.tasks.spawn(func() error { return logProblems(ctx, n.env) })
 
-	switch err = n.copy.start(ctx, n.tasks); {
-	case err != nil:
-	case s.opt.Replica:
-		err = n.replicate(ctx)
-	default:
-		if err = n.standBy(ctx, lease); err == nil {
-			err = n.lead(ctx, parent, lease)
+	fail(guard(func() error {
+		if err := n.copy.start(ctx, n.tasks); err != nil {
+			return err
 		}
-	}
-	fail(err)
+		if s.opt.Replica {
+			return n.replicate(ctx)
+		}
+		if err := n.standBy(ctx, lease); err != nil {
+			return err
+		}
+		return n.lead(ctx, parent, lease)
+	}))
 	n.tasks.Wait()
 	lease.Release(parent)
 	if parent.Err() == nil {
@@ -232,14 +237,16 @@ func (n *session) lead(ctx, service context.Context, lease *store.Lease) error {
 	var writers sync.WaitGroup
 	defer writers.Wait()
 	defer abort(nil)
-	writers.Go(func() {
-		err := l.commits.run(writing)
-		n.tasks.fail(err)
-		abort(err)
-	})
+	for _, write := range []func(context.Context) error{l.commits.run, l.newKeeper().run} {
+		writers.Go(func() {
+			err := guard(func() error { return write(writing) })
+			n.tasks.fail(err)
+			abort(err)
+		})
+	}
 	n.tasks.spawn(func() error { return l.commits.watchProgress(ctx) })
-	keeper := l.newKeeper()
-	writers.Go(func() { keeper.run(writing) })
+	n.store.Reserve(ctx, !n.opt.guest)
+	n.tasks.spawn(func() error { return n.store.KeepRoom(ctx) })
 
 	stop, err := serve(ctx, n.env, leaderAPI{n.env, view{Leader, n.store, l.model}, l.commits, l.calls, l.rebuilds}.endpoints())
 	if err != nil {
@@ -249,7 +256,7 @@ func (n *session) lead(ctx, service context.Context, lease *store.Lease) error {
 	n.become(Leader)
 	err = l.loop(ctx)
 	n.tasks.fail(err)
-	if service.Err() != nil {
+	if service.Err() != nil && !errors.Is(context.Cause(service), errDeleted) {
 		if err := l.handOver(writing); err != nil {
 			n.log.Warn("stopping unfinished; the next learner will replay the rest", "cause", err)
 		}

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding"
 	"errors"
-	"fmt"
 	"io"
-	"runtime/debug"
 	"time"
 
 	"github.com/wickml/wick/batch/job"
@@ -68,13 +66,15 @@ func (b builder) delegate(ctx context.Context, sampleName store.Name) (out built
 }
 
 func (b builder) run(ctx context.Context) (out built) {
+	if err := enter(ctx, b.opt.cpu.jobs); err != nil {
+		return built{err: err}
+	}
 	// The model is unharmed by a fault in the job, which a restart would only meet again.
-	defer func() {
-		if fault := recover(); fault != nil {
-			out = built{err: fmt.Errorf("the job panicked: %v\n%s", fault, debug.Stack())}
-		}
-	}()
-	if out.snapshot, out.err = job.Run(ctx, b.sample); out.err == nil {
+	out.err = guard(func() (err error) {
+		out.snapshot, err = job.Run(ctx, b.sample)
+		return err
+	})
+	if <-b.opt.cpu.jobs; out.err == nil {
 		out.snapshot.Version = b.version
 		out.object, out.err = putBinary(ctx, b.store, b.name, out.snapshot)
 	}

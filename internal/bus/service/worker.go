@@ -20,7 +20,7 @@ func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
 	}
 	ready := make(chan struct{})
 	markReady := sync.OnceFunc(func() { close(ready) })
-	opt.Bulk = nc
+	opt.Bulk, opt.cpu = nc, newCPU()
 	return persist(ctx, env{opt: opt, name: name, conn: nc, log: log}, ready, func(ctx context.Context) error {
 		st, err := store.Open(ctx, nc, name, opt.Store.Domain)
 		if err != nil {
@@ -33,7 +33,7 @@ func Work(ctx context.Context, nc *nats.Conn, opt Options) error {
 		return st.Work(ctx, began, func(ctx context.Context, j store.Job, try uint64) (store.Object, error) {
 			log.Debug("took a job", "version", j.Version, "try", try)
 			began := time.Now()
-			b := builder{env{store: st}, new(summary.Sample), j.Version, j.Sample.Name}
+			b := builder{env{opt: opt, store: st}, new(summary.Sample), j.Version, j.Sample.Name}
 			b.name.Kind, b.name.Try = store.KindSnapshot, try
 			m := built{err: getBinary(ctx, st, j.Sample, b.sample)}
 			if m.err == nil {

@@ -162,6 +162,7 @@ func (w *Writer) Append(ctx context.Context, c Commit, body []byte) (uint64, err
 		err := w.send(ctx, string(header), body)
 		if w.store.Health.Note("write to the feed", err); err == nil {
 			w.last++
+			w.store.Output.grew(len(header) + len(body) + messageOverhead)
 			return w.last, nil
 		}
 		if errors.Is(err, ErrDeposed) {

@@ -25,9 +25,9 @@ const (
 )
 
 const (
-	// fullBudget is the room in which both logs have their default sizes, and
-	// leastBudget that in which they have their smallest.
-	fullBudget  = 4 * defaultInputBytes
+	// fullBudget is the most room that a model can use.
+	fullBudget = 4 * defaultInputBytes
+	// leastBudget is what a new one reserves.
 	leastBudget = 2*MinBytes + 2*smallBytes
 
 	// smallBytes is the size of the lease's bucket and of the workers' queue.
@@ -76,8 +76,9 @@ func outOfRoom(err error) bool {
 
 // layout is the shape of a model's new streams.
 type layout struct {
-	replicas               int
-	input, output, objects int64 // the objects get a size only where one is required
+	replicas      int
+	input, output size
+	objects       int64 // 0 unless the account requires a size
 }
 
 // limitsFor returns the account's limits on streams with so many copies, and the
@@ -93,45 +94,25 @@ func limitsFor(account *jetstream.AccountInfo, replicas int) (limits jetstream.A
 	return tier.Limits, (tier.Limits.MaxStore - max(int64(tier.Store), int64(tier.ReservedStore)*copies)) / copies
 }
 
-// fit chooses a layout within the limits. The account's are published, but the
-// servers' own show only in refusals, so it reserves the room with a trial stream.
-// A quarter of the room goes to the input, an eighth to the output, and half is
-// left for checkpoints.
-func (s *Store) fit(ctx context.Context, account *jetstream.AccountInfo, opt Options) (layout, error) {
-	trial := jetstream.StreamConfig{Name: "WICK_" + string(s.Model) + "_TRIAL", Replicas: cmp.Or(opt.Replicas, 3)}
-	remove := func() error {
-		if err := s.js.DeleteStream(ctx, trial.Name); !errors.Is(err, jetstream.ErrStreamNotFound) {
-			return err
-		}
-		return nil
+func largestStream(limits jetstream.AccountLimits) int64 {
+	if limits.StoreMaxStreamBytes > 0 {
+		return max(limits.StoreMaxStreamBytes, MinBytes)
 	}
-	if err := remove(); err != nil { // one that a crash left
-		return layout{}, err
+	return fullBudget
+}
+
+// fit chooses a layout with so many copies, within the account's limits. A size that is given is reserved whole.
+func (s *Store) fit(ctx context.Context, account *jetstream.AccountInfo, replicas int, opt Options) (layout, error) {
+	limits, _ := limitsFor(account, replicas)
+	largest := largestStream(limits)
+	sized := func(given, usual int64) size {
+		return size{cmp.Or(given, MinBytes), cmp.Or(given, min(usual, largest))}
 	}
-	for ceiling := int64(fullBudget); ; {
-		limits, room := limitsFor(account, trial.Replicas)
-		budget, largest := max(min(ceiling, room), leastBudget), int64(fullBudget)
-		if limits.StoreMaxStreamBytes > 0 {
-			largest = max(limits.StoreMaxStreamBytes, MinBytes)
-		}
-		trial.MaxBytes = min(budget, largest)
-		switch _, err := s.js.CreateStream(ctx, trial); {
-		case hasCode(err, codeNotClustered, codeNoTier) && opt.Replicas == 0 && trial.Replicas > 1:
-			trial.Replicas = 1
-		case outOfRoom(err) && budget > leastBudget:
-			ceiling = budget / 2
-		case err != nil:
-			return layout{}, err
-		default:
-			l := layout{
-				replicas: trial.Replicas,
-				input:    cmp.Or(opt.InputBytes, max(min(budget/4, largest), MinBytes)),
-				output:   cmp.Or(opt.OutputBytes, max(min(budget/8, largest, defaultOutputBytes), MinBytes)),
-			}
-			if limits.MaxBytesRequired {
-				l.objects = min(largest, max(budget*7/8-l.input-l.output, MinBytes/4))
-			}
-			return l, remove()
-		}
+	l := layout{replicas: replicas, input: sized(opt.InputBytes, defaultInputBytes), output: sized(opt.OutputBytes, defaultOutputBytes)}
+	if !limits.MaxBytesRequired {
+		return l, nil
 	}
+	room, err := s.room(ctx, account, replicas, fullBudget, leastBudget)
+	l.objects = min(largest, max(min(room/2, room*7/8-l.input.reserved-l.output.reserved), MinBytes/4))
+	return l, err
 }

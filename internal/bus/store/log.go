@@ -31,11 +31,20 @@ type Log struct {
 	config jetstream.StreamConfig
 	health *Health
 	state  atomic.Pointer[observation]
+
+	added     atomic.Int64 // bytes since filling was signalled
+	filling   chan<- struct{}
+	refusedAt atomic.Pointer[time.Time] // when it last could not be enlarged; nil if it could
 }
 
 type observation struct {
 	jetstream.StreamState
+	size
 	at time.Time
+}
+
+func (l *Log) observe(info *jetstream.StreamInfo) {
+	l.state.Store(&observation{info.State, sizeOf(info.Config), time.Now()})
 }
 
 // Message is one message of a Log.
@@ -53,13 +62,10 @@ func (st *Store) openLog(ctx context.Context, want jetstream.StreamConfig) (*Log
 	if err != nil {
 		return nil, fmt.Errorf("stream %s: %w", want.Name, err)
 	}
-	l := &Log{js: st.js, health: st.Health, stream: s, config: s.CachedInfo().Config}
-	l.state.Store(&observation{s.CachedInfo().State, time.Now()})
+	l := &Log{js: st.js, health: st.Health, stream: s, filling: st.filling, config: s.CachedInfo().Config}
+	l.observe(s.CachedInfo())
 	return l, checkConfig(l.config, want)
 }
-
-// Cap returns the most bytes that the log holds.
-func (l *Log) Cap() int64 { return l.config.MaxBytes }
 
 // State asks the server how much the log holds.
 func (l *Log) State(ctx context.Context) (jetstream.StreamState, error) {
@@ -70,7 +76,7 @@ func (l *Log) State(ctx context.Context) (jetstream.StreamState, error) {
 	if err != nil {
 		return jetstream.StreamState{}, fmt.Errorf("stream %s: %w", l.config.Name, err)
 	}
-	l.state.Store(&observation{s.CachedInfo().State, time.Now()})
+	l.observe(s.CachedInfo())
 	return s.CachedInfo().State, nil
 }
 
@@ -201,6 +207,7 @@ func (l *Log) consume(ctx context.Context, last *Message, r *Reader, deliver fun
 			}
 			last.Seq, last.Time = meta.Sequence.Stream, meta.Timestamp.UnixNano()
 			reached.Store(last.Seq)
+			l.grew(len(msg.Data()) + messageOverhead)
 			delivering.Store(true)
 			deliver(Message{last.Seq, last.Time, meta.NumPending, msg.Subject(), msg.Headers(), msg.Data()})
 			delivering.Store(false)

@@ -54,8 +54,8 @@ type Options struct {
 	Domain string
 	// Replicas is the number of copies. Zero means 3 on a cluster, otherwise 1.
 	Replicas int
-	// InputBytes and OutputBytes cap the logs. Zero means the default, or as
-	// large a part of it as the server has room for.
+	// InputBytes and OutputBytes cap the logs. Zero means the default, which
+	// is reserved as it is needed and as far as the server has room.
 	InputBytes, OutputBytes int64
 	// Lease is how long a silent leader keeps its place.
 	Lease time.Duration
@@ -71,11 +71,12 @@ type Store struct {
 	js       jetstream.JetStream
 	leases   jetstream.KeyValue
 	leaseTTL time.Duration
+	filling  chan struct{} // signals that a log has had many bytes
 }
 
 func newStore(nc *nats.Conn, model stream.Model, domain string) (*Store, error) {
 	js, err := natsx.JetStream(nc, domain, jetstream.WithDefaultTimeout(callTimeout))
-	return &Store{Model: model, Health: new(Health), js: js}, err
+	return &Store{Model: model, Health: new(Health), js: js, filling: make(chan struct{}, 1)}, err
 }
 
 // Create opens a model's storage, making whatever part of it does not exist.
@@ -98,6 +99,11 @@ func (s *Store) create(ctx context.Context, opt Options) error {
 	if err != nil {
 		return err
 	}
+	if state, err := s.state(ctx); state == Deleting {
+		return errDeleting
+	} else if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
 	objectStream := "OBJ_" + objectBucket(s.Model)
 	// The input log comes last: its existence tells everyone that the rest is ready.
 	parts := []struct {
@@ -113,7 +119,7 @@ func (s *Store) create(ctx context.Context, opt Options) error {
 			return err
 		}},
 		// The whole bucket expires, because renewing a key would clear a TTL of its own.
-		{"KV_" + leaseBucket(s.Model), func(l layout) error {
+		{leaseStream(s.Model), func(l layout) error {
 			_, err := s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
 				Bucket: leaseBucket(s.Model), TTL: cmp.Or(opt.Lease, defaultLease), Replicas: l.replicas, MaxBytes: smallBytes,
 			})
@@ -125,24 +131,31 @@ func (s *Store) create(ctx context.Context, opt Options) error {
 		}},
 	}
 	var l layout
+	add := func(part func(layout) error, replicas int) (err error) {
+		if l.replicas != replicas {
+			if l, err = s.fit(ctx, account, replicas, opt); err != nil {
+				return err
+			}
+		}
+		return part(l)
+	}
 	for i, part := range parts {
 		existing, err := s.js.Stream(ctx, part.name)
-		missing := errors.Is(err, jetstream.ErrStreamNotFound)
-		if missing {
-			if err = nil; l == (layout{}) {
-				l, err = s.fit(ctx, account, opt)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			err = add(part.make, cmp.Or(opt.Replicas, 3))
+			if opt.Replicas == 0 && hasCode(err, codeNotClustered, codeNoTier) {
+				err = add(part.make, 1)
 			}
-		}
-		if i == 0 && err == nil {
-			replicas := l.replicas
-			if !missing {
-				replicas = existing.CachedInfo().Config.Replicas
+			if i == 0 && err == nil {
+				if err = checkReplicas(l.replicas, 0, account); err != nil {
+					err = errors.Join(err, s.remove(ctx, part.name))
+				}
+				opt.Replicas = l.replicas
 			}
+		} else if i == 0 && err == nil {
+			replicas := existing.CachedInfo().Config.Replicas
 			err = checkReplicas(replicas, opt.Replicas, account)
 			opt.Replicas = replicas
-		}
-		if missing && err == nil {
-			err = part.make(l)
 		}
 		if part.name == objectStream && err == nil {
 			err = s.update(ctx, objectStream, noDirectReads)

@@ -74,7 +74,7 @@ func TestUnsafeStreamsAreRefused(t *testing.T) {
 		"duplicate_window": func(c *jetstream.StreamConfig) { c.Duplicates = 30 * time.Second },
 		"subjects":         func(c *jetstream.StreamConfig) { c.Subjects = c.Subjects[:1] },
 	} {
-		config := inputConfig(model, layout{replicas: 1, input: MinBytes})
+		config := inputConfig(model, layout{replicas: 1, input: size{reserved: MinBytes}})
 		spoil(&config)
 		must(js.CreateStream(t.Context(), config))
 		_, err := Create(t.Context(), nc, model, Options{})

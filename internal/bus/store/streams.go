@@ -13,6 +13,7 @@ import (
 )
 
 func leaseBucket(m stream.Model) string   { return "WICK_" + string(m) + "_LEASE" }
+func leaseStream(m stream.Model) string   { return "KV_" + leaseBucket(m) }
 func commitSubject(m stream.Model) string { return m.Subject("commits") }
 
 func inputConfig(m stream.Model, l layout) jetstream.StreamConfig {
@@ -20,7 +21,8 @@ func inputConfig(m stream.Model, l layout) jetstream.StreamConfig {
 		Name:       m.InputStream(),
 		Subjects:   m.InputSubjects(),
 		Replicas:   l.replicas,
-		MaxBytes:   l.input,
+		MaxBytes:   l.input.reserved,
+		Metadata:   l.input.metadata(),
 		Discard:    jetstream.DiscardNew,
 		DenyDelete: true,
 	}
@@ -33,7 +35,8 @@ func outputConfig(m stream.Model, l layout) jetstream.StreamConfig {
 		Name:       m.OutputStream(),
 		Subjects:   []string{commitSubject(m)},
 		Replicas:   l.replicas,
-		MaxBytes:   l.output,
+		MaxBytes:   l.output.reserved,
+		Metadata:   l.output.metadata(),
 		Discard:    jetstream.DiscardOld,
 		DenyDelete: true,
 		RePublish:  &jetstream.RePublish{Source: commitSubject(m), Destination: m.Subject(stream.TopicPredictions)},
@@ -62,10 +65,10 @@ func noDirectReads(info *jetstream.StreamInfo) (bool, error) {
 	return was, nil
 }
 
-// resize is the change that gives a log a size, unless that is 0.
+// resize is the change that gives a log a fixed size, unless that is 0.
 func resize(size int64) func(*jetstream.StreamInfo) (bool, error) {
 	return func(info *jetstream.StreamInfo) (bool, error) {
-		if size == 0 || size == info.Config.MaxBytes {
+		if size == 0 || size == info.Config.MaxBytes && info.Config.Metadata[capKey] == "" {
 			return false, nil
 		}
 		// The server meets a lower cap by dropping the oldest messages, read or not.
@@ -73,6 +76,7 @@ func resize(size int64) func(*jetstream.StreamInfo) (bool, error) {
 			return false, fmt.Errorf("%w: %s holds %d bytes, more than the %d asked for", ErrUnusable, info.Config.Name, info.State.Bytes, size)
 		}
 		info.Config.MaxBytes = size
+		delete(info.Config.Metadata, capKey)
 		return true, nil
 	}
 }

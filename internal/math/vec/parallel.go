@@ -22,6 +22,9 @@ func SpareThreads() {
 	}
 }
 
+// Cores returns how many threads Parallel uses.
+func Cores() int { return runtime.GOMAXPROCS(0) - int(spare.Load()) }
+
 // Together runs some tasks side by side, and returns when all are done.
 func Together(tasks ...func()) { Parallel(len(tasks), 1, func(i, _ int) { tasks[i]() }) }
 
@@ -65,7 +68,7 @@ func Parallel(n, grain int, work func(from, to int)) {
 			do(from)
 		}
 	}
-	for range min(pieces, runtime.GOMAXPROCS(0)-int(spare.Load())) - 1 {
+	for range min(pieces, Cores()) - 1 {
 		go run()
 	}
 	run()

@@ -43,9 +43,13 @@ type cluster struct {
 
 // startServers runs the configuration that the operating guide gives.
 func startServers(t testing.TB) (servers []*process, machines []*machine, url string) {
+	return startServersWith(t, 768, min(100+10**faultCount, 400)) // room for the checkpoints, and quick to fill
+}
+
+func startServersWith(t testing.TB, diskMiB, quotaMiB int) (servers []*process, machines []*machine, url string) {
 	var urls, peers []string
 	for i := range 3 {
-		machines = append(machines, newMachine(t, 768))
+		machines = append(machines, newMachine(t, diskMiB))
 		urls, peers = append(urls, machines[i].freeAddress()), append(peers, machines[i].freeAddress())
 	}
 	for i, m := range machines {
@@ -57,7 +61,7 @@ func startServers(t testing.TB) (servers []*process, machines []*machine, url st
 			"WICK_ROUTE_LISTEN=" + peers[i],
 			"WICK_PEERS=" + strings.Join(peers, ","),
 			"WICK_STORE_DIR=" + m.dir,
-			fmt.Sprintf("WICK_QUOTA=%dMB", min(100+10**faultCount, 400)), // room for the checkpoints, and quick to fill
+			fmt.Sprintf("WICK_QUOTA=%dMB", quotaMiB),
 			"WICK_PASSWORD=" + password,
 			"WICK_ROUTE_PASSWORD=" + password,
 		}, append(m.prefix, "../../../deploy/nats-cluster.sh")...))

@@ -3,7 +3,6 @@
 package harness
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"flag"
@@ -196,17 +195,26 @@ func (p *process) stop() {
 
 func (p *process) log() string { return string(must(os.ReadFile(p.logPath))) }
 
-// metric returns the first series whose line starts with prefix and has the
-// text in it, or 0 if the process does not answer.
-func (p *process) metric(prefix, text string) float64 {
+// metrics returns all of them, or "" if the process does not answer.
+func (p *process) metrics() string {
 	client := http.Client{Timeout: 2 * time.Second}
 	reply, err := client.Get("http://" + p.http + "/metrics")
 	if err != nil {
-		return 0
+		return ""
 	}
 	defer reply.Body.Close() //nolint:errcheck // it was only read
-	for lines := bufio.NewScanner(reply.Body); lines.Scan(); {
-		if line := lines.Text(); strings.HasPrefix(line, prefix) && strings.Contains(line, text) {
+	text, err := io.ReadAll(reply.Body)
+	if err != nil {
+		return ""
+	}
+	return string(text)
+}
+
+// metric returns the first series whose line starts with prefix and has the
+// text in it, or 0 if the process does not answer.
+func (p *process) metric(prefix, text string) float64 {
+	for line := range strings.SplitSeq(p.metrics(), "\n") {
+		if strings.HasPrefix(line, prefix) && strings.Contains(line, text) {
 			return must(strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64))
 		}
 	}
