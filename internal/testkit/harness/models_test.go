@@ -6,6 +6,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
@@ -109,11 +110,12 @@ func oneHost(t testing.TB, models, diskMiB int) (host *process, peakMiB float64,
 // threeHosts shares models among three learners, kills one, and returns how long it is until all answer.
 func threeHosts(t testing.TB, url string, env []string, models int, flags ...string) time.Duration {
 	var hosts []*process
+	nc := connect(t, url, nats.UserInfo("wick", password))
 	for i := range 3 {
 		hosts = append(hosts, spawnLearner(t, fmt.Sprint("host", i), env))
 	}
 	leaderOf(t, hosts)
-	f := newFleet(t, connect(t, url, nats.UserInfo("wick", password)), env, models, flags...)
+	f := newFleet(t, nc, env, models, flags...)
 	f.awaitShares(hosts)
 	hosts[0].kill()
 	took := f.awaitAnswers()
@@ -163,4 +165,48 @@ func BenchmarkManyModels(b *testing.B) {
 		_, _, url := startServersWith(b, 10<<10, 30<<10)
 		b.ReportMetric(threeHosts(b, url, credentials(url), *modelCount).Seconds(), "takeover-s")
 	})
+}
+
+// BenchmarkFairness starts a host on 32 equal backlogs, and times a quiet model's points beside them.
+func BenchmarkFairness(b *testing.B) {
+	url, env := loneServer(b)
+	host := spawnLearner(b, "host", env)
+	f := newFleet(b, connect(b, url), env, 33)
+	host.stop()
+	quiet, busy, random := f.clients[0], f.clients[1:], rand.New(rand.NewPCG(1, 2))
+	point := func() stream.Point {
+		return stream.Point{X: stream.Vector{Floats: []float32{10 * random.Float32(), random.Float32()}}}
+	}
+	for _, c := range busy {
+		p := c.NewPublisher(stream.PublishOptions{})
+		for range 500_000 {
+			check(b, p.Point(b.Context(), point()))
+		}
+		check(b, p.Flush(b.Context()))
+	}
+	started := time.Now()
+	host.start()
+	f.awaitAnswers()
+	var waits, learned []float64
+	for began := time.Now(); time.Since(began) < 10*time.Second; time.Sleep(20 * time.Millisecond) {
+		sent := time.Now()
+		must(quiet.Submit(b.Context(), stream.TopicPoints, stream.AppendPoints(nil, stream.MsgPack, []stream.Point{point()})))
+		waits = append(waits, time.Since(sent).Seconds()*1000)
+	}
+	for line := range strings.SplitSeq(host.metrics(), "\n") {
+		if name, value, _ := strings.Cut(line, " "); strings.HasPrefix(name, `wick_points_total{model="m`) && !strings.Contains(name, `"m0"`) {
+			learned = append(learned, must(strconv.ParseFloat(value, 64)))
+		}
+	}
+	slices.Sort(waits)
+	slices.Sort(learned)
+	b.ReportMetric(time.Since(started).Seconds(), "s")
+	b.ReportMetric(host.metric("process_cpu_seconds_total", ""), "cpu-s")
+	b.ReportMetric(learned[len(learned)/2], "median-points")
+	b.ReportMetric(slices.Min(learned), "least-points")
+	b.ReportMetric(slices.Max(learned), "most-points")
+	b.ReportMetric(waits[len(waits)/2], "quiet-median-ms")
+	b.ReportMetric(waits[len(waits)-1], "quiet-worst-ms")
+	b.ReportMetric(host.peakMiB(), "peak-MiB")
+	b.ReportMetric(float64(strings.Count(host.log(), "level=WARN")), "warnings")
 }
