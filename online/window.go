@@ -30,8 +30,9 @@ type window struct {
 	spare       []*chunk
 
 	// heads holds, by hash, the low bits of 1 + the number of the newest point.
-	heads []uint32
-	seed  maphash.Seed
+	heads     []uint32
+	mostHeads int // it doubles up to this, as the window fills
+	seed      maphash.Seed
 
 	past past // of the points before first
 
@@ -145,7 +146,12 @@ func (w *window) add(p *Point, hash uint32, size int) bool {
 	c.data = slices.Grow(c.data, size)[:len(c.data)+size]
 	c.entries = append(c.entries, entry{end: uint32(len(c.data)), idLen: uint16(len(p.ID)), note: uint16(len(p.Note))})
 	w.next++
-	w.link(w.next-1, hash)
+	if w.link(w.next-1, hash); len(w.heads) < w.mostHeads && 2*(w.next-w.first) > len(w.heads) {
+		w.heads = make([]uint32, 2*len(w.heads))
+		for number := w.first; number < w.next; number++ {
+			w.link(number, w.entry(number).hash)
+		}
+	}
 	return true
 }
 
@@ -225,7 +231,8 @@ func (w *window) renumber(become func(classID) classID) {
 
 // index builds the table of ids for a window of the given size.
 func (w *window) index(size int) {
-	w.heads, w.seed = make([]uint32, 2<<bits.Len(uint(size-1))), maphash.MakeSeed()
+	w.mostHeads = 2 << bits.Len(uint(size-1))
+	w.heads, w.seed = make([]uint32, min(w.mostHeads, 2<<bits.Len(uint(w.next-w.first)))), maphash.MakeSeed()
 	for number := w.first; number < w.next; number++ {
 		id, _, _ := w.point(number)
 		w.link(number, w.hash(string(id)))

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -67,7 +68,8 @@ type input struct {
 	filling *batch
 
 	current *batch
-	rest    []entry // of current
+	rest    []entry   // of current
+	swapped time.Time // when current was taken
 }
 
 type batch struct {
@@ -191,10 +193,19 @@ func (in *input) peek() []entry {
 		spent.entries, spent.bytes = spent.entries[:0], 0
 		spent.decoder.Reset()
 		in.current, in.filling = in.filling, spent
-		in.rest = in.current.entries
+		in.rest, in.swapped = in.current.entries, time.Now()
 		signal(in.taken)
 	}
 	return in.rest
+}
+
+// shed frees the batches once the input has been quiet, so that an idle model does not keep a backlog's memory.
+func (in *input) shed() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.rest)+len(in.filling.entries) == 0 && cap(in.current.entries) > 0 && time.Since(in.swapped) > time.Second {
+		in.current, in.filling, in.rest = new(batch), new(batch), nil
+	}
 }
 
 // drop passes over the first n entries of the last peek.

@@ -148,6 +148,7 @@ func (l *leader) loop(ctx context.Context) error {
 			l.checkpoints.finish(kept)
 		case <-arrived:
 		case <-tick.C:
+			l.input.shed()
 		}
 		if err != nil {
 			return err

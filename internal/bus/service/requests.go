@@ -85,13 +85,13 @@ func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), 
 	n.discovery.subscribe(subscribe)
 	var queuedBytes atomic.Int64
 	for _, e := range endpoints {
-		queue := make(chan request, e.queue)
+		queue := make(chan *request, e.queue)
 		for range e.workers {
 			workers.Go(func() {
 				for q, ok := next(queue, stopped); ok; q, ok = next(queue, stopped) {
-					reply, err := n.handle(ctx, e, q)
+					reply, err := n.handle(ctx, e, *q)
 					queuedBytes.Add(-int64(len(q.body)))
-					n.respond(e, q, reply, err)
+					n.respond(e, *q, reply, err)
 				}
 			})
 		}
@@ -109,7 +109,7 @@ func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), 
 			}
 			if queuedBytes.Add(int64(len(q.body))) <= maxQueuedBytes {
 				select {
-				case queue <- q:
+				case queue <- &q:
 					return
 				default:
 				}
@@ -127,7 +127,7 @@ func serve(ctx context.Context, shared env, endpoints []endpoint) (stop func(), 
 }
 
 // next returns the next request, until the service has stopped and none is left.
-func next(queue <-chan request, stopped <-chan struct{}) (request, bool) {
+func next(queue <-chan *request, stopped <-chan struct{}) (*request, bool) {
 	select {
 	case q := <-queue:
 		return q, true
@@ -137,7 +137,7 @@ func next(queue <-chan request, stopped <-chan struct{}) (request, bool) {
 	case q := <-queue:
 		return q, true
 	default:
-		return request{}, false
+		return nil, false
 	}
 }
 
