@@ -29,8 +29,8 @@ func (l *Learner) Settle() {
 func (l *Learner) endBlock() {
 	l.sweepClasses()
 	l.learnBlock(evidence.Step)
-	l.schedule.blockEnd = l.window.next + blockSize(l.window.next, l.config)
-	l.window.trim(l.config.Window, l.schema.Layout)
+	l.schedule.blockEnd = l.window.next + blockSize(l.window.next, l.schema.Width, l.config)
+	l.window.trim(l.config.windowSize(l.schema.Width), l.schema.Layout)
 	l.expire()
 }
 
@@ -41,14 +41,14 @@ func (l *Learner) learnBlock(effort evidence.Effort) {
 	l.takeLabels()
 	f := l.facts()
 	if len(l.reservoir.rows)+len(offered) > 0 && (t.Model == nil || t.Outgrown(f.Points, effort)) {
-		l.reservoir.offer(&l.window, offered, l.config)
+		l.reservoir.offer(&l.window, offered, l.config, l.schema.Width)
 		offered = nil
 		l.regrow(f)
 	} else if t.Model != nil {
 		t.Absorb(f, l.window.erased)
 	}
 	if t.Model != nil {
-		vec.Together(func() { t.Fit(f, effort) }, func() { l.reservoir.offer(&l.window, offered, l.config) })
+		vec.Together(func() { t.Fit(f, effort) }, func() { l.reservoir.offer(&l.window, offered, l.config, l.schema.Width) })
 	}
 	l.labels.removed = false
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/space"
+	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/summary"
 )
 
@@ -57,7 +58,7 @@ type Config struct {
 	NoGraphTerm bool `json:"no_graph_term,omitempty" kong:"-"`
 
 	// Window counts the recent points that a label can join by its id alone.
-	Window int `json:"window" placeholder:"N" help:"How many recent points a late label can still join (default: 262144)."`
+	Window int `json:"window" placeholder:"N" help:"How many recent points a late label can still join; fewer in proportion past 4096 values a point (default: 262144)."`
 	// At MaxNodes, nodes merge or are evicted.
 	MaxNodes int `json:"max_nodes" placeholder:"N" help:"The most nodes in the summary graph (default: 4096, or 512 with --update gradient)."`
 	// At MaxLabels, the labels that add least stop teaching. They stay in the ledger.
@@ -88,6 +89,16 @@ func (c Config) withDefaults() Config {
 	c.MaxClasses = cmp.Or(c.MaxClasses, 2048)
 	c.MaxWaiting = cmp.Or(c.MaxWaiting, 1<<18)
 	return c
+}
+
+// fullWidth is the widest vector of which the window and the sample hold their full number.
+// Of wider ones they hold fewer in proportion, so their memory has a bound.
+const fullWidth = 4096
+
+func (c Config) windowSize(width int) int { return max(1, c.Window*fullWidth/max(width, fullWidth)) }
+
+func (c Config) sampleSize(width int) int {
+	return trainer.SampleSize(c.MaxNodes) * fullWidth / max(width, fullWidth)
 }
 
 func (c Config) check() error {

@@ -8,7 +8,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/wickml/wick/internal/learn/evidence"
-	"github.com/wickml/wick/internal/learn/trainer"
 )
 
 // Withdraw retracts every label from the given source, and returns how many there
@@ -117,7 +116,7 @@ func (l *Learner) SetCaps(caps Config) error {
 	nodes := l.config.MaxNodes
 	l.config, l.trainer.MaxNodes = config, config.MaxNodes
 	l.window.index(config.Window)
-	l.reservoir.shrink(trainer.SampleSize(config.MaxNodes))
+	l.reservoir.shrink(config.sampleSize(l.schema.Width))
 	if config.MaxNodes != nodes && len(l.reservoir.rows) > 0 {
 		f := l.facts()
 		l.regrow(f)

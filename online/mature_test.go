@@ -1,38 +1,69 @@
 package online_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
-	"github.com/wickml/wick/internal/math/vec"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
 )
 
-// Only a long stream of wide points takes the 8-bit projection and the pruned search,
-// and copies of the learner must make both anew.
-func TestCopiesOfAMatureLearnerAnswerAlike(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the race detector makes it slow")
-	}
-	const n, mature = 84000, 70000
-	hidden := synth.Blobs(n, synth.Centers(6, 12, 1), 0.7, 1)
-	d := synth.Blobs(n, [][]float32{make([]float32, 160)}, 0.6, 2)
-	vec.MulAdd(d.X, hidden.X, synth.Blobs(12, [][]float32{make([]float32, 160)}, 1, 3).X)
-	d.Labels = hidden.Labels
-	points, l := asStream(d, 100), newLearner(t, online.Config{MaxNodes: 2048})
-	learn(t, l, points[:mature-100])
+// On a mature stream the network answers most points alone, with no search for nodes.
+func TestAMatureStreamKeepsItsPromises(t *testing.T) {
+	const mature, more = 74_000, 400
+	d := synth.Blobs(mature+more, synth.Centers(4, 12, 1), 0.3, 1)
+	points := asStream(d, 50)
+	l := taught(t, points[:mature-2000])
 	rebuild(t, l)
-	learn(t, l, points[mature-100:mature])
+	learn(t, l, points[mature-2000:mature])
+	rest, other := points[mature:], func(i int) string {
+		return d.Labels[slices.IndexFunc(d.Labels, func(c string) bool { return c != d.Labels[i] })]
+	}
+	// repeats returns a point at each place of the stride by which the graph takes them.
+	repeats := func(x online.Vector) (points []online.Point) {
+		for i := range 8 {
+			points = append(points, online.Point{ID: fmt.Sprint("again", i), X: x})
+		}
+		return points
+	}
 
-	xs, twin := vectorsOf(points[mature:]), restored(t, l)
-	sameAnswers(t, l.Predictor().Predict(nil, xs), l.Predict(nil, xs))
-	want := learn(t, l, points[mature:])
-	var got []online.Answer
-	for from := mature; from < n; from += 7 {
-		got = twin.Learn(got, points[from:from+7])
-	}
-	sameAnswers(t, got, want)
-	if rate := errorRate(want, d.Labels[mature:]); rate > 0.05 {
-		t.Errorf("the error is %.3f", rate)
-	}
+	t.Run("answers are right", func(t *testing.T) {
+		if wrong := errorRate(restored(t, l).Learn(nil, rest), d.Labels[mature:]); wrong > 0.01 {
+			t.Errorf("the error is %.3f", wrong)
+		}
+	})
+	t.Run("a far point is caught", func(t *testing.T) {
+		far := slices.Clone(rest[0].X.Floats)
+		for j := range far {
+			far[j] *= 40
+		}
+		for i, a := range restored(t, l).Learn(nil, repeats(at(far...))) {
+			if a.Reason != online.ReasonFar {
+				t.Errorf("copy %d is answered %+v", i, a)
+			}
+		}
+	})
+	t.Run("a label bears on the next point", func(t *testing.T) {
+		contrary := online.Point{ID: "contrary", X: rest[1].X, Label: other(mature + 1)}
+		for i, a := range restored(t, l).Learn(nil, append([]online.Point{contrary}, repeats(contrary.X)...))[1:] {
+			if a.Label != contrary.Label {
+				t.Errorf("copy %d is answered %q", i, a.Label)
+			}
+		}
+	})
+	t.Run("batches and restarts change nothing", func(t *testing.T) {
+		rest := slices.Clone(rest)
+		for i := 0; i < len(rest); i += 40 {
+			rest[i].Label, rest[i+1].X, rest[i+30].X = other(mature+i), rest[i].X, rest[i].X
+		}
+		var answers []online.Answer
+		stopping := restored(t, l)
+		for i := range rest {
+			if answers = stopping.Learn(answers, rest[i:i+1]); i%100 == 10 {
+				stopping = restored(t, stopping)
+			}
+		}
+		sameAnswers(t, answers, l.Learn(nil, rest))
+	})
 }

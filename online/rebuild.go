@@ -15,11 +15,11 @@ import (
 // Sample returns the input of a batch job. It is quick, for it shares the vectors.
 func (l *Learner) Sample() *summary.Sample {
 	r := l.reservoir.clone()
-	r.offer(&l.window, l.worthSampling(), l.config)
+	r.offer(&l.window, l.worthSampling(), l.config, l.schema.Width)
 	points := l.window.next
 	s := &summary.Sample{
 		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drift.count},
-		AdoptBy: points + l.schedule.lag(points, l.config, l.classes.unsampled()),
+		AdoptBy: points + l.schedule.lag(points, l.schema.Width, l.config, l.classes.unsampled()),
 		Width:   l.schema.Width, Named: l.schema.Named, Late: l.schema.Late, Metric: l.config.Metric, MaxNodes: l.config.MaxNodes, Seed: l.config.Seed,
 		VerdictsOnly: !l.trainer.TakesAnchors(), Rows: r.rows, Classes: make([]string, l.classes.width()),
 	}

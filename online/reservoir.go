@@ -8,7 +8,6 @@ import (
 
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/features"
-	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
 )
@@ -62,9 +61,9 @@ func (r *reservoir) code(c *codec.Coder, layout features.Layout) {
 }
 
 // offer offers the sample the points of the given numbers.
-func (r *reservoir) offer(w *window, numbers []int, c Config) {
+func (r *reservoir) offer(w *window, numbers []int, c Config, width int) {
 	for _, number := range numbers {
-		if slot, ok := r.draw(trainer.SampleSize(c.MaxNodes), c.Seed); ok {
+		if slot, ok := r.draw(c.sampleSize(width), c.Seed); ok {
 			id, _, row := w.point(number)
 			r.rows[slot], r.ids[slot] = bytes.Clone(row), xxhash.Sum64(id)
 		}

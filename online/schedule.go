@@ -4,13 +4,15 @@ import (
 	"math/bits"
 
 	"github.com/wickml/wick/internal/codec"
+	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/num"
 )
 
 const (
-	largestBlock = 1 << 14
-	longestWait  = 1 << 20 // points between rebuilds
+	// A block has at most so many points, and so many values: the window is trimmed only at its end.
+	largestBlock, blockValues = 1 << 15, 1 << 25
+	longestWait               = 1 << 21 // points between rebuilds
 	// leastForJob is the number of labels at which a class that the last snapshot lacks makes a job due.
 	leastForJob = 5
 )
@@ -30,7 +32,7 @@ type schedule struct {
 
 // blockSize returns the size of the block that starts at the given count of points. The stream
 // doubles in 16 of them, or in 8 once it is twice the sample, until they reach largestBlock.
-func blockSize(points int, c Config) int {
+func blockSize(points, width int, c Config) int {
 	size := 1 << bits.Len(uint(points)) / 32
 	if points >= 2*trainer.SampleSize(c.MaxNodes) {
 		size *= 2
@@ -38,7 +40,7 @@ func blockSize(points int, c Config) int {
 	if c.Summary == Buffer { // or the block would displace the points that it links to
 		size = min(size, c.MaxNodes/8)
 	}
-	return num.Clamp(size, 1, largestBlock)
+	return num.Clamp(size, 1, min(largestBlock, blockValues>>bits.Len(uint(max(width, 1)-1))))
 }
 
 // RebuildDue reports whether enough has changed for a batch job to be worth its
@@ -48,19 +50,20 @@ func (l *Learner) RebuildDue() bool {
 	if points < trainer.FirstRebuild || len(l.reservoir.rows) == 0 {
 		return false
 	}
-	tuning := l.trainer.Model.Tuning
-	return s.urgent || l.classes.unsampled() || s.novel >= leastForJob+s.labels/20 || s.residuals > 200+min(points, sample)/16 || points >= s.nextRebuild(sample) ||
-		l.labels.changes-s.changes >= s.patience(max(tuning.Error, 2*tuning.Noise), points, sample)
+	// Past ManyClasses a job costs in proportion to them, and no one class is worth it.
+	tuning, cost := l.trainer.Model.Tuning, max(1, float32(l.classes.width())/evidence.ManyClasses)
+	return s.urgent || cost == 1 && l.classes.unsampled() || s.novel >= leastForJob+s.labels/20 || s.residuals > 200+min(points, sample)/16 || points >= s.nextRebuild(sample) ||
+		l.labels.changes-s.changes >= s.patience(max(tuning.Error, 2*tuning.Noise), cost, points, sample)
 }
 
 // leastPatience is the least share of labels that must change between jobs.
-const leastPatience = 0.1
+const leastPatience = 0.25
 
 // patience returns the number of changes to labels that makes a job due. The more
 // errors there are, in answers or in labels, the more a job has to gain from them.
-func (s *schedule) patience(errors float32, points, sample int) int {
+func (s *schedule) patience(errors, cost float32, points, sample int) int {
 	ease := 0.14 / max(errors, 1e-3)
-	share := num.Clamp(ease*ease, leastPatience, 3)
+	share := min(cost*max(ease*ease, leastPatience), 3)
 	if s.points >= 2*sample {
 		share = max(share, 1)
 	}
@@ -84,9 +87,9 @@ func (l *Learner) Stale() bool {
 
 // lag returns the number of points that may pass while a job runs. A young
 // stream soon outgrows its sample; an old one can spare the time that a job takes.
-func (s *schedule) lag(points int, c Config, newClass bool) int {
+func (s *schedule) lag(points, width int, c Config, newClass bool) int {
 	if points < 2*trainer.SampleSize(c.MaxNodes) || s.urgent || newClass {
-		return blockSize(points, c)
+		return blockSize(points, width, c)
 	}
 	return min(points/4, 1<<17)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/pool"
-	"github.com/wickml/wick/internal/learn/trainer"
 )
 
 // Status describes a learner.
@@ -95,7 +94,7 @@ func (l *Learner) Status() Status {
 	for _, id := range l.classes.live() {
 		s.Classes = append(s.Classes, ClassStatus{l.classes.all[id].name, l.classes.all[id].labels, tallies[id]})
 	}
-	c, held := l.config, min(l.window.next-l.window.first, l.config.Window)
+	c, held := l.config, min(l.window.next-l.window.first, l.config.windowSize(l.schema.Width))
 	s.Limits = []Limit{
 		{Name: "nodes", Used: s.Nodes, Cap: c.MaxNodes},
 		{Name: "labels", Used: s.Labels, Cap: c.MaxLabels, Dropped: uint64(l.labels.retired)},
@@ -104,8 +103,8 @@ func (l *Learner) Status() Status {
 		l.ledger.offered.limit("offered_bytes"),
 		{Name: "classes", Used: len(l.classes.byName), Cap: c.MaxClasses},
 		{Name: "waiting", Used: s.Waiting, Cap: c.MaxWaiting, Dropped: uint64(l.ledger.expired)},
-		{Name: "ids", Used: held, Cap: c.Window, Dropped: uint64(l.window.first)},
-		{Name: "sample", Used: len(l.reservoir.rows), Cap: trainer.SampleSize(c.MaxNodes), Dropped: uint64(l.reservoir.offered - len(l.reservoir.rows))},
+		{Name: "ids", Used: held, Cap: c.windowSize(l.schema.Width), Dropped: uint64(l.window.first)},
+		{Name: "sample", Used: len(l.reservoir.rows), Cap: c.sampleSize(l.schema.Width), Dropped: uint64(l.reservoir.offered - len(l.reservoir.rows))},
 		{Name: "width", Used: l.schema.Width, Cap: MaxWidth},
 		{Name: "fields", Used: len(l.schema.Fields), Cap: features.MaxFields},
 	}

@@ -40,5 +40,6 @@ func Fit(ctx context.Context, xs []summary.Vector, labels []string, seed uint64)
 			s.Labels = append(s.Labels, summary.SampleLabel{Serial: len(s.Labels), Class: int32(class), Row: row, Weight: 1})
 		}
 	}
+	s.Changes = len(s.Labels)
 	return Run(ctx, s)
 }

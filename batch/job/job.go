@@ -110,9 +110,13 @@ func (j *job) learnSample(ctx context.Context) {
 		return
 	}
 	l := j.tuner.Lesson
-	l.Job = &evidence.Job{Context: ctx, Raw: j.rows, Points: j.points, Spacing: j.spacing()}
+	rows := j.rows.Len
+	if l.Classes > evidence.ManyClasses { // no network is taught
+		rows = min(rows, evidence.MixturePoints)
+	}
+	l.Job = &evidence.Job{Context: ctx, Raw: j.rows.Slice(0, rows), Points: j.points.Slice(0, rows), Spacing: j.spacing()}
 	vec.Together(func() { l.Job.AGR = j.regularize() }, func() {
-		l.Job.Teacher = j.tuner.Teach(j.rows, j.points, j.links, model.Find[*evidence.Graph](j.model).Shares())
+		l.Job.Teacher = j.tuner.Teach(l.Job.Raw, l.Job.Points, j.links, model.Find[*evidence.Graph](j.model).Shares())
 	})
 	j.model.Fit(l)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/wickml/wick/batch/job"
 	"github.com/wickml/wick/internal/files/dataset"
-	"github.com/wickml/wick/internal/learn/snapshot"
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/summary"
 )
@@ -43,34 +42,25 @@ func TestDigitsWithFewLabelsSomeOfThemWrong(t *testing.T) {
 	}
 }
 
-// With a node or two for each class the graph is coarse, and the network should overrule it.
-func TestHeldOutLabelsWeighTheNetworkAmongSmallClasses(t *testing.T) {
-	d := synth.Blobs(6000, synth.Centers(400, 32, 1), 1, 1)
-	s, err := job.Fit(t.Context(), d.Vectors(), d.FirstLabels(5), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	unseen := synth.Blobs(2000, synth.Centers(400, 32, 1), 1, 2)
-	wrong := func() (n int) {
+// With a node or two for each class the graph is coarse, and another source should overrule it:
+// the network or, where there are too many classes for one, the discriminant.
+func TestSmallClassesAreNotLeftToTheGraph(t *testing.T) {
+	for _, count := range []int{250, 400} {
+		d, unseen := synth.Blobs(15*count, synth.Centers(count, 32, 1), 1, 1), synth.Blobs(2000, synth.Centers(count, 32, 1), 1, 2)
+		s, err := job.Fit(t.Context(), d.Vectors(), d.FirstLabels(5), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
 		classes, _ := s.Classify(unseen.Vectors())
+		wrong := 0
 		for i, class := range classes {
 			if class != unseen.Labels[i] {
-				n++
+				wrong++
 			}
 		}
-		return n
-	}
-	with := wrong()
-	fitted, err := snapshot.Open(s.Fitted, s.Anchors.Nodes)
-	if err != nil {
-		t.Fatal(err)
-	}
-	fitted.Model.DropJob()
-	if s.Fitted, err = fitted.Marshal(); err != nil {
-		t.Fatal(err)
-	}
-	if without := wrong(); with > without*55/100 {
-		t.Errorf("%d errors with the network, and %d without", with, without)
+		if wrong > 360 { // the graph alone gets a third wrong
+			t.Errorf("among %d classes, %d of %d are wrong", count, wrong, len(classes))
+		}
 	}
 }
 

@@ -101,6 +101,9 @@ func (c *Coder) Frozen(p *[]byte) {
 func Numbers[T float32 | int32](c *Coder, s *[]T) {
 	n := c.length(len(*s))
 	if c.in == nil {
+		if n > 1<<10 { // in memory of its own, or each would be copied again as the next is added
+			c.parts, c.tail = append(c.parts, c.tail), nil
+		}
 		c.tail, _ = binary.Append(c.tail, binary.LittleEndian, *s) // cannot fail for these types
 		return
 	}

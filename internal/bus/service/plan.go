@@ -15,6 +15,8 @@ const (
 	// would take too long or need too many snapshots.
 	maxReplayTime      = 30 * time.Second
 	maxReplaySnapshots = 64
+	// A large one waits for this many times its size of input, as far as the log has room for two such waits.
+	inputPerCheckpoint = 4
 
 	checkpointRetry = 2 * time.Second
 )
@@ -62,7 +64,7 @@ func (p *checkpointPlan) due(m *model, written int64) bool {
 	}
 	newest, in := p.newest(), p.store.Input
 	if p.urgent || m.unsaved.time > maxReplayTime || m.unsaved.snapshots >= maxReplaySnapshots ||
-		m.at.Read-newest.At.Read >= in.Cap()/4 ||
+		m.at.Read-newest.At.Read >= min(max(inputPerCheckpoint*newest.Size, in.Cap()/4), in.Cap()*3/8) ||
 		written-newest.Written >= p.store.Output.Cap()/4 || p.overdrawn(written) {
 		return true
 	}

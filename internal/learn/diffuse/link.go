@@ -62,6 +62,9 @@ func LocateAll(points vec.Matrix, index *knn.Index) []Link {
 	return links
 }
 
+// Linked reports whether l has nodes. The zero Link has none.
+func (l *Link) Linked() bool { return l.Weights[0] > 0 }
+
 // Mix adds to dst the mean of the rows of m at the link's nodes.
 func (l *Link) Mix(dst []float32, m vec.Matrix) { vec.Combine(dst, m, l.Nodes[:], l.Weights[:]) }
 

@@ -30,8 +30,12 @@ const (
 
 // Variants is part of [Source].
 func (d *Discriminant) Variants() []pool.Variant {
+	share := float32(ldaShare)
+	if d.known > ManyClasses { // it stands in for the sources that sleep
+		share += networkShare + kernelShare + 2*linearShare
+	}
 	return []pool.Variant{
-		{Name: "linear discriminant", Share: ldaShare, Asleep: d.linear == nil},
+		{Name: "linear discriminant", Share: share, Asleep: d.linear == nil},
 		{Name: "quadratic discriminant", Share: qdaShare, Asleep: d.quadratic == nil},
 	}
 }

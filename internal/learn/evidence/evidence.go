@@ -91,6 +91,7 @@ type Lesson struct {
 	Changes int      // made to the labels, ever
 	Removed bool     // a label has gone or changed its meaning since the last lesson
 	Rebuilt bool     // a snapshot has just been adopted
+	Mature  bool     // the stream is so long that most points teach the graph nothing
 	Effort  Effort
 	Tuning  Tuning
 	Kernel  *ridge.Model // fitted by the tuning, if that is new

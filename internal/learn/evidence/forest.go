@@ -31,7 +31,8 @@ const (
 
 const (
 	forestTrees     = 64
-	leafVoters      = 8 // the newest of a leaf's labels, which bounds the cost of a vote
+	idleTrees       = 16 // enough to show when the forest deserves more
+	leafVoters      = 8  // the newest of a leaf's labels, which bounds the cost of a vote
 	forestShare     = 2
 	forestAgedShare = 0.25
 )
@@ -124,7 +125,7 @@ func (f *Forest) Fit(l *Lesson) {
 	case len(labels) < leastToFit:
 		*f = Forest{}
 	case f.due(l, len(labels)):
-		f.trees, _ = Grow(labels, l.Shape, forestTrees, l.Seed)
+		f.trees, _ = Grow(labels, l.Shape, max(afford(l, forestTrees), idleTrees)/forest.Folds*forest.Folds, l.Seed)
 		f.first = labels[0].Turn
 	}
 }

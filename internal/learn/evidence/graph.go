@@ -145,6 +145,9 @@ func (g *Graph) Shares() vec.Matrix { return g.shares }
 // Reached reports whether a path of edges leads from a node to a label.
 func (g *Graph) Reached(node int32) bool { return g.hops[node] >= 0 }
 
+// Moved reports whether labels have changed the shares at a node since the last job.
+func (g *Graph) Moved(node int) bool { return g.moved != nil && g.moved[node] > 0 }
+
 // Mark notes that the sources of a job agree with the shares as they are.
 func (g *Graph) Mark(classes int, network *Network) {
 	g.taught = network.net != nil

@@ -14,6 +14,10 @@ import (
 // KernelLabels bounds the labels that the kernel is fitted to, and so its cost.
 const KernelLabels = 1024
 
+// ManyClasses is the number past which the kernel has too few labels of each. It then sleeps,
+// as do the network and the linear source, whose cost grows with the classes and whose gain does not.
+const ManyClasses = KernelLabels / 4
+
 // Kernel is kernel ridge regression on the newest labels of each class.
 type Kernel struct {
 	model     *ridge.Model // nil without labels
@@ -25,7 +29,7 @@ type Kernel struct {
 
 // Variants is part of [Source].
 func (k *Kernel) Variants() []pool.Variant {
-	return []pool.Variant{{Name: "kernel", Share: kernelShare, Asleep: k.model == nil}}
+	return []pool.Variant{{Name: "kernel", Share: kernelShare, Asleep: k.model == nil || len(k.bias) > ManyClasses}}
 }
 
 const kernelShare = 1

@@ -35,7 +35,7 @@ func (s *Linear) Variants() []pool.Variant {
 // Fit is part of [Source].
 func (s *Linear) Fit(l *Lesson) {
 	switch count := min(len(l.Labels), afford(l, linearValues/l.Width)); {
-	case count < leastToFit:
+	case count < leastToFit || l.Classes > ManyClasses:
 		*s = Linear{}
 	case s.due(l, count):
 		labels, metric := Balanced(l.Labels, l.Classes, count), l.Space.Metric

@@ -19,7 +19,7 @@ type Mixture struct{ whole }
 const (
 	mixtureShare = 2
 	// It is fitted in at most so many principal components, to so many points.
-	mixtureDims, mixturePoints = 256, 8192
+	mixtureDims, MixturePoints = 256, 8192
 	// With this many labels a class, the sample would hardly move it.
 	mixtureLabels = 32
 	// Its logits are too sure by about this factor, as its many dimensions are not independent.
@@ -38,8 +38,8 @@ func (s *Mixture) Fit(l *Lesson) {
 		return
 	}
 	s.space = space.Whole(j.Raw, space.Unit, nil)
-	// Half as many rows give the components.
-	mean, basis, _ := linalg.PCA(s.space.EmbedAll(j.Raw.Spread(min(mixturePoints/2, 1<<22/l.Width))), mixtureDims, l.Seed)
+	// Half as many rows give the subspace. The mixture is the same under any rotation of it.
+	mean, basis := linalg.Subspace(s.space.EmbedAll(j.Raw.Spread(min(MixturePoints/2, 1<<22/l.Width))), mixtureDims, l.Seed)
 	if basis.Cols == 0 {
 		return
 	}
@@ -55,7 +55,7 @@ func (s *Mixture) Fit(l *Lesson) {
 		})
 		return points
 	}
-	rows := num.Spread(j.Raw.Len, mixturePoints)
+	rows := num.Spread(j.Raw.Len, MixturePoints)
 	chances := vec.Select(j.Teacher, rows)
 	vec.Softmax(chances)
 	classes := gaussian.Labelled(project(Vectors(l.Labels, l.Width)), Classes(l.Labels), Masses(l.Labels), l.Classes)

@@ -37,17 +37,29 @@ func (n *Network) Variants() []pool.Variant {
 
 // Score is part of [Source].
 func (n *Network) Score(dst []vec.Matrix, p *Points) {
-	logits := &p.Scratch[0]
-	n.net.Logits(logits, p.Embedded, &p.Scratch[1])
-	vec.Scale(logits.Data, max(1, num.Log(float32(n.classes))/num.Log(10))/networkTemperature)
-	num.Softmax(*logits, n.classes)
-	copyRows(dst[0], *logits)
+	n.Chances(&p.Scratch[0], p.Embedded, &p.Scratch[1])
+	copyRows(dst[0], p.Scratch[0])
+}
+
+// Chances makes dst the chance of each class at some embedded points.
+func (n *Network) Chances(dst *vec.Matrix, points vec.Matrix, scratch *vec.Matrix) {
+	n.net.Logits(dst, points, scratch)
+	vec.Scale(dst.Data, max(1, num.Log(float32(n.classes))/num.Log(10))/networkTemperature)
+	num.Softmax(*dst, n.classes)
+}
+
+// Classes returns the number of classes that it was taught; 0 while it is asleep.
+func (n *Network) Classes() int {
+	if n.net == nil {
+		return 0
+	}
+	return n.classes
 }
 
 // Fit is part of [Source].
 func (n *Network) Fit(l *Lesson) {
 	j := l.Job
-	if j == nil || j.Points.Rows < leastToTeach || j.Points.Cols < 4 || l.Classes < 2 {
+	if j == nil || j.Points.Rows < leastToTeach || j.Points.Cols < 4 || l.Classes < 2 || l.Classes > ManyClasses {
 		return
 	}
 	rows, labels := j.Points.Rows, len(l.Labels)

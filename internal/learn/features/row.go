@@ -63,7 +63,7 @@ func (l Layout) split(row packed.Row) (dense packed.Row, entries []byte) {
 // Print returns the fingerprint of a row's values, whatever the order of its entries.
 func (l Layout) Print(row packed.Row) fingerprint.Print {
 	dense, rest := l.split(row)
-	hash := xxhash.Sum64(dense)
+	hash := xxhash.Sum64(packed.Canonical(dense, l.Width))
 	if len(rest) > 0 {
 		for e := range l.entries(row) {
 			hash += num.Mix(xxhash.Sum64(e.text) + uint64(e.field)<<32 + uint64(math.Float32bits(e.number)))

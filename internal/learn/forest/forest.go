@@ -27,39 +27,54 @@ type node struct {
 }
 
 // Vote sets dst, which must be zero, to the share of the trees that give x each
-// class. If the first quarter of them agree, the rest are not asked.
+// class. It asks them by groups, and no more once one class leads by clearLead votes.
 func (f *Forest) Vote(dst, x []float32) {
-	quarter := len(f.roots) / 4
-	if last := f.vote(dst, x, f.roots[:quarter], 1); dst[last] == float32(quarter) {
-		dst[last] = 1
-		return
-	}
-	f.vote(dst, x, f.roots[quarter:], 1)
-	vec.Scale(dst, 1/float32(len(f.roots)))
-}
-
-// VoteHeldOut is Vote for the labelled point at the given place, by the trees that
-// were grown without it.
-func (f *Forest) VoteHeldOut(dst, x []float32, place int) {
-	f.vote(dst, x, f.roots[place%Folds:], Folds)
-	vec.Scale(dst, Folds/float32(len(f.roots)))
-}
-
-// vote counts the votes of every stride-th tree in dst, and returns the last.
-func (f *Forest) vote(dst, x []float32, roots []int32, stride int) (class int32) {
-	for tree := 0; tree < len(roots); tree += stride {
-		n := f.nodes[roots[tree]]
-		for n.feature >= 0 {
-			var side int32
-			if x[n.feature] > n.threshold {
-				side = 1
-			}
-			n = f.nodes[n.next+side]
+	const clearLead = 8
+	asked := 0
+	for lead := float32(0); asked < len(f.roots) && lead < clearLead; asked += Folds {
+		leaves := [Folds]int32(f.roots[asked:])
+		f.descend(&leaves, x)
+		var most float32
+		for _, leaf := range leaves {
+			class := f.nodes[leaf].next
+			dst[class]++
+			most = max(most, dst[class])
 		}
-		class = n.next
-		dst[class]++
+		lead = 2*most - float32(asked+Folds)
 	}
-	return class
+	vec.Scale(dst, 1/float32(asked))
+}
+
+// VoteHeldOut sets dst likewise for the labelled point at the given place, by all the
+// trees that were grown without it.
+func (f *Forest) VoteHeldOut(dst, x []float32, place int) {
+	for tree := place % Folds; tree < len(f.roots); tree += Folds {
+		at := f.roots[tree]
+		for f.nodes[at].feature >= 0 {
+			at = f.nodes[at].child(x)
+		}
+		dst[f.nodes[at].next] += Folds / float32(len(f.roots))
+	}
+}
+
+func (n *node) child(x []float32) int32 {
+	var side int32
+	if x[n.feature] > n.threshold {
+		side = 1
+	}
+	return n.next + side
+}
+
+// descend takes x down several trees side by side, so that no step waits for the one before.
+func (f *Forest) descend(at *[Folds]int32, x []float32) {
+	for moving := true; moving; {
+		moving = false
+		for k, place := range at {
+			if n := &f.nodes[place]; n.feature >= 0 {
+				at[k], moving = n.child(x), true
+			}
+		}
+	}
 }
 
 // Len returns the number of trees.
@@ -70,22 +85,9 @@ func (f *Forest) Nodes() int { return len(f.nodes) }
 
 // Leaves sets dst to the node at which x ends in each tree.
 func (f *Forest) Leaves(dst []int32, x []float32) {
-	// Several trees go down side by side, so that no step waits for the one before.
+	copy(dst, f.roots)
 	for first := 0; first < len(f.roots); first += Folds {
-		at := (*[Folds]int32)(dst[first:])
-		*at = [Folds]int32(f.roots[first:])
-		for moving := true; moving; {
-			moving = false
-			for k, place := range at {
-				if n := &f.nodes[place]; n.feature >= 0 {
-					var side int32
-					if x[n.feature] > n.threshold {
-						side = 1
-					}
-					at[k], moving = n.next+side, true
-				}
-			}
-		}
+		f.descend((*[Folds]int32)(dst[first:]), x)
 	}
 }
 

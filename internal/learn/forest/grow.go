@@ -38,7 +38,8 @@ func Grow(p Problem, trees int, seed uint64) (*Forest, []float32) {
 				rows = append(rows, int32(i))
 			}
 		}
-		g.grow(0, rows)
+		g.features = num.Spread(p.X.Cols, p.X.Cols)
+		g.grow(0, rows, len(g.features))
 	})
 	f, importance := new(Forest), make([]float32, p.X.Cols)
 	for _, g := range growers {
@@ -60,14 +61,16 @@ type grower struct {
 	columns    vec.Matrix
 	random     *rand.Rand
 	tries      int
+	features   []int // those that are known to be constant in the node being cut come last
 	nodes      []node
 	importance []float32
 	all, left  []int32 // counts by class; zero between uses
 	present    []int32 // the classes in the node being cut
 }
 
-func (g *grower) grow(at int, rows []int32) {
-	best := g.bestCut(rows)
+// grow grows the subtree of some rows, in which only so many of the features may vary.
+func (g *grower) grow(at int, rows []int32, varying int) {
+	best := g.bestCut(rows, &varying)
 	if best.feature < 0 {
 		g.nodes[at] = best
 		return
@@ -82,13 +85,13 @@ func (g *grower) grow(at int, rows []int32) {
 	best.next = int32(len(g.nodes))
 	g.nodes[at] = best
 	g.nodes = append(g.nodes, node{}, node{})
-	g.grow(int(best.next), rows[:n])
-	g.grow(int(best.next)+1, rows[n:])
+	g.grow(int(best.next), rows[:n], varying)
+	g.grow(int(best.next)+1, rows[n:], varying)
 }
 
 // bestCut returns the best of a few random cuts by Gini impurity, or a leaf if
-// the rows have one class or cannot be told apart.
-func (g *grower) bestCut(rows []int32) node {
+// the rows have one class or cannot be told apart. It sets aside the features that it finds constant.
+func (g *grower) bestCut(rows []int32, varying *int) node {
 	g.present = g.present[:0]
 	for _, row := range rows {
 		class := g.Class[row]
@@ -104,10 +107,15 @@ func (g *grower) bestCut(rows []int32) node {
 			best.next = class
 		}
 	}
-	for tried, drawn := 0, 0; len(g.present) > 1 && tried < g.tries && drawn < g.tries+2*g.X.Cols; drawn++ {
-		feature := g.random.IntN(g.X.Cols)
+	for tried, drawn := 0, 0; len(g.present) > 1 && *varying > 0 && tried < g.tries && drawn < g.tries+2*g.X.Cols; drawn++ {
+		place := g.random.IntN(*varying)
+		feature := g.features[place]
 		column := g.columns.Row(feature)
-		threshold, ok := g.threshold(column, rows)
+		threshold, ok, constant := g.threshold(column, rows)
+		if constant {
+			*varying--
+			g.features[place], g.features[*varying] = g.features[*varying], feature
+		}
 		if !ok {
 			continue
 		}
@@ -129,19 +137,22 @@ func (g *grower) bestCut(rows []int32) node {
 // threshold draws a value between those of two rows of different classes, where
 // a boundary must lie. Unlike a draw from the whole range, an outlier cannot
 // steer it.
-func (g *grower) threshold(column []float32, rows []int32) (float32, bool) {
+func (g *grower) threshold(column []float32, rows []int32) (threshold float32, ok, constant bool) {
 	a, start := rows[g.random.IntN(len(rows))], g.random.IntN(len(rows))
-	for i := range rows {
-		if start+i == len(rows) {
-			start = -i
-		}
-		if b := rows[start+i]; g.Class[b] != g.Class[a] && column[b] != column[a] {
-			low, high := min(column[a], column[b]), max(column[a], column[b])
-			share := g.random.Float32()
-			return num.Clamp(low*(1-share)+high*share, low, math.Nextafter32(high, low)), true
+	value, constant := column[a], true
+	for _, part := range [2][]int32{rows[start:], rows[:start]} {
+		for _, b := range part {
+			if column[b] == value { // mostly so in a sparse column, so it is asked first
+				continue
+			}
+			if constant = false; g.Class[b] != g.Class[a] {
+				low, high := min(value, column[b]), max(value, column[b])
+				share := g.random.Float32()
+				return num.Clamp(low*(1-share)+high*share, low, math.Nextafter32(high, low)), true, false
+			}
 		}
 	}
-	return 0, false
+	return 0, false, constant
 }
 
 // purity returns the sum over both sides of squared class counts over size.

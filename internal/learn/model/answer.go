@@ -15,12 +15,13 @@ import (
 // Moment is the weights and the labels that a point is answered by.
 type Moment struct {
 	pool.Ask
-	Turn int // labels of this turn and later are not yet known
+	Turn  int  // labels of this turn and later are not yet known
+	Quick bool // the point needs no link, so it may take the shortcut
 }
 
 // Timeless returns the moment for points that have no place in the stream.
 func (m *Model) Timeless() Moment {
-	return Moment{pool.Ask{Weights: m.Pool.Weights(), View: pool.AnyOrder}, math.MaxInt}
+	return Moment{Ask: pool.Ask{Weights: m.Pool.Weights(), View: pool.AnyOrder}, Turn: math.MaxInt}
 }
 
 // tile is the number of points that are scored together.
@@ -28,6 +29,10 @@ const tile = 48
 
 type scratch struct {
 	residuals   []float32
+	moments     []Moment
+	outliers    []Outlier // as far as a point's vector alone shows
+	rest        []int     // the places of the points that the pool answers
+	pooled      Batch     // those points
 	asks        [tile]pool.Ask
 	answers     [tile]pool.Answer
 	combiner    pool.Combiner
@@ -43,51 +48,67 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 // Answer fills out, which must have a row for each vector of src, using every core.
 // A point's answer depends only on its vector and its moment.
 func (m *Model) Answer(out Batch, src packed.Source, at func(point int) Moment) {
-	some := m.someLive()
 	// Each stage takes many points in turn, so that what it reads stays in the cache.
 	vec.Parallel(src.Len, num.Clamp(src.Len/(16*tile), 1, 8)*tile, func(from, to int) {
 		s := scratches.Get().(*scratch)
 		defer scratches.Put(s)
-		part := out.slice(from, to)
-		s.residuals = num.Resized(s.residuals, to-from)
-		raw := src.Slice(from, to)
+		part, raw := out.slice(from, to), src.Slice(from, to)
+		s.residuals, s.moments, s.outliers = num.Resized(s.residuals, raw.Len), s.moments[:0], s.outliers[:0]
 		if !m.Features.IsPlain() { // several sources read each vector, and making one is dear
 			raw.Load(&s.raw, 0, raw.Len)
 			raw.Fill = func(dst []float32, i int) { copy(dst, s.raw.Row(i)) }
 		}
 		m.Space.Embed(part.Points, raw, s.residuals)
-		diffuse.Locate(part.Links, part.Points, &m.Index)
-		for first := from; first < to; first += tile {
-			part, p := out.slice(first, min(first+tile, to)), &s.all
-			n := len(part.Links)
-			if m.Live() == 0 {
-				for i := range n {
-					part.Results[i] = NoLabels
-				}
-				continue
+		for i, residual := range s.residuals {
+			outlier := byResidual(residual)
+			if !m.Features.IsPlain() && m.Features.IsBlank(s.raw.Row(i)) {
+				outlier = Far
 			}
-			p.Raw, p.Embedded, p.Links, p.Turns = raw.Slice(first-from, first-from+n), part.Points, part.Links, p.Turns[:0]
-			for i := range n {
-				moment := at(first + i)
-				s.asks[i], p.Turns = moment.Ask, append(p.Turns, evidence.Turns{Known: moment.Turn, Before: moment.Turn})
-			}
-			s.combiner.Combine(s.answers[:n], s.asks[:n], m.columns, func(source int, points []int, dst []vec.Matrix) {
-				m.score(source, dst, s.pick(points))
-			})
-			for i := range n {
-				outlier := m.outlier(p.Embedded.Row(i), &p.Links[i], s.residuals[first-from+i], p.Turns[i].Known)
-				if outlier == Inlier && s.answers[i].Class[0] < 0 {
-					outlier = Unreached
-				}
-				if !m.Features.IsPlain() && m.Features.IsBlank(s.raw.Row(first-from+i)) {
-					outlier = Far
-				}
-				s.answers[i].Complete(some)
-				part.Results[i] = Result{s.answers[i], s.asks[i].View, outlier}
-			}
+			s.moments, s.outliers = append(s.moments, at(from+i)), append(s.outliers, outlier)
+		}
+		rest := m.takeShortcut(part, s)
+		s.pooled.Clear()
+		pooled := s.pooled.Extend(len(rest), part.Points.Cols)
+		for k, i := range rest {
+			copy(pooled.Points.Row(k), part.Points.Row(i))
+			s.moments[k], s.outliers[k] = s.moments[i], s.outliers[i]
+		}
+		m.pool(pooled, raw.Pick(rest), s)
+		for k, i := range rest {
+			part.Links[i], part.Results[i] = pooled.Links[k], pooled.Results[k]
 		}
 		s.all.Raw, s.some.Raw = packed.Source{}, packed.Source{} // or the pool would keep the caller's vectors
 	})
+}
+
+// pool links some embedded points, and answers them by all the sources.
+func (m *Model) pool(b Batch, raw packed.Source, s *scratch) {
+	if diffuse.Locate(b.Links, b.Points, &m.Index); m.Live() == 0 {
+		for i := range b.Results {
+			b.Results[i] = NoLabels
+		}
+		return
+	}
+	some := m.someLive()
+	for first := 0; first < raw.Len; first += tile {
+		part, p := b.slice(first, min(first+tile, raw.Len)), &s.all
+		n := len(part.Links)
+		p.Raw, p.Embedded, p.Links, p.Turns = raw.Slice(first, first+n), part.Points, part.Links, p.Turns[:0]
+		for i, moment := range s.moments[first : first+n] {
+			s.asks[i], p.Turns = moment.Ask, append(p.Turns, evidence.Turns{Known: moment.Turn, Before: moment.Turn})
+		}
+		s.combiner.Combine(s.answers[:n], s.asks[:n], m.columns, func(source int, points []int, dst []vec.Matrix) {
+			m.score(source, dst, s.pick(points))
+		})
+		for i := range n {
+			outlier := m.outlier(p.Embedded.Row(i), &p.Links[i], s.outliers[first+i], p.Turns[i].Known)
+			if outlier == Inlier && s.answers[i].Class[0] < 0 {
+				outlier = Unreached
+			}
+			s.answers[i].Complete(some)
+			part.Results[i] = Result{s.answers[i], s.asks[i].View, outlier}
+		}
+	}
 }
 
 // NoLabels is the result from a model that has none: no class, for a point that is no outlier.

@@ -29,6 +29,7 @@ type Model struct {
 
 	sources  []entry
 	outliers outliers
+	shortcut shortcut // a clone has none
 
 	classes int     // as of the last fit
 	absent  []int32 // those of them that had no label
@@ -114,6 +115,7 @@ func (m *Model) Fit(l *evidence.Lesson) {
 	}
 	m.outliers.fit(l, Find[*evidence.Graph](m))
 	m.Weigh()
+	m.fitShortcut(l)
 }
 
 // Weigh fits the pool's weights to the sources that are awake.
@@ -148,6 +150,7 @@ func (m *Model) DropClasses() {
 func (m *Model) DropRaw() { m.renew(onRaw) }
 
 func (m *Model) renew(origins ...origin) {
+	m.shortcut = shortcut{}
 	for s, e := range newSources() {
 		if slices.Contains(origins, e.origin) {
 			m.sources[s] = e
@@ -189,6 +192,9 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) (whole bool) {
 			found++
 		}})
 	}
+	sections = append(sections, codec.Section{Tag: "shortcut", Version: 1, Derived: true, Walk: func(c *codec.Coder) {
+		m.shortcut.code(c, m.Space.Dims, Find[*evidence.Network](m).Classes())
+	}})
 	if c.Sections(sections...); c.Reading() {
 		m.describe()
 	}

@@ -56,8 +56,15 @@ func (o *outliers) fit(l *evidence.Lesson, g *evidence.Graph) {
 	o.fragmented = 6*islands > l.Nodes.Rows
 }
 
-// outlier tests a point, against the labels before the given turn.
-func (m *Model) outlier(point []float32, link *diffuse.Link, residual float32, turn int) Outlier {
+func byResidual(residual float32) Outlier {
+	if residual > 1 {
+		return Residual
+	}
+	return Inlier
+}
+
+// outlier tests a point against the labels before the given turn, given what its vector alone shows.
+func (m *Model) outlier(point []float32, link *diffuse.Link, alone Outlier, turn int) Outlier {
 	o := &m.outliers
 	labelWithin := func(limit float32) bool {
 		return Find[*evidence.Nearest](m).Distance(point, turn) <= limit || Find[*evidence.Kernel](m).Distance(point) <= limit
@@ -65,8 +72,8 @@ func (m *Model) outlier(point []float32, link *diffuse.Link, residual float32, t
 	switch {
 	case link.Dist > o.far && !labelWithin(o.far):
 		return Far
-	case residual > 1:
-		return Residual
+	case alone != Inlier:
+		return alone
 	}
 	for k, node := range link.Nodes {
 		if o.groups[node] == reached && link.Weights[k] > 0.01 {

@@ -42,6 +42,7 @@ func (m *Model) Try(trials []Trial) {
 		l.Point, l.Link, l.Trust = points.Row(i), links[i], 1
 	}
 	m.take(labels)
+	m.disputeLabels(labels, points)
 
 	if m.Live() > 0 {
 		vec.Parallel(raw.Len, grain, func(from, to int) {
@@ -57,7 +58,7 @@ func (m *Model) Try(trials []Trial) {
 				if t := &trials[i]; !t.Seen {
 					t.Record = pool.NewRecord(scores, i-from)
 					t.Record.Number, t.Record.Class, t.Record.Gap = t.Label.Number, t.Label.Class, t.Gap
-					t.Outlier = m.outlier(t.Label.Point, &links[i], residuals[i], t.Label.Turn)
+					t.Outlier = m.outlier(t.Label.Point, &links[i], byResidual(residuals[i]), t.Label.Turn)
 				}
 			}
 		})

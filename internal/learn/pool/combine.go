@@ -72,7 +72,9 @@ func (c *Combiner) Combine(dst []Answer, asks []Ask, classes int, score Scorer) 
 			c.close(asks, source)
 		}
 	}
-	c.rank(dst, classes)
+	for i := range dst {
+		dst[i] = Rank(c.sum.Row(i)[:classes])
+	}
 }
 
 // add adds a source's scores for c.rows.
@@ -108,22 +110,21 @@ func (c *Combiner) close(asks []Ask, source int) {
 	c.open = open
 }
 
-func (c *Combiner) rank(dst []Answer, classes int) {
-	for i := range dst {
-		a, total := Answer{Class: [3]int32{-1, -1, -1}}, float32(0)
-		// The sum runs in order, so that it does not depend on how many classes have no score.
-		for class, score := range c.sum.Row(i)[:classes] {
-			if total += score; score > a.Share[2] {
-				k := 2
-				for ; k > 0 && score > a.Share[k-1]; k-- {
-					a.Class[k], a.Share[k] = a.Class[k-1], a.Share[k-1]
-				}
-				a.Class[k], a.Share[k] = int32(class), score
+// Rank returns the answer that some scores give.
+func Rank(scores []float32) Answer {
+	a, total := Answer{Class: [3]int32{-1, -1, -1}}, float32(0)
+	// The sum runs in order, so that it does not depend on how many classes have no score.
+	for class, score := range scores {
+		if total += score; score > a.Share[2] {
+			k := 2
+			for ; k > 0 && score > a.Share[k-1]; k-- {
+				a.Class[k], a.Share[k] = a.Class[k-1], a.Share[k-1]
 			}
+			a.Class[k], a.Share[k] = int32(class), score
 		}
-		for k := range a.Share {
-			a.Share[k] /= max(total, 1e-30)
-		}
-		dst[i] = a
 	}
+	for k := range a.Share {
+		a.Share[k] /= max(total, 1e-30)
+	}
+	return a
 }

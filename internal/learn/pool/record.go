@@ -38,9 +38,12 @@ func NewRecord(scores []vec.Matrix, row int) *Record {
 	r := &Record{Classes: make([]int32, 0, keptClasses), totals: make([]float32, len(scores))}
 	for v, m := range scores {
 		vec.Axpy(total, 1, m.Row(row))
-		for _, score := range m.Row(row) { // in order, so that classes with no score change nothing
-			r.totals[v] += score
+		// Each class has a fixed place in the sum, so that those with no score change nothing.
+		var sums [4]float32
+		for scores := m.Row(row); len(scores) >= len(sums); scores = scores[len(sums):] {
+			sums = [4]float32{sums[0] + scores[0], sums[1] + scores[1], sums[2] + scores[2], sums[3] + scores[3]}
 		}
+		r.totals[v] = sums[0] + sums[1] + sums[2] + sums[3]
 	}
 	for len(r.Classes) < keptClasses && vec.Max(total) > 0 {
 		class := num.ArgMax(total)
@@ -53,6 +56,17 @@ func NewRecord(scores []vec.Matrix, row int) *Record {
 		}
 	}
 	return r
+}
+
+// Top returns the class that a variant scored highest, or -1, and that score.
+func (r *Record) Top(variant int) (class int32, score float32) {
+	class = -1
+	for k, c := range r.Classes {
+		if s := r.Scores.Row(k)[variant]; s > score {
+			class, score = c, s
+		}
+	}
+	return class, score
 }
 
 // Add completes a record with the pool's own answers, and then learns from it. It
@@ -168,13 +182,7 @@ func (p *Pool) Errors() []float32 {
 	errors := make([]float32, len(p.variants))
 	for _, r := range records {
 		for v := range errors {
-			best, most := int32(-1), float32(0)
-			for k, class := range r.Classes {
-				if score := r.Scores.Row(k)[v]; score > most {
-					best, most = class, score
-				}
-			}
-			if best != r.Class {
+			if class, _ := r.Top(v); class != r.Class {
 				errors[v] += 1 / float32(len(records))
 			}
 		}

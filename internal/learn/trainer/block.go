@@ -16,8 +16,11 @@ import (
 // which keeps the density true, and all that are labelled or lie outside what it covers.
 const (
 	matureAt     = 1 << 16
-	matureStride = 3
+	matureStride = 8
 )
+
+// taken reports whether the graph takes the point of the given number, wherever it lies.
+func taken(number int) bool { return number < matureAt || number%matureStride == 0 }
 
 // Absorb takes the pending points into the graph, but for those that have been erased.
 // [Trainer.Fit] must follow.
@@ -37,8 +40,8 @@ func (t *Trainer) Absorb(f *Facts, erased func(number int) bool) {
 	}
 	kept, wide := 0, t.Graph.Scale().Wide
 	for i := range b.Links {
-		news := first+i < matureAt || (first+i)%matureStride == 0 || b.Labelled[i] || b.Links[i].Dist > wide
-		if news && !erased(first+i) {
+		news := taken(first+i) || b.Labelled[i] || b.Links[i].Dist > wide
+		if news && b.Links[i].Linked() && !erased(first+i) {
 			if kept < i {
 				copy(b.Points.Row(kept), b.Points.Row(i))
 				b.Links[kept], b.Labelled[kept] = b.Links[i], b.Labelled[i]
@@ -46,7 +49,7 @@ func (t *Trainer) Absorb(f *Facts, erased func(number int) bool) {
 			kept++
 		}
 	}
-	t.block.Points = b.Points.Slice(0, kept)
+	t.block.Points.Resize(kept, b.Points.Cols)
 	t.moves = t.absorb(summary.Block{Points: t.block.Points, Links: b.Links[:kept], Labelled: b.Labelled[:kept]}, f.Points)
 	t.relink(f.Labels)
 }
@@ -70,7 +73,7 @@ func (t *Trainer) relink(labels []*evidence.Label) {
 		if n := l.Link.Nodes; replaced[n[0]] || replaced[n[1]] || replaced[n[2]] || replaced[n[3]] {
 			l.Link.Weights = [diffuse.Fan]float32{}
 		}
-		if l.Link.Weights[0] == 0 && len(due) < 1024+2*t.Pending() {
+		if !l.Link.Linked() && len(due) < 1024+2*t.Pending() {
 			due = append(due, l)
 		}
 	}

@@ -102,7 +102,9 @@ func (t *Trainer) Answer(src packed.Source, first int, trials []model.Trial) []m
 	part := t.block.Extend(src.Len, t.Model.Space.Dims)
 	t.Model.Answer(part, src, func(point int) model.Moment {
 		known, _ := slices.BinarySearchFunc(trials, first+point+1, func(t model.Trial, came int) int { return t.Label.Came - came })
-		return moment(weights[known], lasts[known], first+point)
+		m := moment(weights[known], lasts[known], first+point)
+		m.Quick = !taken(first+point) && t.Precision == 0 // a promise rests on the pool's own shares
+		return m
 	})
 	return part.Results
 }
@@ -129,7 +131,10 @@ func sorted(records []*pool.Record) bool {
 }
 
 // Redundant reports whether a pending point is a near-copy that the graph will ignore.
-func (t *Trainer) Redundant(pending int) bool { return t.Graph.Redundant(&t.block.Links[pending]) }
+func (t *Trainer) Redundant(pending int) bool {
+	link := &t.block.Links[pending]
+	return link.Linked() && t.Graph.Redundant(link)
+}
 
 // Residuals returns the number of pending points that the projection does not suit.
 func (t *Trainer) Residuals() (count int) {

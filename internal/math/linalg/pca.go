@@ -10,32 +10,52 @@ import (
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-// PCA returns the mean of x's rows, their leading principal directions as the
-// orthonormal columns of basis, and the variance along each, largest first.
-// There are fewer than dims directions, perhaps none, if the rows span fewer.
-// x must be finite.
-//
-// It uses randomised subspace iteration: Halko, Martinsson and Tropp, "Finding
-// structure with randomness", SIAM Review 53(2), 2011, algorithm 4.4.
-func PCA(x vec.Matrix, dims int, seed uint64) (mean []float32, basis vec.Matrix, variances []float32) {
-	const (
-		spare      = 16 // directions beyond dims, which speed convergence
-		iterations = 3
-		noise      = 1e-11 // a smaller share of the variance is float32's rounding
-	)
-	mean = ColumnMeans(x)
-	width := min(dims+spare, x.Rows-1, x.Cols)
-	if dims <= 0 || width <= 0 {
-		return mean, vec.NewMatrix(x.Cols, 0), nil
+// Subspace returns the mean of x's rows, and an orthonormal basis of about the span of
+// their leading principal directions. It has fewer than dims columns if x has few rows
+// or columns. x must be finite.
+func Subspace(x vec.Matrix, dims int, seed uint64) (mean []float32, q vec.Matrix) {
+	if dims < x.Cols {
+		return iterate(x, dims, seed)
+	}
+	q = vec.NewMatrix(x.Cols, x.Cols)
+	for j := range q.Cols {
+		q.Row(j)[j] = 1
+	}
+	return ColumnMeans(x), q
+}
+
+// iterate finds that subspace, with its columns in about the order of their variance, by
+// randomised subspace iteration: Halko, Martinsson and Tropp, "Finding structure with
+// randomness", SIAM Review 53(2), 2011, algorithm 4.4.
+func iterate(x vec.Matrix, dims int, seed uint64) (mean []float32, q vec.Matrix) {
+	const iterations = 3
+	if mean, q = ColumnMeans(x), vec.NewMatrix(x.Cols, max(0, min(dims, x.Rows-1, x.Cols))); q.Cols == 0 {
+		return mean, q
 	}
 	data, rng := center(x, mean), rand.New(rand.NewPCG(seed, 0))
-	q := vec.NewMatrix(x.Cols, width)
 	randomize(q.Data, rng)
 	for range iterations {
 		directions := data.sum(q, x.Cols, func(sum, rows, projected vec.Matrix) { vec.MulAddT(sum, rows, projected) }).T()
 		orthonormalize(directions, rng)
 		q = directions.T()
 	}
+	return mean, q
+}
+
+// PCA returns the mean of x's rows, their leading principal directions as the
+// orthonormal columns of basis, and the variance along each, largest first.
+// There are fewer than dims directions, perhaps none, if the rows span fewer.
+// x must be finite.
+func PCA(x vec.Matrix, dims int, seed uint64) (mean []float32, basis vec.Matrix, variances []float32) {
+	const (
+		spare = 16    // directions beyond dims, which speed convergence
+		noise = 1e-11 // a smaller share of the variance is float32's rounding
+	)
+	mean, q := iterate(x, dims+spare, seed)
+	if dims <= 0 || q.Cols == 0 {
+		return mean, vec.NewMatrix(x.Cols, 0), nil
+	}
+	data, width := center(x, mean), q.Cols
 
 	// The principal directions within the subspace.
 	scatter := data.sum(q, width, func(sum, _, projected vec.Matrix) { vec.MulAddT(sum, projected, projected) })

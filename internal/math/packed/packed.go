@@ -16,7 +16,7 @@ import (
 const exactWidth = 256
 
 // Row is one vector. Its length over the vector's width tells its form: 1 for
-// bytes, 2 for bfloat16 and 4 for float32, all little-endian.
+// bytes, 2 for bfloat16 and 4 for float32, all little-endian. A coarse row has one byte more than values.
 type Row = []byte
 
 // Size returns the length of x's Row. It depends on x's values alone, not on the
@@ -26,6 +26,8 @@ func Size(x vec.Vector) int {
 	for part := range slices.Chunk(x.Floats, len(room)) {
 		switch {
 		case vec.Narrow(room[:], part):
+		case coarsen(nil, x.Floats):
+			return x.Len() + 1
 		case x.Len() > exactWidth:
 			return 2 * x.Len()
 		default:
@@ -37,12 +39,14 @@ func Size(x vec.Vector) int {
 
 // Pack fills row, whose length must be [Size] of x.
 func Pack(row Row, x vec.Vector) {
-	switch len(row) {
-	case len(x.Bytes):
+	switch {
+	case len(row) == len(x.Bytes):
 		copy(row, x.Bytes)
-	case len(x.Floats):
+	case len(row) == len(x.Floats):
 		vec.Narrow(row, x.Floats)
-	case 2 * len(x.Floats):
+	case isCoarse(row, len(x.Floats)):
+		coarsen(row, x.Floats)
+	case len(row) == 2*len(x.Floats):
 		vec.EncodeBF16(row, x.Floats)
 	default:
 		for i, v := range x.Floats {
@@ -60,10 +64,12 @@ func New(x vec.Vector) Row {
 
 // Unpack fills dst, which must have the vector's width, from row.
 func Unpack(dst []float32, row Row) {
-	switch len(row) {
-	case len(dst):
+	switch {
+	case len(row) == len(dst):
 		vec.Vector{Bytes: row}.CopyTo(dst)
-	case 2 * len(dst):
+	case isCoarse(row, len(dst)):
+		refine(dst, row)
+	case len(row) == 2*len(dst):
 		vec.DecodeBF16(dst, row)
 	default:
 		for i := range dst {
@@ -74,7 +80,7 @@ func Unpack(dst []float32, row Row) {
 
 // Fits reports whether row can hold a vector of the given width.
 func Fits(row Row, width int) bool {
-	return width > 0 && (len(row) == width || len(row) == 2*width || len(row) == 4*width)
+	return width > 0 && (len(row) == width || len(row) == 2*width || len(row) == 4*width || isCoarse(row, width))
 }
 
 // Code stores or restores a row, which must never change, of the given width.

@@ -21,6 +21,12 @@ func EncodeQuery(dst []int32, x, center []float32, scale, limit float32) int32 {
 	return quantize(dst[:CodeRoom(len(x))], x, center, scale, limit, 0, 2*codeOffset)
 }
 
+// EncodeBytes rounds (x-center)*scale, clamped to ±127, and writes each result plus 128 as a
+// byte: four to a word, low byte first.
+func EncodeBytes(dst []int32, x, center []float32, scale float32) {
+	quantize(dst[:CodeRoom(len(x))], x, center, scale, math.MaxInt8, 128, 0)
+}
+
 // quantizeGo rounds (x-center)*scale, clamped to ±limit, to integers v, and returns
 // the sum of v(v+cross). It writes the bytes v+offset to dst, four to a word and low
 // byte first, and pads them to whole vectors as if v were 0.

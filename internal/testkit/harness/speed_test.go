@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wickml/wick/internal/files/dataset"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/stream"
 )
 
@@ -55,12 +57,13 @@ type bus struct {
 	address string
 	dir     string
 	sent    int
+	point   func(n int) stream.Point // of an endless stream
 	// drain returns when the subscriber has all that comes of the first n points.
 	drain func(n int) error
 }
 
 func newBus(b *testing.B, start func(address, dir string, flags []string) *process, sync bool) *bus {
-	u := &bus{b: b, address: freeAddress(), dir: b.TempDir()}
+	u := &bus{b: b, address: freeAddress(), dir: b.TempDir(), point: digit}
 	var flags []string
 	if !sync {
 		flags = []string{"--no-sync"}
@@ -132,7 +135,7 @@ func (u *bus) flow(ctx context.Context, n, batchSize int, perSecond float64) (fl
 		if perSecond > 0 && i%batchSize == 0 {
 			time.Sleep(time.Until(began.Add(time.Duration(float64(i) / perSecond * float64(time.Second)))))
 		}
-		if err := p.Point(ctx, digit(first+i)); err != nil {
+		if err := p.Point(ctx, u.point(first+i)); err != nil {
 			return 0, err
 		}
 	}
@@ -274,6 +277,41 @@ func BenchmarkSoak(b *testing.B) {
 		u.close()
 	}
 }
+
+// BenchmarkWide sends floats to a learner on its defaults, until its window has been full for long.
+func BenchmarkWide(b *testing.B) {
+	for _, width := range []int{1536, 3072, 16384} {
+		b.Run(fmt.Sprint("width=", width), func(b *testing.B) {
+			d, n := synth.Blobs(1<<26/width, synth.Centers(10, width, 1), 1.5, 1), min(600_000, 2<<30/width)
+			xs := d.Vectors()
+			for b.Loop() {
+				u := startWick(b, true)
+				u.point = func(n int) stream.Point {
+					p := stream.Point{ID: strconv.Itoa(n), X: xs[n%len(xs)]}
+					if n%101 == 0 {
+						p.Label = d.Labels[n%len(xs)]
+					}
+					return p
+				}
+				b.ReportMetric(must(u.flow(b.Context(), n, fullBatch, 0)), "points/s")
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(u.process.memory("VmHWM"), "peak-MiB")
+				// In the long run, each stretch of input between checkpoints costs one of the last size.
+				var sizes, seqs []float64
+				for _, match := range wroteCheckpoint.FindAllStringSubmatch(u.process.log(), -1) {
+					seqs, sizes = append(seqs, must(strconv.ParseFloat(match[1], 64))), append(sizes, must(strconv.ParseFloat(match[2], 64)))
+				}
+				if last := len(seqs) - 1; last > 0 {
+					perMessage := float64(4*width*n) / float64(must(u.Status(b.Context())).Seq)
+					b.ReportMetric(sizes[last]/(seqs[last]-seqs[last-1])/perMessage, "checkpoint-bytes/input-byte")
+				}
+				u.close()
+			}
+		})
+	}
+}
+
+var wroteCheckpoint = regexp.MustCompile(`wrote a checkpoint.* seq=(\d+) bytes=(\d+)`)
 
 // memory returns a field of the process's status, in MiB.
 func (p *process) memory(field string) float64 {
