@@ -48,6 +48,7 @@ const (
 	TopicSimilar   Topic = "similar"   // Request.Label; SimilarReply
 	TopicLookup    Topic = "lookup"    // Request.ID; Record
 	TopicFind      Topic = "find"      // FindRequest; FindReply
+	TopicSave      Topic = "save"      // Request.After; SavePart
 	TopicExport    Topic = "export"    // Request.After, Limit and Vectors; ExportReply
 )
 

@@ -26,6 +26,7 @@ type commands struct {
 	Status  statusCommand  `cmd:"" group:"Ask" help:"Show the state of the model."`
 	Watch   watchCommand   `cmd:"" group:"Ask" help:"Print the feed of answers."`
 	Points  pointsCommand  `cmd:"" group:"Ask" help:"List recent points by their present answers."`
+	Predict predictCommand `cmd:"" group:"Ask" help:"Answer the points of a file, and learn nothing."`
 	Explain explainCommand `cmd:"" group:"Ask" help:"Show the labelled neighbours behind an answer."`
 	Lookup  lookupCommand  `cmd:"" group:"Ask" help:"Show a point's answer then and now."`
 
@@ -44,6 +45,8 @@ type commands struct {
 	Rebuild   rebuildCommand   `cmd:"" group:"Maintain" help:"Run a batch job now."`
 	Snapshots snapshotsCommand `cmd:"" group:"Maintain" help:"List the stored snapshots."`
 	Rollback  rollbackCommand  `cmd:"" group:"Maintain" help:"Return to a snapshot."`
+	Save      saveCommand      `cmd:"" group:"Maintain" help:"Write the whole model to a file, while it runs."`
+	Restore   restoreCommand   `cmd:"" group:"Maintain" help:"Make a model from a saved one."`
 	Recover   recoverCommand   `cmd:"" group:"Maintain" help:"Go on from what is sound of a damaged model."`
 	Erase     eraseCommand     `cmd:"" group:"Maintain" help:"Forget a point, its note and its label."`
 }

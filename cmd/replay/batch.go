@@ -50,7 +50,7 @@ func (c *batchCommand) Run(ctx context.Context, std cli.IO) error {
 	case c.Predictions == "-", c.Predictions == "" && !c.JSON && !c.Hides():
 		create = func() (*dataset.PredictionWriter, error) { return dataset.NewPredictionWriter(std.Out), nil }
 		report = std.Err
-	case slices.ContainsFunc(inputs, func(input string) bool { return sameFile(c.Predictions, input) }):
+	case slices.ContainsFunc(inputs, func(input string) bool { return cli.SameFile(c.Predictions, input) }):
 		return cli.Usagef("--predictions would overwrite the input %s", c.Predictions)
 	case c.Predictions != "":
 		create = func() (*dataset.PredictionWriter, error) { return dataset.CreatePredictions(c.Predictions) }

@@ -99,7 +99,7 @@ func (c *streamCommand) check() error {
 		return errors.New("--labels needs a file of points")
 	case c.Rate < 0 || math.IsNaN(c.Rate) || c.BatchSize < 0:
 		return errors.New("--rate and --batch-size cannot be negative")
-	case sameFile(c.Predictions, c.Data) || sameFile(c.Predictions, c.Reading.Labels) || sameFile(c.Predictions, c.Strangers):
+	case cli.SameFile(c.Predictions, c.Data) || cli.SameFile(c.Predictions, c.Reading.Labels) || cli.SameFile(c.Predictions, c.Strangers):
 		return fmt.Errorf("--predictions would overwrite the input %s", c.Predictions)
 	}
 	return cmp.Or(c.Scenario.Check(), c.Bus.Model.Validate())
@@ -174,10 +174,4 @@ func (c *streamCommand) play(ctx context.Context, std cli.IO, s *eval.Stream, le
 		report.Print(out)
 	}
 	return errors.Join(err, report.Problem(), c.badRows.Err())
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

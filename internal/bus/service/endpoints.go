@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/wickml/wick/field"
@@ -34,6 +35,7 @@ type leaderAPI struct {
 	view     view
 	commits  *committer
 	calls    *calls
+	resting  *atomic.Bool
 	rebuilds chan<- rebuildRequest
 }
 
@@ -43,6 +45,7 @@ func (l leaderAPI) endpoints() []endpoint {
 		{stream.TopicLearn, 0, 0, l.calls.learn},
 		{stream.TopicStatus, 8, otherQueue, l.status},
 		{stream.TopicRebuild, rebuildWaiters, otherQueue, l.rebuild},
+		{stream.TopicSave, 2, otherQueue, (&saver{env: l.env, model: m, resting: l.resting, saves: make(map[string]*save)}).save},
 		{stream.TopicSnapshots, 1, otherQueue, m.snapshots},
 		{stream.TopicExplain, 1, otherQueue, m.explain},
 		{stream.TopicLookup, 1, otherQueue, withArguments(m.lookup)},

@@ -60,13 +60,13 @@ func (f *follower) start(ctx context.Context, tasks *tasks) error {
 		f.last = last
 	}
 	var from store.Position
-	var lost uint64
+	var lost, offset uint64
 	if f.model != nil {
-		from, lost = f.model.at.Position, f.model.Recovered.GapsThrough
+		from, lost, offset = f.model.at.Position, f.model.Recovered.GapsThrough, f.model.PlaceOffset
 	}
 	inputBegan, outputBegan := make(chan struct{}), make(chan struct{})
 	f.applied.Store(f.record)
-	f.input = newInput(from)
+	f.input = newInput(from, offset)
 	tasks.spawn(func() error {
 		return f.input.read(ctx, f.store.Input, store.Reader{GapsThrough: lost, Began: inputBegan})
 	})

@@ -75,14 +75,15 @@ type input struct {
 type batch struct {
 	entries []entry
 	bytes   int
+	offset  uint64 // the model's PlaceOffset
 	pending uint64 // messages that were stored behind the last
 	decoder stream.Decoder
 	points  []stream.Point
 	ids     strings.Builder
 }
 
-func newInput(from store.Position) *input {
-	return &input{from: from, arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1), filling: new(batch), current: new(batch)}
+func newInput(from store.Position, offset uint64) *input {
+	return &input{from: from, arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1), filling: &batch{offset: offset}, current: &batch{offset: offset}}
 }
 
 func (in *input) read(ctx context.Context, log *store.Log, r store.Reader) error {
@@ -129,7 +130,7 @@ func (b *batch) decode(msg store.Message) {
 	case stream.TopicPoints:
 		b.points, err = b.decoder.Points(b.points[:0], msg.Data)
 		for i, p := range b.points {
-			p.ID = b.keepID(p.ID, msg.Seq, i)
+			p.ID = b.keepID(p.ID, msg.Seq+b.offset, i)
 			add(entry{topic: topic, point: p, alike: 1})
 		}
 		for i := len(b.entries) - 2; i >= first; i-- {

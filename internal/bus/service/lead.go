@@ -40,6 +40,8 @@ type leader struct {
 	steps     uint64         // made in this term
 	inherited store.Progress // an earlier leader has answered no caller beyond this Seq, or this Read
 
+	resting atomic.Bool // it has no input, no labels to spread and no job
+
 	results     []result // not yet submitted
 	linger      linger
 	checkpoints checkpointPlan
@@ -116,6 +118,7 @@ func (l *leader) loop(ctx context.Context) error {
 			}
 		}
 		l.startJob(ctx, load)
+		l.resting.Store(load == schedule.Idle && !lingering && l.job == nil)
 
 		var more, arrived <-chan struct{}
 		var snapshots <-chan built

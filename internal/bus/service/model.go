@@ -55,6 +55,9 @@ type state struct {
 	Marks       marks.Table      `json:"marks,omitzero"`
 	Provisional provisional      `json:"provisional,omitzero"`
 	Recovered   recovered        `json:"recovered,omitzero"`
+	// PlaceOffset is added to the message's number in the id of a point that has none, so
+	// that a restored model, whose input starts again, does not meet its old ids.
+	PlaceOffset uint64 `json:"place_offset,omitempty"`
 }
 
 type storedSnapshot struct {

@@ -3,10 +3,12 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/wickml/wick/online"
+	"github.com/wickml/wick/online/modelfile"
 	"github.com/wickml/wick/stream"
 )
 
@@ -60,6 +62,46 @@ func (s *scratch) decode(body []byte) (err error) {
 	return err
 }
 
+// answer sets the reply to the answers for the points, and returns how many are refused.
+func (s *scratch) answer(a predictor, points []stream.Point) (refused int) {
+	s.good = s.good[:0]
+	for i := range points {
+		if p := &points[i]; admit(p, a.embedder) {
+			s.good = append(s.good, point(p))
+		}
+	}
+	s.answers, s.reply = a.predict(s.answers[:0], s.good), stream.PredictReply{Seq: a.seq, Predictions: slices.Grow(s.reply.Predictions[:0], len(points))}
+	answers := s.answers
+	for i := range points {
+		answer := online.Answer{Err: points[i].Err}
+		if answer.Err == nil {
+			answer, answers = answers[0], answers[1:]
+		}
+		if answer.Err != nil {
+			refused++
+		}
+		s.reply.Predictions = append(s.reply.Predictions, prediction(points[i].ID, &answer))
+	}
+	return refused
+}
+
+// Offline answers as a running model would, from its file.
+type Offline struct{ *modelfile.Model }
+
+// Predict is [stream.Client.Predict], but never fails as a whole. It is safe for concurrent use.
+func (o Offline) Predict(_ context.Context, points ...stream.Point) ([]stream.Prediction, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.answer(predictor{predict: o.Learner.PredictPoints, embedder: o.Embedder}, points)
+	return slices.Clone(s.reply.Predictions), nil
+}
+
+// Status tells only what points the model takes.
+func (o Offline) Status() stream.Status {
+	l := o.Learner.Status()
+	return stream.Status{Points: uint64(l.Points), Width: l.Width, Features: l.Features, Columns: l.Columns}
+}
+
 func (m *model) predict(_ context.Context, q request) ([]byte, error) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
@@ -67,28 +109,8 @@ func (m *model) predict(_ context.Context, q request) ([]byte, error) {
 		return nil, err
 	}
 	m.asked.Store(q.came.UnixNano())
-	m.ask(func(a predictor) {
-		s.good = s.good[:0]
-		for i := range s.points {
-			if p := &s.points[i]; admit(p, a.embedder) {
-				s.good = append(s.good, point(p))
-			}
-		}
-		s.answers, s.reply.Seq = a.predict(s.answers[:0], s.good), a.seq
-	})
-
-	s.reply.Predictions = s.reply.Predictions[:0]
-	answers, refused := s.answers, 0
-	for _, p := range s.points {
-		answer := online.Answer{Err: p.Err}
-		if p.Err == nil {
-			answer, answers = answers[0], answers[1:]
-		}
-		if answer.Err != nil {
-			refused++
-		}
-		s.reply.Predictions = append(s.reply.Predictions, prediction(p.ID, &answer))
-	}
+	var refused int
+	m.ask(func(a predictor) { refused = s.answer(a, s.points) })
 	if refused > 0 && refused == len(s.points) {
 		return nil, errors.New(s.reply.Predictions[0].Error)
 	}

@@ -114,7 +114,7 @@ func recoverModel(ctx context.Context, e env, seize bool, accept func(*Damage) b
 // from which the next leader answers the rest.
 func (d *Damage) repair(ctx context.Context, e env) error {
 	m, in := d.model, e.store.Input
-	var b batch
+	b := batch{offset: m.PlaceOffset}
 	err := d.walkInput(ctx, in, func(msg store.Message) bool {
 		b.entries = b.entries[:0]
 		b.decoder.Reset()
@@ -135,7 +135,7 @@ func (d *Damage) repair(ctx context.Context, e env) error {
 		m.at.Position, m.at.Time = store.Position{Seq: first - 1}, 0
 	}
 	if len(d.Missing) > 0 && !d.CutShort && d.Missing[len(d.Missing)-1].Last == d.inputEnd {
-		if err := e.store.EndInput(ctx); err != nil {
+		if _, err := e.store.EndInput(ctx); err != nil {
 			return err
 		}
 	}

@@ -248,7 +248,7 @@ func (n *session) lead(ctx, service context.Context, lease *store.Lease) error {
 	n.store.Reserve(ctx, !n.opt.guest)
 	n.tasks.spawn(func() error { return n.store.KeepRoom(ctx) })
 
-	stop, err := serve(ctx, n.env, leaderAPI{n.env, view{Leader, n.store, l.model}, l.commits, l.calls, l.rebuilds}.endpoints())
+	stop, err := serve(ctx, n.env, leaderAPI{n.env, view{Leader, n.store, l.model}, l.commits, l.calls, &l.resting, l.rebuilds}.endpoints())
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,18 @@ type settings struct {
 	online.Config
 }
 
+// chosen returns the settings that differ from the defaults.
+func (s settings) chosen() settings {
+	fresh, _ := online.New(online.Config{}) // the defaults are sound
+	own, usual := reflect.ValueOf(&s.Config).Elem(), reflect.ValueOf(fresh.Config())
+	for i := range own.NumField() {
+		if own.Field(i).Equal(usual.Field(i)) {
+			own.Field(i).SetZero()
+		}
+	}
+	return s
+}
+
 // check refuses a given setting that differs from the one in s. Zero means not given.
 func (s settings) check(given settings) error {
 	var errs []error

@@ -200,8 +200,11 @@ func (s *Store) open(ctx context.Context) (err error) {
 	return nil
 }
 
-// EndInput appends an empty message to the input, so that a reader has one to reach.
-func (s *Store) EndInput(ctx context.Context) error {
-	_, err := s.js.Publish(ctx, s.Model.Subject(stream.TopicLabels), []byte("[]"))
-	return err
+// EndInput appends an empty message to the input, so that a reader has one to reach, and returns its place.
+func (s *Store) EndInput(ctx context.Context) (uint64, error) {
+	ack, err := s.js.Publish(ctx, s.Model.Subject(stream.TopicLabels), []byte("[]"))
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
 }

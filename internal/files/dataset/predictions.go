@@ -44,6 +44,9 @@ func (w *PredictionWriter) Write(id, label string, confidence float32) {
 
 func digit(n int) byte { return '0' + byte(uint(n)%10) }
 
+// Flush writes the rows so far, and returns the first error that any write met.
+func (w *PredictionWriter) Flush() error { return w.out.Flush() }
+
 // Close writes what is left, and returns the first error that any write met.
 func (w *PredictionWriter) Close() error {
 	err := w.out.Flush()

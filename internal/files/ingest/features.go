@@ -53,7 +53,7 @@ func (in *Ingester) match(info dataset.Info) error {
 			*t = target{}
 			return in.match(info)
 		}
-		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was sent%s",
+		return fmt.Errorf("%s: its points have %s; this model takes %d, so none was taken%s",
 			info.Name, dataset.Count(info.Width, "value"), t.width, strings.Join(append([]string{""}, info.Notes...), "\n  "))
 	}
 	if in.Files.VectorsOnly && t.started {
@@ -72,7 +72,7 @@ func (in *Ingester) match(info dataset.Info) error {
 	lacking, novel := only(t.names, own), only(own, t.names)
 	switch {
 	case !in.NewColumns && (len(lacking) > 0 && (len(novel) > 0 || info.Width+len(own) == 0) || byName && len(only(t.names[:t.columns], own))+len(only(info.Columns, t.names)) > 0):
-		return fmt.Errorf("%s: its columns are not the model's, so none was sent; this model takes %s\n  missing: %s\n  not seen before: %s\nrename or skip them, or pass --new-columns to send it as it is",
+		return fmt.Errorf("%s: its columns are not the model's, so none was taken; this model takes %s\n  missing: %s\n  not seen before: %s\nrename or skip them, or pass --new-columns to take it as it is",
 			info.Name, dataset.Count(len(t.names), "feature"), cmp.Or(dataset.List(lacking), "none"), cmp.Or(dataset.List(novel), "none"))
 	case t.started && len(novel) > 0:
 		fmt.Fprintf(in.Err, "%s: new to the model: %s\n", info.Name, dataset.List(novel))

@@ -1,4 +1,4 @@
-// Package ingest publishes files of points and labels to a model, each row once.
+// Package ingest publishes files of points and labels to a model, each row once, or only has them answered.
 //
 // Every message carries a mark: the number of rows sent so far, and a digest of them. Before sending
 // anything, ingest fetches the marks of inputs that began with the same row. If one's digest is that of
@@ -208,14 +208,10 @@ func (in *Ingester) sendFile(ctx context.Context, path string, first, several bo
 
 // prepare does all that can be done before anything is sent, and leaves src at its start.
 func (in *Ingester) prepare(ctx context.Context, src *input, several bool) (*run, dataset.Info, error) {
-	rows, err := src.read(ctx, nil)
-	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%s: no row can be read", src.reader.Info().Name)
-	}
+	rows, info, err := src.start(ctx)
 	if err != nil {
-		return nil, dataset.Info{}, err
+		return nil, info, err
 	}
-	info := src.reader.Info()
 	if err := in.check(info, several); err != nil {
 		return nil, info, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -57,6 +58,18 @@ func await[T any](ctx context.Context, f func() (T, error)) (result T, err error
 	case <-ctx.Done():
 		return result, context.Cause(ctx)
 	}
+}
+
+// start returns the first rows, and what they show of the file.
+func (in *input) start(ctx context.Context) ([]dataset.Row, dataset.Info, error) {
+	rows, err := in.read(ctx, nil)
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%s: no row can be read", in.reader.Info().Name)
+	}
+	if err != nil {
+		return nil, dataset.Info{}, err
+	}
+	return rows, in.reader.Info(), nil
 }
 
 // read returns the next rows. It calls idle, if that is set, when they are slow in coming.
