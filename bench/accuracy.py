@@ -10,7 +10,10 @@ the mean over the seeds. Every learner gets the same order and the same labels.
 import argparse
 import tempfile
 import warnings
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
@@ -33,23 +36,23 @@ SUPERVISED = {
 ALL_LABELS = {"5 nearest": [lambda: KNeighborsClassifier(5)]}
 
 
-def refitted(make, x, given, refits, unlabelled=False):
+def refitted(make: Callable[[], Any], x: np.ndarray, given: np.ndarray, refits: int, unlabelled: bool = False) -> np.ndarray:
     """Answers the second half in equal parts, each by a fit to all that came before it."""
     edges = np.linspace(len(x) // 2, len(x), refits + 1).astype(int)
     answers = []
-    for start, end in zip(edges, edges[1:]):
+    for start, end in pairwise(edges):
         known = np.arange(start) if unlabelled else np.flatnonzero(given[:start] >= 0)
         answers.append(make().fit(x[known], given[known]).predict(x[start:end]))
     return np.concatenate(answers)
 
 
-def by_vw(folder, x, given):
+def by_vw(folder: Path, x: np.ndarray, given: np.ndarray) -> np.ndarray:
     common.write_vw(folder / "stream.vw", x, given)
     common.run_vw(folder / "stream.vw", given.max() + 1, folder / "answers.txt")
     return np.loadtxt(folder / "answers.txt", int)[len(x) // 2 :] - 1
 
 
-def errors(binary, folder, x, y, rate, seed, options):
+def errors(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray, rate: float, seed: int, options: argparse.Namespace) -> dict[str, list[float]]:
     """Returns each learner's errors on one stream, one for each of its settings."""
     x, y, given = common.draw((x, y), rate, seed)
     answers = {"wick": [common.answers(binary, folder, x, given, seed)[len(y) // 2 :]]}
@@ -66,7 +69,7 @@ def errors(binary, folder, x, y, rate, seed, options):
     return {name: [100 * np.mean(a != y[len(y) // 2 :]) for a in each] for name, each in answers.items()}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("streams", nargs="+", metavar="DATA:RATE")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
@@ -75,7 +78,8 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
-        binary, heading = common.build(folder), None
+        binary = common.build(folder)
+        heading: list[str] = []
         for stream in options.streams:
             path, rate = stream.rsplit(":", 1)
             x, y = common.load(path)

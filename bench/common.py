@@ -5,6 +5,7 @@ import gzip
 import json
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +14,14 @@ Data = tuple[np.ndarray, np.ndarray]  # vectors, and their class numbers
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def build(folder):
+def build(folder: str | Path) -> Path:
     """Builds replay from this checkout, and returns its path."""
     path = Path(folder) / "replay"
     subprocess.run(["go", "build", "-o", path, "./cmd/replay"], cwd=ROOT, check=True)
     return path
 
 
-def replay(binary, *args):
+def replay(binary: Path, *args: object) -> Any:
     """Runs replay, and returns its report."""
     done = subprocess.run([binary, *map(str, args), "--json"], capture_output=True, text=True, check=False)
     if done.returncode:
@@ -28,12 +29,12 @@ def replay(binary, *args):
     return json.loads(done.stdout)
 
 
-def load(path):
+def load(path: str | Path) -> Data:
     """Returns the vectors and class numbers in an NPZ, a CSV whose last column is the label, or a folder of IDX files."""
     path = Path(path)
     if path.is_dir():
 
-        def read(kind, header):
+        def read(kind: str, header: int) -> np.ndarray:
             files = [next(path.glob(f"{part}-{kind}*.gz")) for part in ("train", "t10k")]
             return np.concatenate([np.frombuffer(gzip.decompress(f.read_bytes()), np.uint8, offset=header) for f in files])
 
@@ -42,7 +43,7 @@ def load(path):
     elif path.suffix == ".csv":
         with path.open(newline="") as file:
             rows = list(csv.reader(file))[1:]
-        x, y = np.array([row[:-1] for row in rows], np.float32), [row[-1] for row in rows]
+        x, y = np.array([row[:-1] for row in rows], np.float32), np.array([row[-1] for row in rows])
     else:
         arrays = np.load(path)
         x, y = arrays["X"], arrays["y"]
@@ -68,7 +69,7 @@ def answers(binary: Path, folder: Path, x: np.ndarray, given: np.ndarray, seed: 
         return np.array([int(row["label"] or -1) for row in csv.DictReader(file)])
 
 
-def unit_components(x, fit_on):
+def unit_components(x: np.ndarray, fit_on: int) -> np.ndarray:
     """Returns x's unit-length principal components, the features that suit LabelSpreading best."""
     from sklearn.decomposition import PCA
     from sklearn.preprocessing import normalize
@@ -77,7 +78,7 @@ def unit_components(x, fit_on):
     return normalize(PCA(min(48, x.shape[1]), random_state=0).fit(x[:fit_on]).transform(x))
 
 
-def write_vw(path, x, y):
+def write_vw(path: Path, x: np.ndarray, y: np.ndarray) -> None:
     """Writes Vowpal Wabbit's text format. A class below 0 is unlabelled."""
     scale = np.abs(x).max()
     words = None
@@ -90,7 +91,7 @@ def write_vw(path, x, y):
             file.write(f"{label + 1 if label >= 0 else ''} | {' '.join(values)}\n")
 
 
-def run_vw(path, classes, answers, *flags):
+def run_vw(path: Path, classes: int, answers: Path, *flags: str) -> None:
     """Runs Vowpal Wabbit's own driver on a file, and writes its answers."""
     import vowpalwabbit
 

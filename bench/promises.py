@@ -56,7 +56,7 @@ class Stream:
     """One seed of a row of the table."""
 
     def __init__(self, binary: Path, folder: Path, path: Path, row: dict[str, str], seed: int, flags: list[str]) -> None:
-        self.command, self.folder, self.header = [binary, "--offline", "--no-shuffle", "--seed", seed, *flags], folder, None
+        self.binary, self.flags, self.folder, self.header = binary, ["--offline", "--no-shuffle", "--seed", seed, *flags], folder, None
         if row["kind"] in ("records", "text"):
             with gzip.open(path, "rt", newline="") as file:
                 self.header, *cells = csv.reader(file)
@@ -76,7 +76,7 @@ class Stream:
                 csv.writer(file).writerows([self.header, *np.column_stack([self.x, labels])])
         else:
             np.savez(path := self.folder / "stream.npz", X=self.x, y=labels)
-        report = common.replay(*self.command, path, "--predictions", out, *flags)
+        report = common.replay(self.binary, *self.flags, path, "--predictions", out, *flags)
         with out.open(newline="") as file:
             classes, confidence = np.array([(row["label"] or -1, row["confidence"] or 0) for row in csv.DictReader(file)], float).T
         return Run(classes == self.y, classes >= 0, confidence, report)

@@ -13,7 +13,10 @@ import subprocess
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +25,10 @@ import common
 LABEL_RATE = 0.01
 
 
-def race(rounds, **contenders):
+def race(rounds: int, **contenders: Callable[[], Any]) -> tuple[dict[str, float], dict[str, Any]]:
     """Returns each contender's least time in seconds, and what it last returned."""
-    times, results = {}, {}
+    times: dict[str, float] = {}
+    results = {}
     for _ in range(rounds):
         for name, run in contenders.items():
             start = time.perf_counter()
@@ -33,11 +37,11 @@ def race(rounds, **contenders):
     return times, results
 
 
-def row(work, peer, ours, theirs, note):
+def row(work: str, peer: str, ours: float, theirs: float, note: str) -> None:
     print(f"| {work} | {ours:.2f} s | {peer} {theirs:.2f} s | {theirs / ours:.2f} | {note} |", flush=True)
 
 
-def stream(binary, folder, x, y, rounds):
+def stream(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray, rounds: int) -> None:
     """The whole process, from a file of shifted digits to a file of answers."""
     padded = np.pad(x.reshape(-1, 28, 28), ((0, 0), (1, 1), (1, 1)))
     x = np.concatenate([padded[:, a : a + 28, b : b + 28].reshape(-1, 784) for a in range(3) for b in range(3)])
@@ -46,8 +50,8 @@ def stream(binary, folder, x, y, rounds):
     x, y = x[order], np.tile(y, 9)[order]
     np.savez(folder / "shifted.npz", X=x, y=y)
     common.write_vw(folder / "shifted.vw", x, np.where(random.random(len(y)) < LABEL_RATE, y, -1))
-    vw = lambda *flags: common.run_vw(folder / "shifted.vw", 10, folder / "vw.txt", *flags)
-    wick = lambda *flags: common.replay(binary, folder / "shifted.npz", "--offline", "--no-shuffle", "--predictions", folder / "wick.csv", *flags)
+    vw = partial(common.run_vw, folder / "shifted.vw", 10, folder / "vw.txt")
+    wick = partial(common.replay, binary, folder / "shifted.npz", "--offline", "--no-shuffle", "--predictions", folder / "wick.csv")
     vw("-c")  # makes its cache, which is not timed
     times, results = race(rounds, wick=wick, online=lambda: wick("--no-rebuild"), text=vw, cached=lambda: vw("-c"))
     theirs = 100 * np.mean((np.loadtxt(folder / "vw.txt", int) - 1 != y)[len(y) // 2 :])
@@ -56,7 +60,7 @@ def stream(binary, folder, x, y, rounds):
         row(work, "Vowpal Wabbit", times[name], min(times["text"], times["cached"]), note)
 
 
-def river(binary, folder, x, y):
+def river(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray) -> None:
     """wick through NATS against River in its own process, which is timed on a part of the stream."""
     from river import linear_model
 
@@ -72,7 +76,7 @@ def river(binary, folder, x, y):
     row("the same, through NATS", "River", report["seconds"], theirs, f"error {100 * report['error_second_half']:.1f}%")
 
 
-def batch(binary, folder, x, y, rounds):
+def batch(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray, rounds: int) -> None:
     """The whole process against one fit, whose features are made beforehand."""
     from sklearn.semi_supervised import LabelSpreading
 
@@ -84,12 +88,12 @@ def batch(binary, folder, x, y, rounds):
         wick=lambda: common.replay(binary, "batch", folder / "partly.npz", "--method", "wick", "--predictions", folder / "wick.csv"),
         peer=lambda: LabelSpreading(kernel="knn", n_neighbors=10, alpha=0.9, n_jobs=-1).fit(features, given).transduction_,
     )
-    ours = np.genfromtxt(folder / "wick.csv", int, delimiter=",", skip_header=1, usecols=1, filling_values=-1)
+    ours = np.genfromtxt(folder / "wick.csv", int, delimiter=",", skip_header=1, usecols=[1], filling_values=-1)
     errors = [100 * np.mean((answers != y)[given < 0]) for answers in (ours, results["peer"])]
-    row("`replay batch`, MNIST", "LabelSpreading", times["wick"], times["peer"], "error %.1f%% against %.1f%%" % tuple(errors))
+    row("`replay batch`, MNIST", "LabelSpreading", times["wick"], times["peer"], f"error {errors[0]:.1f}% against {errors[1]:.1f}%")
 
 
-def kmeans(folder, x, rounds):
+def kmeans(folder: Path, x: np.ndarray, rounds: int) -> None:
     import faiss
     from sklearn.cluster import KMeans
 
@@ -101,16 +105,16 @@ def kmeans(folder, x, rounds):
     ).stdout
     seconds, inertia = min((int(ns) / 1e9, float(value)) for ns, value in re.findall(r"(\d+) ns/op\s+([\d.]+) inertia", out))
 
-    def by_faiss():
+    def by_faiss() -> Any:
         model = faiss.Kmeans(48, 2048, niter=10, min_points_per_centroid=1)
         return model.train(x)
 
     times, results = race(rounds, Faiss=by_faiss, **{"scikit-learn": lambda: KMeans(2048, init="random", n_init=1, max_iter=10).fit(x).inertia_})
-    peer = min(times, key=times.get)
+    peer = min(times, key=times.__getitem__)
     row("k-means, 70,000 × 48 to 2,048", peer, seconds, times[peer], f"inertia {inertia / min(results.values()):.3f} of the lower")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mnist")
     parser.add_argument("--rounds", type=int, default=3)

@@ -3,7 +3,11 @@
 Each holds the same 12 points and labels, which the tests compute for themselves.
 Files whose names start with ids- also hold the ids a0 to a11.
 """
-import base64, datetime, decimal, json, os
+import base64
+import datetime
+import decimal
+import json
+import os
 
 import numpy as np
 import pandas as pd
@@ -53,7 +57,7 @@ pq.write_table(pa.table({
     "id": ids,
     "vector": pa.FixedSizeListArray.from_arrays(pa.array(X.astype("f2").ravel()), 6),
     "label": pa.array(y.astype("u1")),
-    "when": [datetime.datetime(2020, 1, 1)] * 12,
+    "when": [datetime.datetime(2020, 1, 1)] * 12,  # noqa: DTZ001
     "meta": [{"a": 1, "b": "x"}] * 12,
     "tags": [["a", "b"]] * 12,
     "nothing": [None] * 12,
