@@ -125,7 +125,11 @@ func (f *Forest) Fit(l *Lesson) {
 	case len(labels) < leastToFit:
 		*f = Forest{}
 	case f.due(l, len(labels)):
-		f.trees, _ = Grow(labels, l.Shape, max(afford(l, forestTrees), idleTrees)/forest.Folds*forest.Folds, l.Seed)
+		trees := forestTrees
+		if l.Weight == 0 && 2*len(labels) < len(l.Labels) { // it is only tried, but that on many labels
+			trees = idleTrees
+		}
+		f.trees, _ = Grow(labels, l.Shape, trees, l.Seed)
 		f.first = labels[0].Turn
 	}
 }
