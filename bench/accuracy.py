@@ -55,7 +55,7 @@ def by_vw(folder: Path, x: np.ndarray, given: np.ndarray) -> np.ndarray:
 def errors(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray, rate: float, seed: int, options: argparse.Namespace) -> dict[str, list[float]]:
     """Returns each learner's errors on one stream, one for each of its settings."""
     x, y, given = common.draw((x, y), rate, seed)
-    answers = {"wick": [common.answers(binary, folder, x, given, seed)[len(y) // 2 :]]}
+    answers = {"wick": [common.answers(binary, common.write_stream(folder, x, given), seed)[0][len(y) // 2 :]]}
     if not options.no_peers:
         x = x.astype(np.float32)
         x /= np.abs(x).max()

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +61,34 @@ def draw(data: Data, rate: float, seed: int, shuffle: bool = True) -> tuple[np.n
     return x, y, np.where(random.random(len(y)) < rate, y, -1)
 
 
-def answers(binary: Path, folder: Path, x: np.ndarray, given: np.ndarray, seed: int, *flags: str) -> np.ndarray:
-    """Returns wick's class for each point of a stream, or -1. Only the given labels are in the file that it reads."""
-    stream, out = folder / "stream.npz", folder / "answers.csv"
-    np.savez(stream, X=x, y=np.where(given >= 0, given.astype(str), ""))
+def load_table(path: Path) -> tuple[Data, list[str] | None]:
+    """Is load, but also takes a gzipped CSV of records or text. For that it returns the cells and the header."""
+    if path.suffix != ".gz":
+        return load(path), None
+    with gzip.open(path, "rt", newline="") as file:
+        header, *cells = csv.reader(file)
+    table = np.array(cells, object)
+    return (table[:, :-1], np.unique(table[:, -1], return_inverse=True)[1]), header
+
+
+def write_stream(folder: Path, x: np.ndarray, given: np.ndarray, header: list[str] | None = None) -> Path:
+    """Writes a stream that has only the given labels, and returns its path."""
+    labels = np.where(given >= 0, given.astype(str), "")
+    if header is None:
+        np.savez(folder / "stream.npz", X=x, y=labels)
+        return folder / "stream.npz"
+    with (folder / "stream.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([header, *np.column_stack([x, labels])])
+    return folder / "stream.csv"
+
+
+def answers(binary: Path, stream: Path, seed: int, *flags: str) -> tuple[np.ndarray, float]:
+    """Returns wick's class for each point of a stream, or -1; and the seconds that the whole process took."""
+    out, start = stream.with_name("answers.csv"), time.perf_counter()
     replay(binary, stream, "--offline", "--no-shuffle", "--label-rate", 1, "--seed", seed, "--predictions", out, *flags)
+    seconds = time.perf_counter() - start
     with out.open(newline="") as file:
-        return np.array([int(row["label"] or -1) for row in csv.DictReader(file)])
+        return np.array([int(row["label"] or -1) for row in csv.DictReader(file)]), seconds
 
 
 def unit_components(x: np.ndarray, fit_on: int) -> np.ndarray:

@@ -15,7 +15,6 @@ asked        The same after as many labels have been asked for in the first half
 
 import argparse
 import csv
-import gzip
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -56,26 +55,14 @@ class Stream:
     """One seed of a row of the table."""
 
     def __init__(self, binary: Path, folder: Path, path: Path, row: dict[str, str], seed: int, flags: list[str]) -> None:
-        self.binary, self.flags, self.folder, self.header = binary, ["--offline", "--no-shuffle", "--seed", seed, *flags], folder, None
-        if row["kind"] in ("records", "text"):
-            with gzip.open(path, "rt", newline="") as file:
-                self.header, *cells = csv.reader(file)
-            table = np.array(cells, object)
-            data = table[:, :-1], np.unique(table[:, -1], return_inverse=True)[1]
-        else:
-            data = common.load(path)
+        self.binary, self.flags, self.folder = binary, ["--offline", "--no-shuffle", "--seed", seed, *flags], folder
+        data, self.header = common.load_table(path)
         self.x, self.y, self.given = common.draw(data, float(row["rate"]), seed, shuffle=row["kind"] != "stream")
         self.half = len(self.y) // 2
 
     def run(self, given: np.ndarray, *flags: object) -> Run:
         """Replays the stream from a file that has the given labels."""
-        labels, out = np.where(given >= 0, given.astype(str), ""), self.folder / "answers.csv"
-        if self.header:
-            path = self.folder / "stream.csv"
-            with path.open("w", newline="") as file:
-                csv.writer(file).writerows([self.header, *np.column_stack([self.x, labels])])
-        else:
-            np.savez(path := self.folder / "stream.npz", X=self.x, y=labels)
+        path, out = common.write_stream(self.folder, self.x, given, self.header), self.folder / "answers.csv"
         report = common.replay(self.binary, *self.flags, path, "--predictions", out, *flags)
         with out.open(newline="") as file:
             classes, confidence = np.array([(row["label"] or -1, row["confidence"] or 0) for row in csv.DictReader(file)], float).T

@@ -58,6 +58,10 @@ def stream(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray, rounds: int
     for name, work in (("wick", "630,000 shifted digits"), ("online", "the same, `--no-rebuild`")):
         note = f"error {100 * results[name]['error_second_half']:.1f}% against {theirs:.1f}%"
         row(work, "Vowpal Wabbit", times[name], min(times["text"], times["cached"]), note)
+    times, results = race(1, wick=lambda: wick("--repeat", 10), cached=lambda: vw("-c", "--passes", "10", "--holdout_off"))
+    theirs = 100 * np.mean(np.loadtxt(folder / "vw.txt", int)[-5 * len(y) :] - 1 != np.tile(y, 5))
+    note = f"error {100 * results['wick']['error_second_half']:.1f}% against {theirs:.1f}%"
+    row("the same ten times over", "Vowpal Wabbit", times["wick"], times["cached"], note)
 
 
 def river(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray) -> None:
@@ -72,8 +76,9 @@ def river(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray) -> None:
         if i % round(1 / LABEL_RATE) == 0:
             model.learn_one(features, y[i])
     theirs = (time.perf_counter() - start) * 9 * len(y) / part
-    report = common.replay(binary, folder / "shifted.npz", "--no-shuffle")
-    row("the same, through NATS", "River", report["seconds"], theirs, f"error {100 * report['error_second_half']:.1f}%")
+    report, offline = (common.replay(binary, folder / "shifted.npz", "--no-shuffle", *flags) for flags in ([], ["--offline"]))
+    row("the 630,000 through NATS", "River", report["seconds"], theirs, f"error {100 * report['error_second_half']:.1f}%")
+    row("the same", "wick offline", report["seconds"], offline["seconds"], "")
 
 
 def batch(binary: Path, folder: Path, x: np.ndarray, y: np.ndarray, rounds: int) -> None:
