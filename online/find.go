@@ -9,8 +9,8 @@ import (
 	"github.com/wickml/wick/report"
 )
 
-// One call of Find answers findStep points at a time, and at most findReach.
-const findStep, findReach = 1024, 16 << 10
+// findStep is how many points one call of Find answers.
+const findStep = 512
 
 // Find lists at most limit points of the window that pass the filter, the newest first. It begins
 // at a place that an earlier call returned as next, or at the newest if that is 0. A call does
@@ -21,33 +21,28 @@ func (l *Learner) Find(filter report.Filter, from, limit int) (found []report.Fo
 		return nil, 0
 	}
 	next = min(cmp.Or(from, w.next), w.next)
+	var numbers []int
+	var rows []packed.Row
+	for stop := max(w.first, next-findStep); next > stop; next-- {
+		if !w.erased(next - 1) {
+			numbers, rows = append(numbers, next-1), append(rows, w.row(next-1))
+		}
+	}
 	var batch model.Batch
-	for end := max(w.first, next-findReach); next > end; {
-		var numbers []int
-		var rows []packed.Row
-		for stop := max(end, next-findStep); next > stop; next-- {
-			if !w.erased(next - 1) {
-				numbers, rows = append(numbers, next-1), append(rows, w.row(next-1))
-			}
+	for i, r := range p.results(&batch, p.vectorsOf(rows)) {
+		var a Answer
+		p.word(&a, &r)
+		id, note, row := w.point(numbers[i])
+		account := l.ledger.byID[string(id)]
+		f := report.Found{Label: account.class(), Answer: a.Label, Reason: a.Reason, Guess: a.Top[0].Class, Confidence: a.Top[0].Value}
+		if !passes(&filter, &f, batch.Links[i].Nodes[0]) {
+			continue
 		}
-		batch.Clear()
-		for i, r := range p.results(&batch, p.vectorsOf(rows)) {
-			var a Answer
-			p.word(&a, &r)
-			id, note, row := w.point(numbers[i])
-			f := report.Found{
-				ID: string(id), Label: l.ledger.byID[string(id)].class(),
-				Answer: a.Label, Reason: a.Reason, Guess: a.Top[0].Class, Confidence: a.Top[0].Value,
-			}
-			if !passes(&filter, &f, batch.Links[i].Nodes[0]) {
-				continue
-			}
-			if len(found) == limit {
-				return found, numbers[i] + 1
-			}
-			f.Note = l.noteOf(string(note), row)
-			found = append(found, f)
+		if len(found) == limit {
+			return found, numbers[i] + 1
 		}
+		f.ID, f.Note, f.Sources = string(id), l.noteOf(string(note), row), account.describe()
+		found = append(found, f)
 	}
 	if next <= w.first {
 		return found, 0

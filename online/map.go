@@ -8,15 +8,19 @@ import (
 )
 
 // Map draws the summary graph. Nodes that are joined lie close together.
-func (l *Learner) Map() Map {
+func (l *Learner) Map() Map { return l.StartMap()() }
+
+// StartMap copies what [Learner.Map] needs, and returns the rest of the work, which
+// may be done once, while the learner changes.
+func (l *Learner) StartMap() (finish func() Map) {
 	if l.trainer.Model == nil {
-		return Map{}
+		return func() Map { return Map{} }
 	}
-	places, edges := layout.Graph(l.trainer.Graph.Nodes(), l.trainer.Graph.Edges())
+	place, edges := layout.Graph(l.trainer.Graph.Nodes(), l.trainer.Graph.Edges())
 	graph := model.Find[*evidence.Graph](l.trainer.Model)
-	m := Map{Nodes: make([]MapNode, len(places)), Edges: edges}
-	for i, place := range places {
-		node := MapNode{X: place[0], Y: place[1], Size: l.trainer.Graph.Count(int32(i))}
+	m := Map{Nodes: make([]MapNode, l.trainer.Graph.Nodes().Rows), Edges: edges}
+	for i := range m.Nodes {
+		node := MapNode{Size: l.trainer.Graph.Count(int32(i))}
 		if shares := graph.Shares().Row(i)[:l.trainer.Model.Classes()]; len(shares) > 0 && graph.Reached(int32(i)) {
 			column := num.ArgMax(shares)
 			node.Class, node.Confidence = l.classes.name(classID(column)), shares[column]
@@ -28,5 +32,10 @@ func (l *Learner) Map() Map {
 			m.Nodes[k.Link.Nodes[0]].Labelled = true
 		}
 	}
-	return m
+	return func() Map {
+		for i, at := range place() {
+			m.Nodes[i].X, m.Nodes[i].Y = at[0], at[1]
+		}
+		return m
+	}
 }

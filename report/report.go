@@ -149,11 +149,12 @@ type Confusion struct {
 type Found struct {
 	ID         string  `json:"id"`
 	Note       string  `json:"note,omitempty"`
-	Label      string  `json:"label,omitempty"`  // the one that counts
-	Answer     string  `json:"answer,omitempty"` // empty if the model abstains
-	Reason     string  `json:"reason,omitempty"` // why it does
-	Guess      string  `json:"guess,omitempty"`  // the likeliest class, even then
-	Confidence float32 `json:"confidence"`       // in the guess
+	Label      string  `json:"label,omitempty"`   // the one that counts
+	Sources    []Vote  `json:"sources,omitempty"` // each source's label, oldest first
+	Answer     string  `json:"answer,omitempty"`  // empty if the model abstains
+	Reason     string  `json:"reason,omitempty"`  // why it does
+	Guess      string  `json:"guess,omitempty"`   // the likeliest class, even then
+	Confidence float32 `json:"confidence"`        // in the guess
 }
 
 // Filter chooses among recent points. The zero value lets all through.

@@ -78,7 +78,7 @@ func TestAPI(t *testing.T) {
 		{request: `GET /api/export?limit=1&after=b1`, status: 200, reply: `"next":"b2"`},
 		{request: `GET /api/queries?limit=1`, status: 200, reply: `{"queries":[{"id":`},
 		{request: `GET /api/queries?limit=many`, status: 400, reply: "whole number"},
-		{request: `GET /api/points?limit=1&model=default`, status: 200, reply: `{"points":[{"id":"c","label":"cat","answer":"cat","guess":"cat","confidence":`},
+		{request: `GET /api/points?limit=1&model=default`, status: 200, reply: `{"points":[{"id":"c","label":"cat","sources":[{"source":"s"`},
 		{request: `GET /api/points?limit=1&class=dog&after=199`, status: 200, reply: `{"points":[{"id":"b98","note":"note of b98"`},
 		{request: `GET /api/points?nodes=9999`, status: 200, reply: `{"points":[]}`},
 		{request: `GET /api/points?min_confidence=90`, status: 400, reply: "from 0 to 1"},

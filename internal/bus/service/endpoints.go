@@ -186,8 +186,9 @@ func (m *model) findMarks(q request, args stream.Request) ([]byte, error) {
 
 // drawMap leaves out nodes from the end, with their edges, if the map is too large.
 func (m *model) drawMap(_ context.Context, q request) ([]byte, error) {
-	var drawn online.Map
-	m.readLong(func() { drawn = m.learner.Map() })
+	var finish func() online.Map
+	m.readLong(func() { finish = m.learner.StartMap() })
+	drawn := finish()
 	nodes := orEmpty(drawn.Nodes)
 	return fit(q, len(nodes), func(n int) stream.Map {
 		edges := append([][2]int32{}, drawn.Edges...)

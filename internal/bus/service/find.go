@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/wickml/wick/stream"
 )
+
+// findPatience is how long find looks before it gives a short page.
+const findPatience = 200 * time.Millisecond
 
 func (m *model) find(_ context.Context, q request) ([]byte, error) {
 	args, err := stream.DecodeFindRequest(q.body)
@@ -19,19 +23,26 @@ func (m *model) find(_ context.Context, q request) ([]byte, error) {
 			return nil, errors.New("after must be the next of an earlier page")
 		}
 	}
-	var reply []byte
-	m.readLong(func() {
-		found, next := m.learner.Find(args.Filter, from, args.Limit)
-		reply, err = fit(q, len(found), func(n int) stream.FindReply {
-			page := stream.FindReply{Points: orEmpty(found[:n])}
-			if n < len(found) {
-				next = m.learner.Place(found[n].ID)
+	// The model may learn between the steps.
+	var found []stream.Found
+	var places []int
+	for began, more := time.Now(), true; more; more = from > 0 && len(found) < args.Limit && time.Since(began) < findPatience {
+		m.readLong(func() {
+			var step []stream.Found
+			step, from = m.learner.Find(args.Filter, from, args.Limit-len(found))
+			for _, point := range step {
+				found, places = append(found, point), append(places, m.learner.Place(point.ID))
 			}
-			if next > 0 {
-				page.Next = strconv.Itoa(next)
-			}
-			return page
 		})
+	}
+	return fit(q, len(found), func(n int) stream.FindReply {
+		page := stream.FindReply{Points: orEmpty(found[:n])}
+		if n < len(found) {
+			from = places[n]
+		}
+		if from > 0 {
+			page.Next = strconv.Itoa(from)
+		}
+		return page
 	})
-	return reply, err
 }

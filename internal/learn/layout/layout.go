@@ -17,13 +17,14 @@ const (
 	rounds = 60
 )
 
-// Graph returns a place in the unit square for each node, and the strongest edges.
+// Graph returns the strongest edges, and a function that gives each node a place in the
+// unit square. That is the slow part, and does not read the graph. Call it once.
 //
 // Nodes start at their first two coordinates, and stay there if they have no
 // more. Otherwise edges pull and random pairs push, as in UMAP. The same start
 // keeps the picture steady while the graph changes.
-func Graph(nodes vec.Matrix, edges *diffuse.Edges) (places [][2]float32, strongest [][2]int32) {
-	places = make([][2]float32, nodes.Rows)
+func Graph(nodes vec.Matrix, edges *diffuse.Edges) (place func() [][2]float32, strongest [][2]int32) {
+	places := make([][2]float32, nodes.Rows)
 	var springs [][2]int32
 	for node := range int32(nodes.Rows) {
 		copy(places[node][:], nodes.Row(int(node)))
@@ -34,13 +35,16 @@ func Graph(nodes vec.Matrix, edges *diffuse.Edges) (places [][2]float32, stronge
 			}
 		}
 	}
-	if nodes.Cols > 2 {
-		fitInto(places, num.Sqrt(float32(len(places)))/2)
-		relax(places, springs)
+	place = func() [][2]float32 {
+		if nodes.Cols > 2 {
+			fitInto(places, num.Sqrt(float32(len(places)))/2)
+			relax(places, springs)
+		}
+		fitInto(places, 1)
+		return places
 	}
-	fitInto(places, 1)
 	slices.SortFunc(strongest, func(a, b [2]int32) int { return slices.Compare(a[:], b[:]) })
-	return places, slices.Compact(strongest)
+	return place, slices.Compact(strongest)
 }
 
 func strongestOf(edges *diffuse.Edges, node int32) []int32 {
