@@ -37,7 +37,10 @@ func newAPI(client *stream.Client, opt Options) http.Handler {
 			noSuchModel(w, a.client.Model())
 			return
 		}
-		reply(w, http.StatusOK, opt.Image)
+		reply(w, http.StatusOK, struct {
+			Image
+			Model stream.Model `json:"model"` // that it was given for; it may fit others too
+		}{opt.Image, client.Model()})
 	}))
 	return mux
 }

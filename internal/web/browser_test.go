@@ -216,6 +216,12 @@ func (p tab) touch(kind input.DispatchTouchEventType, spots ...[2]float64) {
 	must(p, err)
 }
 
+func (p tab) tapAt(x, y float64) {
+	p.Helper()
+	p.touch(input.DispatchTouchEventTypeTouchStart, [2]float64{x, y})
+	p.touch(input.DispatchTouchEventTypeTouchEnd)
+}
+
 func value[T any](p tab, expression string) T {
 	p.Helper()
 	result, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))

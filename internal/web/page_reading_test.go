@@ -54,6 +54,9 @@ func TestManyClassesCanBeRead(t *testing.T) {
 	p.tabTo("#classes button")
 	p.press(kb.ArrowDown)
 	p.mapSays("names card_arrival.")
+	p.tabTo("#confusions button")
+	p.press(kb.ArrowRight + kb.Enter)
+	p.lists(`ids.length > 0 && ids.every(id => id.slice(1) % 77 === 0)`)
 }
 
 func TestNothingIsCutOff(t *testing.T) {
@@ -77,16 +80,11 @@ func TestOnAPhone(t *testing.T) {
 	t.Parallel()
 	p := open(t, newSite(t, Options{}, modeltest.Pets(3)))
 	p.do(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch))
-	tap := func(selector string) {
-		x, y := p.centre(selector)
-		p.touch(input.DispatchTouchEventTypeTouchStart, [2]float64{x, y})
-		p.touch(input.DispatchTouchEventTypeTouchEnd)
-	}
 	id := p.current()
-	tap("#choices [name=dog]")
+	p.tapAt(p.centre("#choices [name=dog]"))
 	p.shows("#undo", id)
 	p.wantLabels(map[string]string{id: "dog"})
-	tap("#undo")
+	p.tapAt(p.centre("#undo"))
 	p.lacks("#undo", id)
 	p.wantLabels(map[string]string{})
 
@@ -105,6 +103,7 @@ func TestALongNoteGetsRoomAndStartsAtItsTop(t *testing.T) {
 	}
 	p := open(t, newSite(t, Options{}, points))
 	p.current()
+	p.until(`document.querySelector('#card-claim').getBoundingClientRect().bottom <= document.querySelector('#card').getBoundingClientRect().bottom + 1`)
 	p.press(kb.ArrowDown)
 	p.until(`(card => card.scrollTop > 0 && card.clientHeight > 10 * 23)(document.querySelector('#card'))`)
 	p.press(kb.ArrowRight)

@@ -103,12 +103,13 @@ func TestAQueuedChangeIsNeitherDoneNorFailed(t *testing.T) {
 	p.shows("#snapshots", "Roll back")
 	must(t, s.Service.Close())
 	s.through(func(w http.ResponseWriter, r *http.Request, learner http.Handler) {
-		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+		ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 		defer cancel()
 		learner.ServeHTTP(w, r.WithContext(ctx))
 	})
 	p.press("1")
-	p.click(`#snapshots [name="1"]`)
+	p.tabTo(`#snapshots [name="1"]`) // a click could land on the notice of what is unsaved
+	p.press(kb.Enter)
 	p.shows("#snapshot-outcome", "Rollback to 1: queued")
 	p.shows("#unsaved", "stored, but")
 

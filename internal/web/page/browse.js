@@ -39,15 +39,17 @@ function draw() {
   changed();
 }
 
-async function fetchPage() {
-  const request = asked = get('points', {...filter, ...next && {after: next}, limit: pageLength});
+// The learner may give a short page, or an empty one, so this asks until it has a page's worth.
+async function fetchPage(wanted = rows.length + pageLength) {
+  const request = asked = get('points', {...filter, ...next && {after: next}, limit: wanted - rows.length});
   problem = '';
   draw();
   const reply = await request.catch(error => ({error: error.message, points: [], next}));
   if (request !== asked) return;
   rows.push(...reply.points.filter(({id}) => !rows.some(row => row.id === id)));
   [next, asked, problem] = [reply.next, null, reply.error];
-  draw();
+  if (next && !problem && rows.length < wanted) fetchPage(wanted);
+  else draw();
 }
 
 // find lists the points of a filter, which may have a class or the map's nodes.

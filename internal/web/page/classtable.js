@@ -7,9 +7,9 @@ import {showPoints} from './labelling.js';
 
 let perClass = [], order = {column: 'name', sign: 1};
 
-function classButton(name) {
+function classButton(name, ...alsoShown) {
   const control = button(name, event => showPoints({class: name}, event), chip(name));
-  return highlighting(Object.assign(control, {className: 'plain'}), name);
+  return highlighting(Object.assign(control, {className: 'plain'}), name, ...alsoShown);
 }
 
 // A figure that is not known yet comes last, whichever way the table is sorted.
@@ -21,7 +21,7 @@ function compare(a, b) {
 
 function draw() {
   const names = found() ?? classes;
-  fill('map-key', names, all => all.map(classButton));
+  fill('map-key', names, all => all.map(name => classButton(name)));
   fill('classes', perClass.filter(({name}) => names.includes(name)).sort(compare), all => all.map(c =>
     row('classes', classButton(c.name), count(c.labels), [tinted(bar(c.recall), c.name), percent(c.recall, 0)], percent(c.baseline_recall, 0))));
   say('classes-detail', found() ? `${names.length} of ${classes.length} match` : '');
@@ -32,8 +32,8 @@ function draw() {
 }
 
 function confusion({label, answer, count: times}) {
-  const cells = row('confusions', chip(label), chip(answer), count(times));
-  return highlighting(cells, label, answer);
+  const pair = `${label} ${answer}`, opener = name => Object.assign(classButton(name, label, answer), {name: `${pair} ${name}`});
+  return row('confusions', opener(label), opener(answer), count(times));
 }
 
 export function showClasses(status) {
@@ -63,3 +63,4 @@ byId('search-clear').addEventListener('click', () => {
 onHighlight(draw);
 roving('map-key');
 roving('classes');
+roving('confusions');

@@ -10,7 +10,7 @@ import './keys.js';
 import {focusCard, inspectCurrent, refreshLists, render} from './labelling.js';
 import {showMap} from './map.js';
 import {refreshModels, showWelcome} from './models.js';
-import {events} from './outbox.js';
+import {changed, events} from './outbox.js';
 import {refreshSnapshots} from './snapshots.js';
 import {refreshLabellers, showTables} from './tables.js';
 import './trouble.js';
@@ -49,6 +49,7 @@ function keepUp() {
 
 function start() {
   document.title = `${model} · wick`;
+  changed(); // the model is known now
   refreshModels();
   follow('lists', 2000, refreshLists);
   follow('card', 1000, inspectCurrent);
@@ -63,7 +64,7 @@ function show(status) {
   useColumns(status);
   document.body.classList.toggle('pictures', pictures());
   report('problem', status.problem);
-  report('image', image.width && status.width && !pictures() && `--image does not fit points of ${status.width} values`);
+  report('image', status.model === image.model && image.width && status.width && !pictures() && `--image does not fit points of ${status.width} values`);
   setClasses([...status.classes, ...unsavedClasses()]);
   showWelcome(status);
   showFigures(status);

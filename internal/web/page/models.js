@@ -6,6 +6,7 @@ import {byId, element, fill, say} from './dom.js';
 export async function refreshModels() {
   const {models} = await get('models').catch(() => ({models: []}));
   const names = [...new Set([...models.map(each => each.model), model].filter(Boolean))].sort();
+  byId('welcome-others').hidden = names.length < 2;
   fill('model', [names, model], () => [
     ...model ? [] : [element('option', {selected: true, disabled: true}, 'Choose a model')],
     ...names.map(name => element('option', {selected: name === model}, name)),
@@ -20,4 +21,17 @@ export function showWelcome({points}) {
     `  -d '{"id": "a1", "fields": {"body": "my card has not come"}}'`);
 }
 
-byId('model').addEventListener('change', ({target}) => location.search = new URLSearchParams({model: target.value}));
+// A key that moves through a closed list changes it at once. If that opened the model,
+// the rest of its name would be typed at a card. So keys choose only with Enter.
+const list = byId('model');
+const choose = () => list.value !== model && location.assign('?' + new URLSearchParams({model: list.value}));
+let byKey = false;
+for (const type of ['keydown', 'keypress']) {
+  list.addEventListener(type, ({key}) => {
+    if (key === 'Enter') choose();
+    byKey = true;
+    setTimeout(() => byKey = false);
+  });
+}
+list.addEventListener('change', () => byKey || choose());
+list.addEventListener('blur', () => list.value = model);

@@ -1,11 +1,11 @@
 // Acts on their way to the learner. The browser keeps each until the learner has applied
-// it, so that none is lost with the tab. They go one at a time and in order, from
+// it, so that none is lost with the tab. A model's go one at a time and in order, from
 // whichever tab is open, so that an undo cannot overtake its label.
 //
 // An act is {model, title, topic, changes}. A change is {id, messages}, and may have the
 // print of its point and the label that the point is to end with, as becomes.
 
-import {get, post, Refusal} from './api.js';
+import {get, model as shown, post, Refusal} from './api.js';
 import {lookUp, printOf} from './records.js';
 import {forget, load, loadAll, onChange, randomWord, save} from './store.js';
 
@@ -18,14 +18,15 @@ export const events = new EventTarget();
 export const unsaved = () => loadAll(prefix);
 
 const lastSeenUnsaved = new Map();
-let unsavedIds = new Set(), sending = null, busy = false, lastTime = 0;
+const sending = new Map(); // by model
+let unsavedIds = new Set(), lastTime = 0;
 
 // inFlux reports whether a reply that was asked for at the given time may lack an act on the point.
 export const inFlux = (id, since) => unsavedIds.has(id) || lastSeenUnsaved.get(id) >= since;
 
-function changed() {
+export function changed() {
   for (const id of unsavedIds) lastSeenUnsaved.set(id, performance.now());
-  unsavedIds = new Set(unsaved().flatMap(act => act.changes.map(change => change.id)));
+  unsavedIds = new Set(unsaved().filter(act => act.model === shown).flatMap(act => act.changes.map(change => change.id)));
   events.dispatchEvent(new Event('change'));
 }
 
@@ -97,24 +98,27 @@ async function settle(act) {
   if (seq >= act.seq || !lag) finish(act, await failing(act, act.changes, unmet));
 }
 
-const release = trouble => sending && update(sending, {claimed: 0, trouble});
+const release = (act, trouble) => update(act, {claimed: 0, trouble});
 
-async function drain() {
-  if (busy) return;
-  busy = true;
+async function drainModel(model) {
+  if (sending.has(model)) return;
+  const first = () => unsaved().find(act => act.model === model);
+  let act = first();
   try {
-    for (let [act] = unsaved(); act && !(Date.now() - act.claimed < claimMillis); [act] = unsaved()) {
-      sending = act;
+    for (; act && !(Date.now() - act.claimed < claimMillis); act = first()) {
+      sending.set(model, act);
       await (act.seq ? settle(act) : send(act));
       if (load(act.key)) break; // it is stored, and holds up the rest
     }
   } catch (error) {
-    if (error instanceof Refusal) finish(sending, sending.changes.map(({id}) => ({id, cause: error.message})));
-    else release(error.message);
+    if (error instanceof Refusal) finish(act, act.changes.map(({id}) => ({id, cause: error.message})));
+    else release(act, error.message);
   } finally {
-    [sending, busy] = [null, false];
+    sending.delete(model);
   }
 }
+
+const drain = () => new Set(unsaved().map(act => act.model)).forEach(drainModel);
 
 // submit keeps an act and returns its key.
 export function submit(act) {
@@ -126,6 +130,6 @@ export function submit(act) {
 }
 
 onChange(prefix, changed);
-addEventListener('pagehide', () => release('the page was closed'));
+addEventListener('pagehide', () => sending.forEach(act => release(act, 'the page was closed')));
 setInterval(drain, 1000);
 changed();
