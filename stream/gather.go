@@ -16,6 +16,8 @@ var ErrBusy = errors.New("too many requests are waiting; try again")
 const (
 	// maxGathered bounds the bytes that wait in a [Gatherer].
 	maxGathered = 64 << 20
+	// shortID is the length below which an id counts once.
+	shortID = 64
 
 	// It waits for more callers only if there were leastCrowd, and less than fewBytes have come.
 	leastCrowd = 8
@@ -27,7 +29,7 @@ const (
 // far more than a point. A lone caller's leave at once. [Client.Learn] and the learner
 // each have one. It is safe for concurrent use, and has no goroutine while it is idle.
 type Gatherer struct {
-	// MaxBody and MaxPoints bound a message.
+	// MaxBody and MaxPoints bound a message. A reply repeats ids, so a point with a long one counts as several.
 	MaxBody   func() int
 	MaxPoints int
 	// Send is given one message at a time, and points gather until it returns. It must
@@ -66,6 +68,7 @@ type part struct {
 	call   *call
 	items  []byte // an array's elements
 	places []int  // of each among the call's results
+	weight int    // towards MaxPoints
 	named  bool
 }
 
@@ -84,10 +87,14 @@ func (g *Gatherer) Add(points []Point, done func([]Result, error)) {
 			c.results[i].Prediction = Prediction{ID: clip(p.ID, maxEcho), Error: clip(p.Err.Error(), maxEcho)}
 			continue
 		}
+		if open.items == nil { // the points of a call are mostly alike
+			open.items = make([]byte, 0, min(room, min(len(points)-i, g.MaxPoints)*(len(p.X.Bytes)+4*len(p.X.Floats)+len(p.Note)+96)))
+		}
 		w := newWriter(open.items, MsgPack)
-		after := w.point(p, columns)
+		after, weight := w.point(p, columns), min(1+len(p.ID)/shortID, g.MaxPoints)
 		switch items := w.finish(); {
-		case len(items) <= room && len(open.places) < g.MaxPoints:
+		case len(items) <= room && open.weight+weight <= g.MaxPoints:
+			open.weight += weight
 			open.items, open.places, open.named, columns = items, append(open.places, i), open.named && p.ID != "", after
 		case len(open.places) == 0:
 			c.results[i].Prediction = Prediction{ID: clip(p.ID, maxEcho), Error: fmt.Sprintf("the point takes %d bytes: %v", len(items), ErrTooLarge)}
@@ -163,9 +170,9 @@ func (g *Gatherer) linger() {
 func (g *Gatherer) take() *Gathered {
 	m, size, limit := &Gathered{Named: true, gatherer: g}, arrayRoom, g.MaxBody()
 	g.mu.Lock()
-	n := 0
+	n, weight := 0, 0
 	for _, p := range g.queue {
-		if n > 0 && (size+len(p.items) > limit || m.Points+len(p.places) > g.MaxPoints) {
+		if weight += p.weight; n > 0 && (size+len(p.items) > limit || weight > g.MaxPoints) {
 			break
 		}
 		n, size, m.Points, m.Named = n+1, size+len(p.items), m.Points+len(p.places), m.Named && p.named

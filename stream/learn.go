@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// learnBatch leaves each point half a KiB of a reply.
-	learnBatch = 2048
+	// resultRoom is the part of a reply that is left for each point.
+	resultRoom = 500
 	// learnRoom is the part of a message that the learner may need for headers.
 	learnRoom = 8 << 10
 	// overtakeAfter is the longest that a request holds up other callers.
@@ -52,7 +52,7 @@ func (c *Client) gatherer() *Gatherer {
 	g, ok := c.gatherers.Load(c.model)
 	if !ok {
 		maxBody := func() int { return min(c.MaxBody(), 1<<20) - learnRoom }
-		g, _ = c.gatherers.LoadOrStore(c.model, &Gatherer{MaxBody: maxBody, MaxPoints: learnBatch, Send: c.sendGathered})
+		g, _ = c.gatherers.LoadOrStore(c.model, &Gatherer{MaxBody: maxBody, MaxPoints: max(1, maxBody()/resultRoom), Send: c.sendGathered})
 	}
 	return g.(*Gatherer)
 }

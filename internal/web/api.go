@@ -1,11 +1,11 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -90,14 +90,15 @@ func (a api) post(w http.ResponseWriter, r *http.Request, topic stream.Topic) {
 
 func (a api) read(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
 	limit := a.client.MaxBody()
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), int64(limit))+bytes.MinRead))
+	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, int64(limit)))
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
 		fail(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("a body may have %d bytes; send it in parts", limit))
 	case err != nil:
 		fail(w, http.StatusBadRequest, err.Error())
 	}
-	return body, err == nil
+	return buffer.Bytes(), err == nil
 }
 
 // relay passes a request to the model, and its reply back untouched.

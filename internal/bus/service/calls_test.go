@@ -86,6 +86,19 @@ func TestAPointSentAgainGetsItsFirstAnswer(t *testing.T) {
 	}
 }
 
+func TestLongIDsLeaveRoomForTheReply(t *testing.T) {
+	r := newRig(t)
+	r.start(Options{NoRebuilds: true})
+	points := pets(0, 2000)
+	for i := range points {
+		points[i].ID += strings.Repeat("/", 480)
+	}
+	must(r.Learn(r.ctx, points...))
+	if again := must(r.Learn(r.ctx, points...))[1999]; again.Duplicate == "" || again.Scores[0].Class != "dog" {
+		t.Errorf("the last point got %+v", again)
+	}
+}
+
 func TestRepliesToLearn(t *testing.T) {
 	r := newRig(t)
 	r.start(Options{})

@@ -56,6 +56,10 @@ func TestARestoredModelIsNotLostInSilence(t *testing.T) {
 	r.check(Restore(r.ctx, r.conn, Options{}, &modelfile.Model{Learner: learner}, false))
 	r.check(must(r.js.Stream(r.ctx, "OBJ_WICK_default")).Purge(r.ctx))
 	r.wantError(r.launch(Options{}).Wait(), "learner recover")
+	r.check(Restore(r.ctx, r.conn, Options{}, &modelfile.Model{Learner: learner}, true))
+	if r.start(Options{}); r.classOf(9, 1) != "dog" {
+		t.Error("a restore did not mend it")
+	}
 }
 
 func TestARestoreDoesNotStopALearnerWithOtherSettings(t *testing.T) {

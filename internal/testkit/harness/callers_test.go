@@ -15,7 +15,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
+	"github.com/wickml/wick/internal/bus/service"
 	"github.com/wickml/wick/internal/testkit/synth"
+	"github.com/wickml/wick/online/modelfile"
 	"github.com/wickml/wick/stream"
 )
 
@@ -125,4 +129,28 @@ func TestCallersUnderKills(t *testing.T) {
 		t.Errorf("%d points got replies, and %d were learned", replies.Load(), status.Points)
 	}
 	t.Logf("%d points were each learned once, though %d were stored twice", status.Points, status.Rejected)
+}
+
+func TestAModelMovesToACluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs five processes")
+	}
+	t.Parallel()
+	_, _, url := startServers(t)
+	nc := connect(t, url, nats.UserInfo("wick", password))
+	var learners []*process
+	for i := range 2 {
+		learners = append(learners, spawnLearner(t, fmt.Sprint("learner", i), credentials(url), "--input-mb=16", "--output-mb=16", "--lease=1s"))
+	}
+	leaderOf(t, learners)
+	file := must(modelfile.Load("../../../online/modelfile/testdata/pets-v1.wick"))
+	check(t, service.Restore(t.Context(), nc, service.Options{}, file, false))
+	client := must(stream.NewClient(nc, model))
+	for i := range 2 {
+		results := must(client.Learn(t.Context(), stream.Point{ID: pointID(int64(i)), X: stream.Vector{Floats: []float32{9, 1}}}))
+		if points := must(client.Status(t.Context())).Points; results[0].Label != "dog" || points != uint64(5+i) {
+			t.Fatalf("leader %d has %d points, and answers %+v", i, points, results)
+		}
+		leaderOf(t, learners).kill()
+	}
 }

@@ -58,6 +58,10 @@ func TestTheLeastPermissionsDo(t *testing.T) {
 	for _, command := range []string{"status", "label p2 cat", "confirm p2", "rollback 1", "export", "queries"} {
 		must(run("STAFF", append([]string{learnerPath()}, strings.Fields(command)...)...))
 	}
+	saved := filepath.Join(dir, "saved.wick")
+	must(run("STAFF", learnerPath(), "save", saved))
+	must(run("LEARNER", learnerPath(), "restore", saved, "--replace"))
+	must(producer.Learn(t.Context(), stream.Point{X: stream.Vector{Floats: []float32{1, 1}}}))
 	leader.stop()
 	must(run("LEARNER", learnerPath(), "recover"))
 	replica := spawnLearner(t, "replica", as("REPLICA"), "replica")

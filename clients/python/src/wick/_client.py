@@ -4,6 +4,7 @@ import itertools
 import os
 import uuid
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -68,10 +69,13 @@ class Client:
     def __post_init__(self) -> None:
         self._given: dict[str, Any] = {}  # the labels so far, by their text
 
-    def _call(self, topic: str, body: str | None = None, timeout: float = _http.TIMEOUT, /, **query: object) -> Reply:
+    def _call(self, topic: str, /, **query: object) -> Reply:
+        return self._send(topic, **query).reply(self.patience)
+
+    def _send(self, topic: str, body: str | None = None, timeout: float = _http.TIMEOUT, /, **query: object) -> _http.Request:
         url = self.url or os.environ.get("WICK_URL") or "http://127.0.0.1:9425"
         token = self.token or os.environ.get("WICK_HTTP_TOKEN")
-        return _http.call(url, topic, {"model": self.model, **query}, None if body is None else body.encode(), token, self.patience, timeout)
+        return _http.Request(url, topic, {"model": self.model, **query}, None if body is None else body.encode(), token, timeout)
 
     def _known(self) -> dict[str, Any]:
         return self._given | {name(c): c for c in (() if self.classes is None else self.classes)}
@@ -84,18 +88,30 @@ class Client:
             self._given[text] = int(label) if isinstance(label, float) else label
         return text
 
-    def _post(self, topic: str, batch: list[str], first: str = "") -> Iterator[tuple[int, Reply]]:
-        """Sends objects, in parts if the server takes less than is usual. It yields each part's length and reply."""
-        try:
-            yield len(batch), self._call(topic, "[{" + first + "},{".join(batch) + "}]")
-        except Refused as refusal:
-            if len(batch) > 1 and (refusal.status == 413 or "at a time" in str(refusal)):
-                yield from self._post(topic, batch[: len(batch) // 2], first)
-                yield from self._post(topic, batch[len(batch) // 2 :], first)
-            elif refusal.status in (400, 409, 413):
-                yield len(batch), refusal.reply
-            else:
-                raise
+    def _post(self, topic: str, batches: Iterable[list[str]], first: str = "") -> Iterator[tuple[int, Reply]]:
+        """Sends batches of objects, and yields the length and the reply of each. It makes the next while one is under way."""
+        under_way: deque[tuple[list[str], _http.Request]] = deque()
+        most = 3 if topic == "predict" else 1  # what teaches must stay in order
+
+        def finish() -> Iterator[tuple[int, Reply]]:
+            batch, request = under_way.popleft()
+            try:
+                yield len(batch), request.reply(self.patience)
+            except Refused as refusal:
+                if len(batch) > 1 and (refusal.status == 413 or "at a time" in str(refusal)):  # the server takes less than is usual
+                    yield from self._post(topic, [batch[: len(batch) // 2], batch[len(batch) // 2 :]], first)
+                elif refusal.status in (400, 409, 413):
+                    yield len(batch), refusal.reply
+                else:
+                    raise
+
+        for batch in batches:
+            body = f"[{{{first}{'},{'.join(batch)}}}]"
+            if len(under_way) == most:
+                yield from finish()
+            under_way.append((batch, self._send(topic, body)))
+        while under_way:
+            yield from finish()
 
     def _ask(self, rows: _points.Rows, learn: bool) -> list[Reply]:
         """Returns a prediction for each point."""
@@ -116,13 +132,12 @@ class Client:
 
         predictions: list[Reply] = []
         columns = f'"columns":{dumps(rows.columns)},' if rows.columns else ""
-        for batch in _batches(objects()):
-            for count, reply in self._post("points" if learn else "predict", batch, columns):
-                part = reply.get("predictions") or [{"error": reply["error"]} for _ in range(count)]
-                for outcome in reply.get("labels", ()):
-                    if "error" in outcome:
-                        part[outcome.get("index", 0)]["error"] = f"its label is refused: {outcome['error']}"
-                predictions += part
+        for count, reply in self._post("points" if learn else "predict", _batches(objects()), columns):
+            part = reply.get("predictions") or [{"error": reply["error"]} for _ in range(count)]
+            for outcome in reply.get("labels", ()):
+                if "error" in outcome:
+                    part[outcome.get("index", 0)]["error"] = f"its label is refused: {outcome['error']}"
+            predictions += part
         for prediction, id in zip(predictions, ids):
             prediction["id"] = id
         return predictions
@@ -195,9 +210,9 @@ class Client:
 
     def _label(self, pairs: Sequence[tuple[Any, str | None]]) -> pd.DataFrame:
         outcomes: list[Reply] = []
-        for batch in _batches(dumps({"id": name(id), "label": label, "source": self.source})[1:-1] for id, label in pairs):
-            for _, reply in self._post("labels", batch):
-                outcomes += reply.get("labels", []) + reply.get("rejected", []) or [reply]
+        objects = (dumps({"id": name(id), "label": label, "source": self.source})[1:-1] for id, label in pairs)
+        for _, reply in self._post("labels", _batches(objects)):
+            outcomes += reply.get("labels", []) + reply.get("rejected", []) or [reply]
         if problem := _refusals(outcomes, "labels"):
             warnings.warn(problem, stacklevel=3)
         return self._frame(outcomes, ["id", "outcome", "similar", "error"])

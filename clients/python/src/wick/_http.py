@@ -1,12 +1,12 @@
 """Requests to the learner's HTTP API, with retries."""
 
+import contextlib
 import http.client
 import json
 import os
-import socket
 import ssl
-import threading
 import time
+import weakref
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -34,70 +34,72 @@ class Unavailable(Error, ConnectionError):
     """No learner has answered in time. What was sent may be stored."""
 
 
-class _Connections(dict[tuple[int, str, str], http.client.HTTPConnection]):
-    """One thread's connections, by process too, so that a fork opens its own."""
+class _Connection:
+    """A connection that closes when it is dropped."""
 
-    def __del__(self) -> None:
-        for connection in self.values():
-            connection.close()
-
-
-_thread = threading.local()
+    def __init__(self, scheme: str, host: str) -> None:
+        self.http = (http.client.HTTPSConnection if scheme == "https" else http.client.HTTPConnection)(host, timeout=TIMEOUT)
+        weakref.finalize(self, self.http.close)
 
 
-def _connection(scheme: str, host: str) -> http.client.HTTPConnection:
-    connections: _Connections = vars(_thread).setdefault("connections", _Connections())
-    key = os.getpid(), scheme, host
-    if key not in connections:
-        connections[key] = (http.client.HTTPSConnection if scheme == "https" else http.client.HTTPConnection)(host)
-    return connections[key]
+# Connections with no request under way, by process too, so that a fork opens its own.
+_idle: dict[tuple[int, str, str], list[_Connection]] = {}
 
 
-def _exchange(url: str, path: str, body: bytes | None, token: str | None, timeout: float) -> tuple[int, Reply]:
-    base = urlsplit(url if "://" in url else f"http://{url}")
-    if base.scheme not in ("http", "https"):
-        raise ValueError(f"{base.scheme}:// is not the learner's HTTP address, such as http://127.0.0.1:9425")
-    connection = _connection(base.scheme, base.netloc)
-    try:
-        if connection.sock is None:
-            connection.timeout = TIMEOUT
-            connection.connect()
-        sock: socket.socket = connection.sock
-        sock.settimeout(timeout)
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
-        connection.request("GET" if body is None else "POST", base.path.rstrip("/") + path, body, headers)
-        response = connection.getresponse()
+class Request:
+    """A request that is safe to repeat. It is sent at once, so that the caller can work while the learner does."""
+
+    def __init__(self, url: str, topic: str, query: Mapping[str, object], body: bytes | None, token: str | None, timeout: float) -> None:
+        self._base = urlsplit(url if "://" in url else f"http://{url}")
+        if self._base.scheme not in ("http", "https"):
+            raise ValueError(f"{self._base.scheme}:// is not the learner's HTTP address, such as http://127.0.0.1:9425")
+        given = {key: value for key, value in query.items() if value is not None}
+        self._path, self._body, self._timeout = f"{self._base.path.rstrip('/')}/api/{topic}?{urlencode(given)}", body, timeout
+        self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        self._idle = _idle.setdefault((os.getpid(), self._base.scheme, self._base.netloc), [])
+        self._sent: _Connection | None = None
+        with contextlib.suppress(OSError, http.client.HTTPException):  # reply sends it again
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = None
+            self._sent = self._send(connection)
+
+    def _send(self, connection: _Connection | None) -> _Connection:
+        connection = connection or _Connection(self._base.scheme, self._base.netloc)
+        connection.http.request("GET" if self._body is None else "POST", self._path, self._body, self._headers)
+        connection.http.sock.settimeout(self._timeout)
+        return connection
+
+    def _receive(self) -> tuple[int, Reply]:
+        sent, self._sent = self._sent, None
+        connection = sent or self._send(None)
+        response = connection.http.getresponse()
         text = response.read()
-    except BaseException:
-        connection.close()  # or the next request would read this one's reply
-        raise
-    try:
-        return response.status, json.loads(text)
-    except ValueError:
-        return max(response.status, 400), {"error": f"{response.status} {response.reason}, from something that is no learner"}
-
-
-def call(
-    url: str, topic: str, query: Mapping[str, object], body: bytes | None, token: str | None, patience: float, timeout: float = TIMEOUT
-) -> Reply:
-    """Returns the reply to a request, which must be safe to repeat. A query's None is left out."""
-    path = f"/api/{topic}?" + urlencode({key: value for key, value in query.items() if value is not None})
-    deadline, pause = time.monotonic() + patience, 0.0
-    while True:
+        self._idle.append(connection)
         try:
-            status, reply = _exchange(url, path, body, token, timeout)
-        except (ssl.SSLCertVerificationError, http.client.InvalidURL) as error:
-            raise Error(f"{url}: {error}") from error
-        except (OSError, http.client.HTTPException) as error:
-            cause = str(error) or type(error).__name__
-        else:
-            if status == 200:
-                return reply
-            cause = reply.get("error", "it is stored, but no learner has applied it yet")
-            if status not in (202, 429, 502, 503, 504):
-                raise Refused(cause, status, reply)
-        # The first failure may only be a connection that has been idle too long.
-        if pause and time.monotonic() + pause > deadline:
-            raise Unavailable(f"no answer from the learner at {url}: {cause}")
-        time.sleep(pause)
-        pause = min(2 * pause + 0.02, 1.0)
+            return response.status, json.loads(text)
+        except ValueError:
+            return max(response.status, 400), {"error": f"{response.status} {response.reason}, from something that is no learner"}
+
+    def reply(self, patience: float) -> Reply:
+        """Waits for the reply. While no learner answers, it sends the request again for so many seconds."""
+        deadline, pause = time.monotonic() + patience, 0.0
+        while True:
+            try:
+                status, reply = self._receive()
+            except (ssl.SSLCertVerificationError, http.client.InvalidURL) as error:
+                raise Error(f"{self._base.geturl()}: {error}") from error
+            except (OSError, http.client.HTTPException) as error:
+                cause = str(error) or type(error).__name__
+            else:
+                if status == 200:
+                    return reply
+                cause = reply.get("error", "it is stored, but no learner has applied it yet")
+                if status not in (202, 429, 502, 503, 504):
+                    raise Refused(cause, status, reply)
+            # The first failure may only be a connection that has been idle too long.
+            if pause and time.monotonic() + pause > deadline:
+                raise Unavailable(f"no answer from the learner at {self._base.geturl()}: {cause}")
+            time.sleep(pause)
+            pause = min(2 * pause + 0.02, 1.0)

@@ -62,7 +62,7 @@ class Model(Client):
         self.learn_many(X, y)
         if self._known().keys() == {"1"}:
             warnings.warn("the only class is 1; if -1 is the other, give classes=[-1, 1]", stacklevel=2)
-        self._call("rebuild", "", 660)
+        self._send("rebuild", "", 660).reply(self.patience)
         return self
 
     def predict(self, X: Points) -> npt.NDArray[Any]:
