@@ -19,7 +19,7 @@ type Mixture struct{ whole }
 const (
 	mixtureShare = 2
 	// It is fitted in at most so many principal components, to so many points.
-	mixtureDims, MixturePoints = 256, 8192
+	mixtureDims, MixturePoints = 384, 8192
 	// With this many labels a class, the sample would hardly move it.
 	mixtureLabels = 32
 	// Its logits are too sure by about this factor, as its many dimensions are not independent.

@@ -11,7 +11,7 @@ const (
 	refinements = 4
 	// In each class's mean, all the unlabelled points together count as this many labels.
 	// Real classes are not normal, so they must not drown the labels.
-	unlabelledPerClass = 6
+	unlabelledPerClass = 12
 	// mixtureShrinkage holds the covariance half way to a sphere. Its points are many, but
 	// their classes are guesses, which make it look surer than it is.
 	mixtureShrinkage = 0.5
