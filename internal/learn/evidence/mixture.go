@@ -16,10 +16,13 @@ import (
 // the sample. It suits embeddings, whose classes are compact, while each has few labels.
 type Mixture struct{ whole }
 
+// MixturePoints is the most points of the sample that the mixture is fitted to.
+const MixturePoints = 8192
+
 const (
 	mixtureShare = 2
-	// It is fitted in at most so many principal components, to so many points.
-	mixtureDims, MixturePoints = 384, 8192
+	// It is fitted in at most so many principal components.
+	mixtureDims = 384
 	// With this many labels a class, the sample would hardly move it.
 	mixtureLabels = 32
 	// Its logits are too sure by about this factor, as its many dimensions are not independent.
