@@ -58,7 +58,7 @@ type Config struct {
 	NoGraphTerm bool `json:"no_graph_term,omitempty" kong:"-"`
 
 	// Window counts the recent points that a label can join by its id alone.
-	Window int `json:"window" placeholder:"N" help:"How many recent points a late label can still join; fewer in proportion past 4096 values a point (default: 262144)."`
+	Window int `json:"window" placeholder:"N" help:"How many recent points a late label can still join (default: 262144). Fewer in proportion past 4096 values a point."`
 	// At MaxNodes, nodes merge or are evicted.
 	MaxNodes int `json:"max_nodes" placeholder:"N" help:"The most nodes in the summary graph (default: 4096, or 512 with --update gradient)."`
 	// At MaxLabels, the labels that add least stop teaching. They stay in the ledger.

@@ -29,9 +29,17 @@ func TestMain(m *testing.M) {
 
 // runStream runs replay on the given standard input.
 func runStream(t *testing.T, in string, args ...string) (out, log string, err error) {
-	var stdout, stderr strings.Builder
-	err = app(args).Run(t.Context(), args, cli.IO{In: strings.NewReader(in), Out: &stdout, Err: &stderr})
-	return stdout.String(), stderr.String(), err
+	var stdout strings.Builder
+	stderr, err := os.Create(filepath.Join(t.TempDir(), "log")) // the learner logs while replay prints
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = app(args).Run(t.Context(), args, cli.IO{In: strings.NewReader(in), Out: &stdout, Err: stderr})
+	logged, readErr := os.ReadFile(stderr.Name())
+	if err := errors.Join(readErr, stderr.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return stdout.String(), string(logged), err
 }
 
 // streamReport also returns the predictions.
