@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/wickml/wick/internal/learn/space"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
@@ -15,10 +17,11 @@ import (
 // admitAll makes room in the window for the good points, and lists their places in
 // l.accepted. It resets each answer, with an error for a bad point.
 func (l *Learner) admitAll(answers []Answer, points []Point) {
-	// Reading every value is most of the work, so that is done on all cores.
-	l.sizes = num.Resized(l.sizes, len(points))
+	// Reading every value and looking up every id is most of the work, so that is done on all cores.
+	l.sizes, l.arrivals = num.Resized(l.sizes, len(points)), num.Resized(l.arrivals, len(points))
 	rule := l.vectorRule()
-	vec.Parallel(len(points), 1+1<<17/max(len(points[0].X.Floats), 1), func(from, to int) {
+	vec.Parallel(len(points), 1+1<<17/max(len(points[0].X.Floats), 256), func(from, to int) {
+		l.lookUp(l.arrivals[from:to], points[from:to])
 		for i := from; i < to; i++ {
 			if answers[i] = (Answer{}); points[i].Fields == nil && points[i].Columns == nil {
 				answers[i].Err, l.sizes[i] = rule.checkValues(points[i].X), packed.Size(points[i].X)
@@ -26,19 +29,18 @@ func (l *Learner) admitAll(answers []Answer, points []Point) {
 		}
 	})
 	l.accepted = l.accepted[:0]
-	var hashes [admitAhead]uint32
 	for i := range points {
 		if i%admitAhead == 0 {
-			l.window.expect(hashes[:], points[i:min(i+admitAhead, len(points))])
+			l.window.expect(l.arrivals[i:min(i+admitAhead, len(points))])
 		}
-		p, hash := &points[i], hashes[i%admitAhead]
+		p, id := &points[i], l.arrivals[i]
 		var err error
 		if rule.width = l.schema.Width; l.leftOut(p) {
 			err, answers[i].Outcome = errErased, Overruled
 		} else if !p.isBare(&l.schema, l.config.LearnNote) {
-			l.sizes[i], err = 0, l.admitRecord(*p, hash, &answers[i])
+			l.sizes[i], err = 0, l.admitRecord(*p, id, &answers[i])
 		} else if err = cmp.Or(rule.checkWidth(p.X), answers[i].Err); err == nil {
-			if err = l.admit(p, hash, l.sizes[i]); err == nil {
+			if err = l.admit(p, id, l.sizes[i]); err == nil {
 				l.schema.AddPlain(p.X.Len())
 			}
 		}
@@ -48,15 +50,35 @@ func (l *Learner) admitAll(answers []Answer, points []Point) {
 	}
 }
 
+// arrival is what a new point's id shows, before any point of its run is stored.
+type arrival struct {
+	key  uint64 // in the past
+	hash uint32 // in the window
+	gone bool   // it is that of a point which has left the window
+}
+
+// lookUp takes each step for all the points, so that their cache misses overlap.
+func (l *Learner) lookUp(dst []arrival, points []Point) {
+	for i := range points {
+		dst[i] = arrival{key: xxhash.Sum64String(points[i].ID), hash: l.window.hash(points[i].ID)}
+	}
+	for i := range dst {
+		dst[i].gone = l.window.past.print(dst[i].key) != 0
+	}
+	for i := range dst {
+		dst[i].gone = dst[i].gone || l.printOfKept(points[i].ID) != 0
+	}
+}
+
 // admit checks the rest of a point whose vector is good, and stores it in the window.
-func (l *Learner) admit(p *Point, hash uint32, size int) error {
+func (l *Learner) admit(p *Point, id arrival, size int) error {
 	if len(p.Note) > MaxNoteLength {
 		return tooLong("note", p.Note, MaxNoteLength)
 	}
 	if err := checkID(p.ID); err != nil {
 		return err
 	}
-	if l.printOfGone(p.ID) != 0 || !l.window.add(p, hash, size) {
+	if id.gone || !l.window.add(p, id.hash, size) {
 		return ErrDuplicate
 	}
 	return nil

@@ -2,6 +2,7 @@ package online
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -62,6 +63,11 @@ func (l *Learner) printOf(id string) fingerprint.Print {
 
 // printOfGone is printOf for an id that is not in the window.
 func (l *Learner) printOfGone(id string) fingerprint.Print {
+	return cmp.Or(l.printOfKept(id), l.window.past.print(xxhash.Sum64String(id)))
+}
+
+// printOfKept is printOfGone by the ledger alone.
+func (l *Learner) printOfKept(id string) fingerprint.Print {
 	if l.window.first == 0 {
 		return 0
 	}
@@ -71,7 +77,7 @@ func (l *Learner) printOfGone(id string) fingerprint.Print {
 	if p := l.ledger.offered.points.get(id); p != nil {
 		return l.schema.Print(p.row)
 	}
-	return l.window.past.print(xxhash.Sum64String(id))
+	return 0
 }
 
 // rowOf returns a point's values as they would be stored, in new memory.

@@ -32,6 +32,7 @@ type Learner struct {
 
 	// Scratch.
 	accepted, sizes []int // a size is 0 for a point whose row is stored already
+	arrivals        []arrival
 	match           features.Match
 	row             packed.Row
 }

@@ -20,7 +20,7 @@ func (p *Point) values() features.Point {
 }
 
 // admitRecord stores a point that must be matched to the model's features.
-func (l *Learner) admitRecord(p Point, hash uint32, a *Answer) error {
+func (l *Learner) admitRecord(p Point, id arrival, a *Answer) error {
 	m := &l.match
 	if err := m.Set(&l.schema, p.values(), l.config.LearnNote); err != nil {
 		return err
@@ -29,7 +29,7 @@ func (l *Learner) admitRecord(p Point, hash uint32, a *Answer) error {
 		p.Note = field.Clip(p.Note, MaxNoteLength)
 	}
 	l.row = m.AppendRow(l.row[:0])
-	if err := l.admit(&p, hash, len(l.row)); err != nil {
+	if err := l.admit(&p, id, len(l.row)); err != nil {
 		return err
 	}
 	copy(l.window.row(l.window.next-1), l.row)

@@ -103,24 +103,12 @@ func (w *window) findHashed(id string, hash uint32) (int, bool) {
 	}
 }
 
-// expect sets dst to the hashes of some points' ids, and brings what adding them
-// will read into the cache. Misses that do not wait for each other overlap.
-func (w *window) expect(dst []uint32, points []Point) {
-	for i := range points {
-		dst[i] = w.hash(points[i].ID)
-	}
-	if w.past.buckets != nil {
-		var keys [admitAhead]uint64
-		for i := range points {
-			keys[i] = xxhash.Sum64String(points[i].ID)
-		}
-		for _, key := range keys[:len(points)] {
-			w.touched += uint32(w.past.bucket(key)[0])
-		}
-	}
+// expect brings what adding some points will read into the cache. Misses that do not
+// wait for each other overlap.
+func (w *window) expect(points []arrival) {
 	var links [admitAhead]uint32
 	for i := range points {
-		links[i] = *w.head(dst[i])
+		links[i] = *w.head(points[i].hash)
 	}
 	for _, link := range links[:len(points)] {
 		if w.next > w.first {

@@ -77,7 +77,7 @@ func (t *Trainer) relink(labels []*evidence.Label) {
 			due = append(due, l)
 		}
 	}
-	for range min(len(labels), 64+t.Pending()/16) {
+	for range min(len(labels), 64+t.block.Points.Rows/16) {
 		t.fits.relinked = (t.fits.relinked + 1) % len(labels)
 		due = append(due, labels[t.fits.relinked])
 	}
