@@ -8,7 +8,7 @@ label is revealed with the chance given. Rows of the kind "stream" keep their or
 and the rest are shuffled. The figure is the error in percent over the second half,
 as the mean over the seeds, with an abstention counted as an error.
 
-With --river, it also times River's adaptive random forest on the first seed of each table
+With --river, it also times River 0.13's adaptive random forest on the first seed of each table
 and stream, with the same labels, against wick's whole process.
 """
 
@@ -27,9 +27,9 @@ import common
 
 def river_seconds(x: np.ndarray, given: np.ndarray, seed: int) -> float:
     """Returns the time that River's forest takes to answer each point and learn each label."""
-    from river import forest
+    from river import ensemble
 
-    model, rows = forest.ARFClassifier(seed=seed), [dict(enumerate(row)) for row in x.tolist()]
+    model, rows = ensemble.AdaptiveRandomForestClassifier(seed=seed), [dict(enumerate(row)) for row in x.tolist()]
     start = time.perf_counter()
     for row, label in zip(rows, given.tolist()):
         model.predict_one(row)

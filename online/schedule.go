@@ -71,9 +71,9 @@ func (s *schedule) patience(errors, cost float32, points, sample int) int {
 }
 
 // nextRebuild returns the count of points that alone makes a job due. The stream
-// must double or fill the sample, and once that is nearly full, treble.
+// must double or fill the sample, and once that is full, treble.
 func (s *schedule) nextRebuild(sample int) int {
-	if s.points < sample*7/8 {
+	if s.points < sample {
 		return num.Clamp(sample, s.points*5/4, 2*s.points)
 	}
 	return s.points + min(2*s.points, longestWait)

@@ -282,7 +282,7 @@ func BenchmarkSoak(b *testing.B) {
 func BenchmarkWide(b *testing.B) {
 	for _, width := range []int{1536, 3072, 16384} {
 		b.Run(fmt.Sprint("width=", width), func(b *testing.B) {
-			d, n := synth.Blobs(1<<26/width, synth.Centers(10, width, 1), 1.5, 1), min(600_000, 2<<30/width)
+			d, n := synth.Blobs(1<<26/width, synth.Centers(10, width, 1), 1.5, 1), min(900_000, 2<<30/width)
 			xs := d.Vectors()
 			for b.Loop() {
 				u := startWick(b, true)
