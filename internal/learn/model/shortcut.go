@@ -39,6 +39,9 @@ type places struct {
 	turns     []int      // of each dispute: it counts for the points after that turn
 }
 
+// HasShortcut reports whether the network may answer some points alone.
+func (m *Model) HasShortcut() bool { return m.shortcut.sure > 0 }
+
 // fitShortcut follows a fit of the sources and the weights.
 func (m *Model) fitShortcut(l *evidence.Lesson) {
 	network, graph := Find[*evidence.Network](m), Find[*evidence.Graph](m)
@@ -129,7 +132,7 @@ func (p *places) dispute(point []float32, turn int) {
 
 // disputeLabels notes the new labels that contradict the network, so that each bears on the next point near it.
 func (m *Model) disputeLabels(labels []*evidence.Label, points vec.Matrix) {
-	if m.shortcut.sure > 0 {
+	if m.HasShortcut() {
 		m.eachSure(points, func(i int, class int32) {
 			if labels[i].Class != class {
 				m.shortcut.classes[class].dispute(points.Row(i), labels[i].Turn)
@@ -159,7 +162,7 @@ func (m *Model) takeShortcut(part Batch, s *scratch) (rest []int) {
 	for from := 0; from < part.Points.Rows; from += tile {
 		to := min(from+tile, part.Points.Rows)
 		var chances vec.Matrix
-		if m.shortcut.sure > 0 && slices.ContainsFunc(s.moments[from:to], func(m Moment) bool { return m.Quick }) {
+		if m.HasShortcut() && slices.ContainsFunc(s.moments[from:to], func(m Moment) bool { return m.Quick }) {
 			chances = s.chances(m, part.Points.Slice(from, to))
 		}
 		for i := from; i < to; i++ {

@@ -14,13 +14,20 @@ import (
 
 // Past matureAt points, most teach the graph nothing new. It then takes one in matureStride,
 // which keeps the density true, and all that are labelled or lie outside what it covers.
+// While the network answers most points alone, it takes one in shortcutStride.
 const (
-	matureAt     = 1 << 16
-	matureStride = 8
+	matureAt       = 1 << 16
+	matureStride   = 3
+	shortcutStride = 8
 )
 
 // taken reports whether the graph takes the point of the given number, wherever it lies.
-func taken(number int) bool { return number < matureAt || number%matureStride == 0 }
+func (t *Trainer) taken(number int) bool {
+	if t.Model.HasShortcut() {
+		return number%shortcutStride == 0
+	}
+	return number < matureAt || number%matureStride == 0
+}
 
 // Absorb takes the pending points into the graph, but for those that have been erased.
 // [Trainer.Fit] must follow.
@@ -40,7 +47,7 @@ func (t *Trainer) Absorb(f *Facts, erased func(number int) bool) {
 	}
 	kept, wide := 0, t.Graph.Scale().Wide
 	for i := range b.Links {
-		news := taken(first+i) || b.Labelled[i] || b.Links[i].Dist > wide
+		news := t.taken(first+i) || b.Labelled[i] || b.Links[i].Dist > wide
 		if news && b.Links[i].Linked() && !erased(first+i) {
 			if kept < i {
 				copy(b.Points.Row(kept), b.Points.Row(i))

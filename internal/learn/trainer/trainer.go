@@ -103,7 +103,7 @@ func (t *Trainer) Answer(src packed.Source, first int, trials []model.Trial) []m
 	t.Model.Answer(part, src, func(point int) model.Moment {
 		known, _ := slices.BinarySearchFunc(trials, first+point+1, func(t model.Trial, came int) int { return t.Label.Came - came })
 		m := moment(weights[known], lasts[known], first+point)
-		m.Quick = !taken(first+point) && t.Precision == 0 // a promise rests on the pool's own shares
+		m.Quick = !t.taken(first+point) && t.Precision == 0 // a promise rests on the pool's own shares
 		return m
 	})
 	return part.Results
