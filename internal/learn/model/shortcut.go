@@ -189,5 +189,7 @@ func (s *shortcut) code(c *codec.Coder, dims, classes int) {
 		c.Check(len(p.turns) == p.disputes.Rows && len(p.landmarks.Data)+len(p.disputes.Data) == (p.landmarks.Rows+p.disputes.Rows)*dims,
 			"the shortcut's places have the wrong shape")
 	})
-	c.Check(s.sure == 0 || len(s.classes) == classes, "the shortcut has the wrong classes")
+	if c.Reading() && (classes == 0 || len(s.classes) != classes) { // the network was dropped, as of another release
+		*s = shortcut{}
+	}
 }
