@@ -54,8 +54,8 @@ func TestStorageAndStateStayBounded(t *testing.T) {
 	if status.Points != points || status.Waiting != 100 || !slices.ContainsFunc(status.Limits, func(l stream.Limit) bool { return l.Dropped == strays-100 }) {
 		t.Errorf("status is %+v", status)
 	}
-	// The ids that have left the window have 2 MiB, and the ledger keeps each stray label.
-	if kept := r.checkpoints(); kept[0].Size > 3<<20+32*strays || r.store().Input.LastState().FirstSeq == 1 {
+	// The ids that have left the window have 2 MiB, as has a full block, and the ledger keeps each stray label.
+	if kept := r.checkpoints(); kept[0].Size > 4<<20+32*strays || r.store().Input.LastState().FirstSeq == 1 {
 		t.Errorf("the checkpoints are %+v, or the input was never trimmed", kept)
 	}
 	r.eventually("only two checkpoints are stored", func() bool { return len(must(r.store().Objects.List(r.ctx))) == 2 })
