@@ -28,7 +28,7 @@ func (l *Learner) StartMap() (finish func() Map) {
 		m.Nodes[i] = node
 	}
 	for _, k := range l.labels.all {
-		if !k.dead && k.Link.Weights[0] > 0 {
+		if !k.dead && k.Link.Linked() {
 			m.Nodes[k.Link.Nodes[0]].Labelled = true
 		}
 	}

@@ -79,7 +79,7 @@ func (l *Label) Flagged() bool { return l.Judged && !l.Confirmed && l.Doubt > 0.
 
 // OnGraph reports whether the label lies within the squared distance far of its
 // nodes, and so can speak for them.
-func (l *Label) OnGraph(far float32) bool { return l.Link.Weights[0] > 0 && l.Link.Dist <= far }
+func (l *Label) OnGraph(far float32) bool { return l.Link.Linked() && l.Link.Dist <= far }
 
 // Vectors returns the raw vectors of some labels.
 func Vectors(labels []*Label, width int) packed.Source {
