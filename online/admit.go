@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -14,20 +15,34 @@ import (
 	"github.com/wickml/wick/internal/math/vec"
 )
 
-// admitAll makes room in the window for the good points, and lists their places in
-// l.accepted. It resets each answer, with an error for a bad point.
-func (l *Learner) admitAll(answers []Answer, points []Point) {
-	// Reading every value and looking up every id is most of the work, so that is done on all cores.
+// inspect reads every value and looks up every id, on all cores. It resets each answer, with an error
+// for a bad vector. If all are good vectors that the model takes as they stand, it returns them.
+func (l *Learner) inspect(answers []Answer, points []Point) packed.Source {
 	l.sizes, l.arrivals = num.Resized(l.sizes, len(points)), num.Resized(l.arrivals, len(points))
-	rule := l.vectorRule()
+	rule, m := l.vectorRule(), l.trainer.Model
+	var other atomic.Bool
 	vec.Parallel(len(points), 1+1<<17/max(len(points[0].X.Floats), 256), func(from, to int) {
 		l.lookUp(l.arrivals[from:to], points[from:to])
 		for i := from; i < to; i++ {
-			if answers[i] = (Answer{}); points[i].Fields == nil && points[i].Columns == nil {
-				answers[i].Err, l.sizes[i] = rule.checkValues(points[i].X), packed.Size(points[i].X)
+			p := &points[i]
+			if answers[i] = (Answer{}); p.Fields == nil && p.Columns == nil {
+				answers[i].Err, l.sizes[i] = rule.checkValues(p.X), packed.Size(p.X)
+			}
+			if answers[i].Err != nil || p.X.Len() != rule.width || !p.isBare(&l.schema, l.config.LearnNote) {
+				other.Store(true)
 			}
 		}
 	})
+	if other.Load() || m == nil || !m.Features.IsPlain() {
+		return packed.Source{}
+	}
+	return packed.Source{Len: len(points), Width: rule.width, Fill: func(dst []float32, i int) { points[i].X.CopyTo(dst) }}
+}
+
+// admitAll stores the good points of those just inspected in the window, and lists their
+// places in l.accepted. The answer to any other gets an error.
+func (l *Learner) admitAll(answers []Answer, points []Point) {
+	first, rule := l.window.next, l.vectorRule()
 	l.accepted = l.accepted[:0]
 	for i := range points {
 		if i%admitAhead == 0 {
@@ -48,6 +63,13 @@ func (l *Learner) admitAll(answers []Answer, points []Point) {
 			l.accepted = append(l.accepted, i)
 		}
 	}
+	vec.Parallel(len(l.accepted), 1+1<<18/max(rule.width, 256), func(from, to int) {
+		for k, i := range l.accepted[from:to] {
+			if l.sizes[i] > 0 {
+				packed.Pack(l.window.row(first+from+k), points[i].X)
+			}
+		}
+	})
 }
 
 // arrival is what a new point's id shows, before any point of its run is stored.
@@ -66,7 +88,7 @@ func (l *Learner) lookUp(dst []arrival, points []Point) {
 		dst[i].gone = l.window.past.print(dst[i].key) != 0
 	}
 	for i := range dst {
-		dst[i].gone = dst[i].gone || l.printOfKept(points[i].ID) != 0
+		dst[i].gone = dst[i].gone || l.ledger.keys.mayHave(dst[i].key) && l.printOfKept(points[i].ID) != 0
 	}
 }
 

@@ -7,37 +7,44 @@ import (
 	"github.com/wickml/wick/internal/learn/heldout"
 	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/learn/pool"
+	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/packed"
 )
 
-// answerRun answers the points just admitted, the first of which has the given number,
-// and has the model try the labels from the given place on. There may be no points.
-func (l *Learner) answerRun(answers []Answer, first, fresh int, src packed.Source) {
-	labels := l.labels.all[fresh:]
-	trials := make([]model.Trial, len(labels))
-	for i, k := range labels {
+// try has the model try the labels from the given place on.
+func (l *Learner) try(run *trainer.Run, fresh int) []model.Trial {
+	trials := make([]model.Trial, len(l.labels.all)-fresh)
+	for i, k := range l.labels.all[fresh:] {
 		k.Turn = l.trainer.Turn() + i
 		trials[i] = l.labels.trial(fresh + i)
 	}
-	results, p := l.trainer.Answer(src, first, trials), l.view()
+	run.Try(trials)
+	return trials
+}
+
+// answerRun answers the points just admitted, the first of which has the given number,
+// and reviews the trials of the newest labels. There may be no points.
+func (l *Learner) answerRun(run *trainer.Run, trials []model.Trial, answers []Answer, first int, src packed.Source) {
+	labels, p := l.labels.all[len(l.labels.all)-len(trials):], l.view()
 	// What a label shows bears on how the points after it are worded, and on no earlier one.
-	reviewed := 0
 	reviewUpTo := func(number int) {
-		for ; reviewed < len(labels) && labels[reviewed].Came <= number; reviewed++ {
-			k := labels[reviewed]
+		for ; len(labels) > 0 && labels[0].Came <= number; labels, trials = labels[1:], trials[1:] {
+			k := labels[0]
 			if k.Number >= first {
 				k.given = l.window.entry(k.Number).given
 			}
-			l.review(k, &trials[reviewed])
+			l.review(k, &trials[0])
 		}
 	}
-	for i := range results {
-		reviewUpTo(first + i)
-		a := &answers[l.accepted[i]]
-		if l.window.entry(first + i).given = p.word(a, &results[i]); a.Label != "" {
-			l.answered++
+	run.Answer(src, first, func(results []model.Result, from int) {
+		for i := range results {
+			reviewUpTo(first + from + i)
+			a := &answers[l.accepted[from+i]]
+			if l.window.entry(first + from + i).given = p.word(a, &results[i]); a.Label != "" {
+				l.answered++
+			}
 		}
-	}
+	})
 	reviewUpTo(l.window.next)
 }
 

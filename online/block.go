@@ -28,9 +28,10 @@ func (l *Learner) Settle() {
 
 func (l *Learner) endBlock() {
 	l.sweepClasses()
-	l.learnBlock(evidence.Step)
-	l.schedule.blockEnd = l.window.next + blockSize(l.window.next, l.schema.Width, l.config)
-	l.window.trim(l.config.windowSize(l.schema.Width), l.schema.Layout)
+	size := l.config.windowSize(l.schema.Width)
+	vec.Together(func() { l.learnBlock(evidence.Step) }, func() { l.window.remember(size, l.schema.Layout) })
+	l.schedule.blockEnd = l.window.next + blockSize(l.window.next*l.fitCost(), l.schema.Width, l.config)
+	l.window.trim(size)
 	l.expire()
 }
 
@@ -40,15 +41,16 @@ func (l *Learner) learnBlock(effort evidence.Effort) {
 	l.schedule.residuals += t.Residuals()
 	l.takeLabels()
 	f := l.facts()
+	offer := func() { l.reservoir.offer(&l.window, offered, l.config, l.schema.Width) }
 	if len(l.reservoir.rows)+len(offered) > 0 && (t.Model == nil || t.Outgrown(f.Points, effort)) {
-		l.reservoir.offer(&l.window, offered, l.config, l.schema.Width)
-		offered = nil
+		offer()
 		l.regrow(f)
+		t.Fit(f, effort)
 	} else if t.Model != nil {
-		t.Absorb(f, l.window.erased)
-	}
-	if t.Model != nil {
-		vec.Together(func() { t.Fit(f, effort) }, func() { l.reservoir.offer(&l.window, offered, l.config, l.schema.Width) })
+		vec.Together(func() {
+			t.Absorb(f, l.window.erased)
+			t.Fit(f, effort)
+		}, offer)
 	}
 	l.labels.removed = false
 }

@@ -6,8 +6,10 @@ import (
 
 	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/features"
+	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/learn/trainer"
 	"github.com/wickml/wick/internal/math/packed"
+	"github.com/wickml/wick/internal/math/vec"
 )
 
 // Learner learns from a stream. Learn, Label, Settle, Adopt, TakeEvents, Withdraw, Confirm,
@@ -110,29 +112,29 @@ func (l *Learner) runLength(points []Point) int {
 // learnRun stores and answers a run of points. Their labels are applied first, and
 // each point is then answered by those that came before it.
 func (l *Learner) learnRun(answers []Answer, points []Point) {
-	first, fresh := l.window.next, len(l.labels.all)
-	l.admitAll(answers, points)
-	// Bare vectors are packed here, side by side, as they are first read.
-	fill := func(i int) (bare bool) {
-		if bare = l.sizes[l.accepted[i]] > 0; bare {
-			packed.Pack(l.window.row(first+i), points[l.accepted[i]].X)
-		}
-		return bare
-	}
-	next := first
+	first, fresh, run := l.window.next, len(l.labels.all), l.trainer.Begin()
+	bare := l.inspect(answers, points)
+	var trials []model.Trial
+	// Storing points and trying labels suit one core, so the others start on the vectors.
+	vec.Together(func() {
+		l.admitAll(answers, points)
+		l.takeLabelsOf(answers, points, first)
+		trials = l.try(run, fresh)
+	}, func() { run.Prepare(bare) })
+	l.answerRun(run, trials, answers, first, l.vectorsOfRun(points, first))
+}
+
+// takeLabelsOf deals with the labels on some points just admitted, and with those that waited for them.
+func (l *Learner) takeLabelsOf(answers []Answer, points []Point, next int) {
 	for i := range points {
 		p, a := &points[i], &answers[i]
 		labelled := p.Label != "" || l.ledger.waiting.has(p.ID)
 		switch {
 		case a.Err == nil:
-			if next++; labelled || l.trainer.Model == nil {
-				fill(next - 1 - first)
+			if next++; labelled {
 				l.takeLabel(a, p, nil, next)
 			}
 		case errors.Is(a.Err, ErrDuplicate) && a.Outcome == "":
-			if number, ok := l.window.find(p.ID); ok && number >= first {
-				fill(number - first)
-			}
 			if again, err := l.recognise(p); err != nil {
 				a.Err = err
 			} else if labelled {
@@ -140,17 +142,21 @@ func (l *Learner) learnRun(answers []Answer, points []Point) {
 			}
 		}
 	}
+}
+
+// vectorsOfRun returns the vectors that the model makes of the points just admitted.
+func (l *Learner) vectorsOfRun(points []Point, first int) packed.Source {
 	src := packed.Source{Len: len(l.accepted)}
 	if m := l.trainer.Model; m != nil {
 		src.Width, src.Fill = m.Features.Width(), func(dst []float32, i int) {
-			if fill(i) && m.Features.IsPlain() {
-				points[l.accepted[i]].X.CopyTo(dst)
+			if at := l.accepted[i]; l.sizes[at] > 0 && m.Features.IsPlain() {
+				points[at].X.CopyTo(dst)
 			} else {
 				m.Features.Encode(dst, l.window.row(first+i))
 			}
 		}
 	}
-	l.answerRun(answers, first, fresh, src)
+	return src
 }
 
 // TakeEvents returns the events since it was last called.

@@ -21,6 +21,7 @@ type ledger struct {
 	byID    map[string]*account
 	inOrder *btree.BTreeG[*account] // of id
 	uses    map[name]int            // votes for each class
+	keys    *sieve                  // has the id of every account, and of every point that has been offered
 	joined  int                     // accounts that are
 
 	waiting queue[int] // ids whose points have not come, each with the count of points when its label did
@@ -42,7 +43,7 @@ const (
 func newLedger() ledger {
 	return ledger{
 		byID: make(map[string]*account), uses: make(map[name]int), resting: shelf{room: restingRoom}, offered: shelf{room: offeredRoom},
-		inOrder: btree.NewBTreeGOptions(func(a, b *account) bool { return a.id < b.id }, btree.Options{NoLocks: true}),
+		keys: new(sieve), inOrder: btree.NewBTreeGOptions(func(a, b *account) bool { return a.id < b.id }, btree.Options{NoLocks: true}),
 	}
 }
 
@@ -58,6 +59,7 @@ func (g *ledger) open(id string) *account {
 
 func (g *ledger) add(a *account) {
 	g.byID[a.id] = a
+	g.keys.add(a.id)
 	g.inOrder.Set(a)
 	g.joined += countIf(a.joined)
 	for _, v := range a.votes {
@@ -260,6 +262,7 @@ func (g *ledger) offer(id string, p keptPoint, now int64) {
 	g.offered.dropBefore(now - int64(offerLasts))
 	p.since = now
 	g.offered.put(id, p)
+	g.keys.add(id)
 }
 
 // shelved returns the id's point from either shelf, or nil.
@@ -295,7 +298,11 @@ func (g *ledger) code(c *codec.Coder, layout features.Layout, classes int) {
 	c.Count(&g.expired)
 	g.waiting.code(c, func(since *int, c *codec.Coder) { c.Count(since) })
 	g.resting.code(c, layout, classes)
-	g.offered.code(c, layout, classes)
+	if g.offered.code(c, layout, classes); c.Reading() {
+		for id := range g.offered.points.all() {
+			g.keys.add(id)
+		}
+	}
 	g.erased.code(c, func(p *fingerprint.Print, c *codec.Coder) { codec.Int(c, p) })
 }
 

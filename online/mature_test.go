@@ -1,19 +1,27 @@
 package online_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
 )
 
-// On a mature stream the network answers most points alone, with no search for nodes.
+// On a mature stream one source answers most points alone, with no search for nodes.
 func TestAMatureStreamKeepsItsPromises(t *testing.T) {
+	t.Run("by the network", func(t *testing.T) { testMature(t, 4, 50) })
+	t.Run("by the discriminant", func(t *testing.T) { testMature(t, 260, 15) })
+}
+
+func testMature(t *testing.T, classes, labelEvery int) {
 	const mature, more = 74_000, 400
-	d := synth.Blobs(mature+more, synth.Centers(4, 12, 1), 0.3, 1)
-	points := asStream(d, 50)
+	d := synth.Blobs(mature+more, synth.Centers(classes, 12, 1), 0.25, 1)
+	points := asStream(d, labelEvery)
 	l := taught(t, points[:mature-2000])
 	rebuild(t, l)
 	learn(t, l, points[mature-2000:mature])
@@ -52,6 +60,10 @@ func TestAMatureStreamKeepsItsPromises(t *testing.T) {
 			}
 		}
 	})
+	t.Run("a refused point shifts no answer", func(t *testing.T) {
+		got := restored(t, l).Learn(nil, slices.Insert(slices.Clone(rest), 100, rest[3]))
+		sameAnswers(t, slices.Delete(got, 100, 101), restored(t, l).Learn(nil, rest))
+	})
 	t.Run("batches and restarts change nothing", func(t *testing.T) {
 		rest := slices.Clone(rest)
 		for i := 0; i < len(rest); i += 40 {
@@ -66,4 +78,25 @@ func TestAMatureStreamKeepsItsPromises(t *testing.T) {
 		}
 		sameAnswers(t, answers, l.Learn(nil, rest))
 	})
+}
+
+func TestAKeptPointIsKnownWhenAllOthersOfItsAgeAreForgotten(t *testing.T) {
+	l := newLearner(t, online.Config{Window: 256, MaxNodes: 16})
+	old := []online.Point{{ID: "labelled", X: at(1), Label: "cat"}, {ID: "offered", X: at(2)}, {ID: "plain", X: at(3)}}
+	learn(t, l, old)
+	l.Offer([]string{"offered"}, time.Now())
+	points := make([]online.Point, 4096)
+	for l.Points() < 1<<20 {
+		for i := range points {
+			points[i] = online.Point{ID: strconv.Itoa(l.Points() + i), X: old[i%len(old)].X}
+		}
+		l.Learn(nil, points)
+	}
+	for _, l := range []*online.Learner{restored(t, l), l} {
+		for i, a := range l.Learn(nil, old) {
+			if errors.Is(a.Err, online.ErrDuplicate) == (old[i].ID == "plain") {
+				t.Errorf("the %s point comes again, and gets the error %v", old[i].ID, a.Err)
+			}
+		}
+	}
 }

@@ -56,8 +56,7 @@ func (p *past) print(key uint64) fingerprint.Print {
 
 func (p *past) add(key uint64, values fingerprint.Print) {
 	b := p.bucket(key)
-	copy(b[1:], b[:])
-	b[0] = key&^printMask | uint64(values)&printMask
+	*b = pastBucket{key&^printMask | uint64(values)&printMask, b[0], b[1], b[2], b[3], b[4], b[5], b[6]}
 }
 
 func (p *past) remove(key uint64) {

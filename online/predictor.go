@@ -117,7 +117,7 @@ func (p *Predictor) results(batch *model.Batch, src packed.Source) []model.Resul
 		return slices.Repeat([]model.Result{model.NoLabels}, src.Len)
 	}
 	part := batch.Extend(src.Len, p.model.Space.Dims)
-	p.model.Answer(part, src, func(int) model.Moment { return p.moment })
+	p.model.Answer(part, p.moment.Task(src))
 	return part.Results
 }
 

@@ -19,7 +19,7 @@ func (l *Learner) Sample() *summary.Sample {
 	points := l.window.next
 	s := &summary.Sample{
 		Origin:  summary.Origin{Points: points, Changes: l.labels.changes, Era: l.drift.count},
-		AdoptBy: points + l.schedule.lag(points, l.schema.Width, l.config, l.classes.unsampled()),
+		AdoptBy: points + l.lag(),
 		Width:   l.schema.Width, Named: l.schema.Named, Late: l.schema.Late, Metric: l.config.Metric, MaxNodes: l.config.MaxNodes, Seed: l.config.Seed,
 		VerdictsOnly: !l.trainer.TakesAnchors(), Rows: r.rows, Classes: make([]string, l.classes.width()),
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wickml/wick/batch/job"
+	"github.com/wickml/wick/internal/testkit/synth"
 	"github.com/wickml/wick/online"
 )
 
@@ -55,5 +56,27 @@ func TestAClassWithOneLabelDoesNotHideANewOne(t *testing.T) {
 	}
 	if !l.RebuildDue() {
 		t.Error("no job is due")
+	}
+}
+
+func TestJobsAreRarerWhereTheLabelsSuffice(t *testing.T) {
+	const first = 5000
+	for name, c := range map[string]struct {
+		data synth.Data
+		rare bool
+	}{
+		"overlapping blobs": {synth.Blobs(3*first, synth.Centers(2, 6, 1), 4, 1), true},
+		"thin spirals":      {synth.Spirals(3*first, 0.05, 0, 1), false},
+	} {
+		points := asStream(c.data, 80)
+		for i := first; i < len(points); i++ {
+			points[i].Label = ""
+		}
+		l := taught(t, points[:first])
+		rebuild(t, l)
+		l = restored(t, l)
+		if learn(t, l, points[first:]); l.RebuildDue() == c.rare {
+			t.Errorf("%s: when the stream has trebled, a job is due: %v", name, l.RebuildDue())
+		}
 	}
 }

@@ -15,6 +15,8 @@ const (
 	longestWait               = 1 << 21 // points between rebuilds
 	// leastForJob is the number of labels at which a class that the last snapshot lacks makes a job due.
 	leastForJob = 5
+	// A job on fewer points than this costs little.
+	cheapSample = 4096
 )
 
 // schedule says when a block ends, and when a job is due.
@@ -43,6 +45,16 @@ func blockSize(points, width int, c Config) int {
 	return num.Clamp(size, 1, min(largestBlock, blockValues>>bits.Len(uint(max(width, 1)-1))))
 }
 
+// fitCost returns how many times as long blocks are, since a fit costs in proportion to the classes.
+// Until each class has a few labels, every one is worth a fit.
+func (l *Learner) fitCost() int {
+	classes := l.classes.width()
+	if len(l.labels.all) < leastForJob*classes {
+		return 1
+	}
+	return 1 + (classes-1)/evidence.ManyClasses
+}
+
 // RebuildDue reports whether enough has changed for a batch job to be worth its
 // cost. It stays true until [Learner.Adopt] is called.
 func (l *Learner) RebuildDue() bool {
@@ -52,8 +64,18 @@ func (l *Learner) RebuildDue() bool {
 	}
 	// Past ManyClasses a job costs in proportion to them, and no one class is worth it.
 	tuning, cost := l.trainer.Model.Tuning, max(1, float32(l.classes.width())/evidence.ManyClasses)
-	return s.urgent || cost == 1 && l.classes.unsampled() || s.novel >= leastForJob+s.labels/20 || s.residuals > 200+min(points, sample)/16 || points >= s.nextRebuild(sample) ||
-		l.labels.changes-s.changes >= s.patience(max(tuning.Error, 2*tuning.Noise), cost, points, sample)
+	errors, growth := max(tuning.Error, 2*tuning.Noise), 2
+	if l.sparing() { // a job can then mend wrong labels, and little else
+		errors, growth = 2*tuning.Noise, 4
+	}
+	return s.urgent || cost == 1 && l.classes.unsampled() || s.novel >= leastForJob+s.labels/20 || s.residuals > 200+min(points, sample)/16 || points >= s.nextRebuild(sample, growth) ||
+		l.labels.changes-s.changes >= s.patience(errors, cost, points, sample)
+}
+
+// sparing reports whether jobs cost more than they gain: the labels suffice, and the sample is no longer small.
+func (l *Learner) sparing() bool {
+	m := l.trainer.Model
+	return m != nil && m.Tuning.LabelsSuffice && l.window.next >= cheapSample
 }
 
 // leastPatience is the least share of labels that must change between jobs.
@@ -71,10 +93,10 @@ func (s *schedule) patience(errors, cost float32, points, sample int) int {
 }
 
 // nextRebuild returns the count of points that alone makes a job due. The stream
-// must double or fill the sample, and once that is full, treble.
-func (s *schedule) nextRebuild(sample int) int {
+// must grow by the given factor or fill the sample, and once that is full, treble.
+func (s *schedule) nextRebuild(sample, growth int) int {
 	if s.points < sample {
-		return num.Clamp(sample, s.points*5/4, 2*s.points)
+		return num.Clamp(sample, s.points*5/4, growth*s.points)
 	}
 	return s.points + min(2*s.points, longestWait)
 }
@@ -85,13 +107,20 @@ func (l *Learner) Stale() bool {
 	return s.urgent || l.window.next != s.points || l.labels.changes != s.changes
 }
 
-// lag returns the number of points that may pass while a job runs. A young
-// stream soon outgrows its sample; an old one can spare the time that a job takes.
-func (s *schedule) lag(points, width int, c Config, newClass bool) int {
-	if points < 2*trainer.SampleSize(c.MaxNodes) || s.urgent || newClass {
-		return blockSize(points, width, c)
+// lag returns the number of points that may pass while a job runs. A young stream soon outgrows
+// its sample; an old one can spare the time that a job takes, as can one whose labels suffice.
+func (l *Learner) lag() int {
+	points := l.window.next
+	switch block := blockSize(points, l.schema.Width, l.config); {
+	case l.schedule.urgent || l.classes.unsampled():
+		return block
+	case points >= 2*trainer.SampleSize(l.config.MaxNodes):
+		return min(points/4, 1<<17)
+	case l.sparing():
+		return max(block, points/2)
+	default:
+		return block
 	}
-	return min(points/4, 1<<17)
 }
 
 func (s *schedule) code(c *codec.Coder) {

@@ -46,14 +46,15 @@ func (l *Learner) Label(in Label) (Outcome, error) {
 	}
 	fresh := len(l.labels.all)
 	outcome, err := l.give(&in, carried, l.window.next, false)
-	l.try(fresh)
+	l.tryAlone(fresh)
 	return outcome, err
 }
 
-// try has the model try the labels from the given place on, which came without points.
-func (l *Learner) try(fresh int) {
+// tryAlone has the model try the labels from the given place on, which came without points.
+func (l *Learner) tryAlone(fresh int) {
 	if len(l.labels.all) > fresh {
-		if l.answerRun(nil, l.window.next, fresh, packed.Source{}); l.labels.room() <= 0 {
+		run := l.trainer.Begin()
+		if l.answerRun(run, l.try(run, fresh), nil, l.window.next, packed.Source{}); l.labels.room() <= 0 {
 			l.learnBlock(evidence.Step)
 		}
 	}
@@ -170,7 +171,7 @@ func (l *Learner) teachAgain(ids []string) {
 		for _, id := range ids[:n] {
 			l.teach(l.ledger.byID[id], nil, l.window.next)
 		}
-		l.try(fresh)
+		l.tryAlone(fresh)
 		ids = ids[n:]
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/wickml/wick/internal/fingerprint"
 	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/math/packed"
-	"github.com/wickml/wick/internal/math/vec"
 )
 
 const (
@@ -166,29 +165,34 @@ func (w *window) newChunk() *chunk {
 	return &chunk{data: make([]byte, 0, size), entries: make([]entry, 0, chunkSize)}
 }
 
-// trim moves the oldest points to the past, and keeps at least size.
-func (w *window) trim(size int, layout features.Layout) {
-	leaving := make([]struct {
-		key   uint64
-		print fingerprint.Print
-	}, max(0, w.next-w.first-size)/chunkSize*chunkSize)
-	if len(leaving) == 0 {
-		return
+// surplus returns the number of oldest points that can go, if at least size are to stay.
+func (w *window) surplus(size int) int { return max(0, w.next-w.first-size) / chunkSize * chunkSize }
+
+// remember adds to the past the points that trim will drop. It may run beside reads of the points.
+func (w *window) remember(size int, layout features.Layout) {
+	if w.surplus(size) > 0 {
+		w.past.reserve(size)
 	}
-	vec.Parallel(len(leaving), 4*chunkSize, func(from, to int) {
-		for i := from; i < to; i++ {
-			if id, _, row := w.point(w.first + i); len(id) > 0 {
-				leaving[i].key, leaving[i].print = xxhash.Sum64(id), layout.Print(row)
+	// Each step takes a whole chunk, so that its cache misses overlap.
+	var keys [chunkSize]uint64
+	var prints [chunkSize]fingerprint.Print
+	for first := w.first; first < w.first+w.surplus(size); first += chunkSize {
+		n := 0
+		for i := range chunkSize {
+			if id, _, row := w.point(first + i); len(id) > 0 {
+				keys[n], prints[n] = xxhash.Sum64(id), layout.Print(row)
+				n++
 			}
 		}
-	})
-	w.past.reserve(size)
-	for _, p := range leaving {
-		if p.print != 0 {
-			w.past.add(p.key, p.print)
+		for i, key := range keys[:n] {
+			w.past.add(key, prints[i])
 		}
 	}
-	for range len(leaving) / chunkSize {
+}
+
+// trim drops the oldest points, and keeps at least size.
+func (w *window) trim(size int) {
+	for range w.surplus(size) / chunkSize {
 		if c := w.chunks[0]; !c.saved.Load() {
 			w.spare = append(w.spare, c)
 		}

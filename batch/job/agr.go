@@ -61,10 +61,13 @@ func (j *job) diagnose() {
 }
 
 // regularize returns each class's share at each anchor by anchor graph regularization,
-// with each label as far as it is trusted. If the system is singular it returns none,
-// and the source is absent until the next job.
+// with each label as far as it is trusted. If the system is singular or the classes
+// are many it returns none, and the source is absent until the next job.
 func (j *job) regularize() vec.Matrix {
 	a := &j.anchored
+	if len(j.Classes) > evidence.ManyClasses {
+		return vec.Matrix{}
+	}
 	a.labels.Weights = evidence.Masses(a.newest)
 	for len(a.labels.Weights) < len(a.labels.Rows) {
 		a.labels.Weights = append(a.labels.Weights, 1)

@@ -79,3 +79,32 @@ func TestLinksOfAwkwardPoints(t *testing.T) {
 		t.Errorf("between the only two: %+v", between)
 	}
 }
+
+func TestManyColumnsAreSolvedAsEachAlone(t *testing.T) {
+	const n, columns = 30, 176
+	var e Edges
+	e.Grow(n)
+	for node := range int32(n) {
+		e.Add(node, (node+1)%n, 1+float32(node%3))
+	}
+	var o Operator
+	o.Reset(&e, 0.02)
+	solve := func(first, count int) vec.Matrix {
+		var b vec.Matrix
+		o.Sources(&b, count)
+		for column := range count {
+			o.Add(b, &Link{Nodes: [Fan]int32{int32(first+column) % n}, Weights: [Fan]float32{1}}, column, 1)
+		}
+		h := vec.NewMatrix(n, count)
+		o.Solve(h, b, 5)
+		return h
+	}
+	all := solve(0, columns)
+	for first := 0; first < columns; first += vec.Lanes {
+		for node, part := 0, solve(first, vec.Lanes); node < n; node++ {
+			if !slices.Equal(all.Row(node)[first:first+vec.Lanes], part.Row(node)) {
+				t.Fatalf("the columns from %d differ at node %d", first, node)
+			}
+		}
+	}
+}

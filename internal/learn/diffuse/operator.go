@@ -3,6 +3,7 @@ package diffuse
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
@@ -88,10 +89,27 @@ func (o *Operator) Add(b vec.Matrix, at *Link, column int, mass float32) {
 
 // Solve brings h nearer to the solution for the sources b.
 func (o *Operator) Solve(h, b vec.Matrix, sweeps int) {
-	for range sweeps {
-		vec.Sweep(h, b, o.starts, o.cols, o.weights)
+	// Columns are independent, and a band of them stays in the cache through all its sweeps.
+	const band = 32
+	if h.Cols <= 3*band {
+		for range sweeps {
+			vec.Sweep(h, b, o.starts, o.cols, o.weights)
+		}
+		return
 	}
+	vec.Parallel(h.Cols, band, func(from, to int) {
+		part := bands.Get().(*[2]vec.Matrix)
+		defer bands.Put(part)
+		for i, m := range [2]vec.Matrix{h, b} {
+			part[i].Resize(m.Rows, to-from)
+			part[i].View().Copy(m.View().ColRange(from, to))
+		}
+		o.Solve(part[0], part[1], sweeps)
+		h.View().ColRange(from, to).Copy(part[0].View())
+	})
 }
+
+var bands = sync.Pool{New: func() any { return new([2]vec.Matrix) }}
 
 // Sweeps returns how many sweeps solve the problem from a start at zero.
 func Sweeps(tau float32) int { return num.Clamp(int(2.5/num.Sqrt(tau)), 8, 300) }

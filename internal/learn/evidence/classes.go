@@ -1,18 +1,39 @@
 package evidence
 
-import "github.com/wickml/wick/internal/math/num"
+import (
+	"math"
+	"slices"
+
+	"github.com/wickml/wick/internal/math/num"
+)
 
 // Sizes holds, by class, the number of labels and their total mass.
 type Sizes struct{ Count, Mass []float32 }
 
+// NewSizes returns the sizes of some classes without labels.
+func NewSizes(classes int) Sizes { return Sizes{make([]float32, classes), make([]float32, classes)} }
+
+// Add counts a label.
+func (s Sizes) Add(l *Label) {
+	s.Count[l.Class]++
+	s.Mass[l.Class] += l.Mass()
+}
+
 // SizesOf returns the sizes of the given number of classes.
 func SizesOf(labels []*Label, classes int) Sizes {
-	sizes := Sizes{make([]float32, classes), make([]float32, classes)}
+	sizes := NewSizes(classes)
 	for _, l := range labels {
-		sizes.Count[l.Class]++
-		sizes.Mass[l.Class] += l.Mass()
+		sizes.Add(l)
 	}
 	return sizes
+}
+
+// SpreadSizes returns the sizes of the classes among the labels that are spread.
+func (l *Lesson) SpreadSizes() Sizes {
+	if len(l.Spread) == len(l.Labels) {
+		return l.Sizes
+	}
+	return SizesOf(l.Spread, l.Classes)
 }
 
 // LogPrior returns the logarithm of a class's mass, with two labels more, since few say little of its size.
@@ -50,23 +71,25 @@ const (
 // Newcomers returns for each class the length of the stream over that of the part
 // since its first label: or 1, if chance explains that. The graph and the network are
 // built from the whole stream, and take a late class for rarer than it now is.
-func Newcomers(labels []*Label, classes int) []float32 {
-	first, count := make([]int, classes), make([]float32, classes)
-	for _, l := range labels {
-		if count[l.Class]++; count[l.Class] == 1 || l.Number < first[l.Class] {
-			first[l.Class] = l.Number
-		}
+func Newcomers(labels []*Label, sizes Sizes) []float32 {
+	classes := len(sizes.Count)
+	boost, first := slices.Repeat([]float32{1}, classes), slices.Repeat([]int{math.MaxInt}, classes)
+	young := func(count float32) bool { return count > 1 && count < 256 }
+	if !slices.ContainsFunc(sizes.Count, young) {
+		return boost
 	}
-	boost, stride := make([]float32, classes), 1+len(labels)/1024
-	for class := range boost {
-		var late, all float32
-		for i := len(labels) - 1; i >= 0 && count[class] > 1 && count[class] < 256; i -= stride {
-			if all++; labels[i].Number >= first[class] {
-				late++
-			}
-		}
-		boost[class] = 1
-		if share := (late + 1) / (all + 1); num.Pow(share, count[class]) < lateByChance/float32(classes) {
+	for _, l := range labels {
+		first[l.Class] = min(first[l.Class], l.Number)
+	}
+	var numbers []int
+	for i := len(labels) - 1; i >= 0; i -= 1 + len(labels)/1024 {
+		numbers = append(numbers, labels[i].Number)
+	}
+	slices.Sort(numbers)
+	for class, count := range sizes.Count {
+		early, _ := slices.BinarySearch(numbers, first[class])
+		share := float32(len(numbers)-early+1) / float32(len(numbers)+1)
+		if young(count) && num.Pow(share, count) < lateByChance/float32(classes) {
 			boost[class] = min(1/share, mostBoost)
 		}
 	}

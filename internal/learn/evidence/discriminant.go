@@ -53,6 +53,19 @@ func (d *Discriminant) Score(dst []vec.Matrix, p *Points) {
 	}
 }
 
+// Chances is part of [Quick].
+func (d *Discriminant) Chances(dst *vec.Matrix, points vec.Matrix, _ *vec.Matrix) {
+	d.linear.Chances(dst, points)
+}
+
+// Classes is part of [Quick].
+func (d *Discriminant) Classes() int {
+	if d.linear == nil {
+		return 0
+	}
+	return len(d.linear.Bias)
+}
+
 // Fit is part of [Source].
 func (d *Discriminant) Fit(l *Lesson) {
 	switch count := min(len(l.Labels), max(afford(l, discriminantLabels), 4*l.Classes)); {

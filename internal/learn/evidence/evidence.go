@@ -49,6 +49,15 @@ type Memory interface {
 	Take(*Label)
 }
 
+// Quick is a source whose first variant needs nothing but a point's embedding.
+type Quick interface {
+	Source
+	// Chances makes dst the chance of each class at some embedded points.
+	Chances(dst *vec.Matrix, points vec.Matrix, scratch *vec.Matrix)
+	// Classes returns the number of classes that it was taught; 0 while it is asleep.
+	Classes() int
+}
+
 // Shape holds the sizes that a source's parts must have.
 type Shape struct {
 	Width   int        // of raw vectors
@@ -99,11 +108,15 @@ type Lesson struct {
 
 	// Weight is the share of the answer that the source being fitted carries.
 	Weight float32
+	Sizes  Sizes // of the classes, among Labels
 
 	Snapshot bool   // the model is a job's, and will hold no labels of its own
 	Block    *Block // only under the gradient update
 	Job      *Job   // only in a job
 }
+
+// MatureAt is the count of points from which most teach the graph nothing new.
+const MatureAt = 1 << 16
 
 // Summary is what the sources read of a summary graph.
 type Summary interface {
@@ -135,9 +148,9 @@ type Job struct {
 	Context context.Context // a source that it interrupts stays unfitted
 	Raw     packed.Source
 	Points  vec.Matrix // Raw, embedded
-	Teacher vec.Matrix // logits for Points, by the held-out blend
+	Teacher vec.Matrix // logits for Points, by the held-out blend; empty if no network is to be taught
 	Spacing float32    // the usual squared distance from a point to its second node
-	AGR     vec.Matrix // each class's share at each node; empty if the system was singular
+	AGR     vec.Matrix // each class's share at each node; may be empty
 }
 
 // Tuning is what has been chosen from held-out labels.
@@ -148,9 +161,11 @@ type Tuning struct {
 	Prior     float32 // the factor on the log of each class's size, in those logits
 	Noise     float32 // the share of labels that seem wrong
 	Error     float32 // on held-out labels; 0 if there were too few
+	// LabelsSuffice says that the data is a table, whose held-out labels did as well without the graph.
+	LabelsSuffice bool
 }
 
-// Code stores or restores t.
+// Code stores or restores the numbers in t.
 func (t *Tuning) Code(c *codec.Coder) {
 	c.Float(&t.Tau, &t.Gamma, &t.Sharpness, &t.Prior, &t.Noise, &t.Error)
 	c.Check(t.Tau > 0, "the smoothing is out of range")

@@ -64,18 +64,27 @@ func mixNodes(dst, scores vec.Matrix, links []diffuse.Link, far float32) {
 func (g *Graph) Fit(l *Lesson) {
 	g.far, g.replaced = l.Far, l.Block != nil
 	follow(l, &g.field, &g.shares)
-	scale, boost := SizesOf(l.Spread, l.Classes).Scale(), Newcomers(l.Spread, l.Classes)
+	sizes := l.SpreadSizes()
+	scale, boost := sizes.Scale(), Newcomers(l.Spread, sizes)
+	g.operator.Reset(l.Graph.Edges(), l.Tuning.Tau)
+	g.hops = Hops(&g.operator, l.Spread, l.Nodes.Rows, l.Far)
 	for class, factor := range boost {
 		scale[class] *= num.Pow(factor, boostPower)
 	}
-	g.operator.Reset(l.Graph.Edges(), l.Tuning.Tau)
+	g.solve(l, scale)
+	if g.then.Rows > 0 {
+		follow(l, &g.then)
+		g.noteMoves(boost)
+	}
+}
+
+func (g *Graph) solve(l *Lesson, scale []float32) {
 	g.operator.Sources(&g.sources, g.field.Cols)
 	for _, label := range l.Spread {
 		if label.OnGraph(l.Far) {
 			g.operator.Add(g.sources, &label.Link, int(label.Class), label.Mass())
 		}
 	}
-	g.hops = Hops(&g.operator, l.Spread, l.Nodes.Rows, l.Far)
 	sweeps := diffuse.Sweeps(l.Tuning.Tau)
 	switch l.Effort {
 	case Step:
@@ -84,13 +93,12 @@ func (g *Graph) Fit(l *Lesson) {
 		clear(g.field.Data)
 	}
 	g.operator.Solve(g.field, g.sources, sweeps)
-	copy(g.shares.Data, g.field.Data)
-	vec.Relu(g.shares.Data)
-	ToShares(g.shares, scale)
-	if g.then.Rows > 0 {
-		follow(l, &g.then)
-		g.noteMoves(boost)
-	}
+	vec.Parallel(g.field.Rows, 1+1<<16/g.field.Cols, func(from, to int) {
+		shares := g.shares.Slice(from, to)
+		copy(shares.Data, g.field.Slice(from, to).Data)
+		vec.Relu(shares.Data)
+		ToShares(shares, scale)
+	})
 }
 
 // boostPower makes up half of a late class's lack of edges. All of it would let the class flood its neighbours.
@@ -105,7 +113,11 @@ func follow(l *Lesson, matrices ...*vec.Matrix) {
 			copyRows(wider, *m)
 			*m = wider
 		}
-		m.Data = append(m.Data, make([]float32, (l.Nodes.Rows-m.Rows)*m.Cols)...)
+		more := (l.Nodes.Rows - m.Rows) * m.Cols
+		if len(m.Data)+more > cap(m.Data) { // append alone would copy it at nearly every block
+			m.Data = slices.Grow(m.Data, max(more, len(m.Data)/2))
+		}
+		m.Data = append(m.Data, make([]float32, more)...)
 		m.Rows = l.Nodes.Rows
 		inherit(*m, l.Moves)
 	}

@@ -15,7 +15,7 @@ import (
 const KernelLabels = 1024
 
 // ManyClasses is the number past which the kernel has too few labels of each. It then sleeps,
-// as do the network and the linear source, whose cost grows with the classes and whose gain does not.
+// as do the network, AGR, the trees and the linear source, whose cost grows with the classes and whose gain does not.
 const ManyClasses = KernelLabels / 4
 
 // Kernel is kernel ridge regression on the newest labels of each class.
@@ -53,7 +53,7 @@ func (k *Kernel) Fit(l *Lesson) {
 	if labels > KernelLabels { // it no longer gains from more
 		patience = labels / 4
 	}
-	if l.Effort == Afresh || l.Classes > len(k.bias) || l.Effort == Finish && labels <= KernelLabels {
+	if l.Effort == Afresh || l.Classes > len(k.bias) && len(k.bias) <= ManyClasses || l.Effort == Finish && labels <= KernelLabels {
 		patience = 0
 	}
 	switch {
@@ -67,12 +67,20 @@ func (k *Kernel) Fit(l *Lesson) {
 		if gamma == 0 {
 			gamma = ridge.Gamma(p.Points)
 		}
-		k.use(ridge.Fit(p, gamma, nil), l)
+		k.use(FitKernel(p, gamma, nil), l)
 	}
 }
 
+// FitKernel is [ridge.Fit]. Among many classes the model has none, and only tells distances.
+func FitKernel(p ridge.Problem, gamma float32, heldOut *vec.Matrix) *ridge.Model {
+	if p.Classes > ManyClasses {
+		return ridge.Unsolved(p.Points, gamma)
+	}
+	return ridge.Fit(p, gamma, heldOut)
+}
+
 func (k *Kernel) use(model *ridge.Model, l *Lesson) {
-	*k = Kernel{model: model, bias: SizesOf(l.Spread, l.Classes).LogPriors(), sharpness: l.Tuning.Sharpness, gap: usualGap(model.Points()), changes: l.Changes}
+	*k = Kernel{model: model, bias: l.SpreadSizes().LogPriors(), sharpness: l.Tuning.Sharpness, gap: usualGap(model.Points()), changes: l.Changes}
 	vec.Scale(k.bias, l.Tuning.Prior)
 }
 
@@ -128,5 +136,5 @@ func (k *Kernel) Code(c *codec.Coder, s Shape) {
 
 func (k *Kernel) codeModel(c *codec.Coder, s Shape) {
 	codec.Optional(c, &k.model, func(r *ridge.Model, c *codec.Coder) { r.Code(c, s.Nodes.Cols) })
-	c.Check(k.model == nil || len(k.bias) <= s.Classes && k.model.Columns() == num.Padded(len(k.bias)), "the kernel has the wrong classes")
+	c.Check(k.model == nil || len(k.bias) <= s.Classes && (len(k.bias) > ManyClasses || k.model.Columns() == num.Padded(len(k.bias))), "the kernel has the wrong classes")
 }

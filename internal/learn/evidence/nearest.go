@@ -15,13 +15,14 @@ import (
 type Nearest struct {
 	held
 	// columns has a column for each label c: -2c, then 1, then |c|². Its product with
-	// the row x, |x|², 1 is the squared distance. Columns past the last label are spare.
-	columns vec.Matrix
+	// the row x, |x|², 1 is the squared distance.
+	columns vec.Panels
+	column  []float32 // scratch
 }
 
 const (
 	// It holds this many of the newest labels, or so many for each class if that is more.
-	nearestLabels, nearestPerClass = 2048, 16
+	nearestLabels, nearestPerClass = 2048, 8
 	nearestVoters                  = 8
 	// A label this many times further than the nearest has under 1% of its vote.
 	nearestReach = 2.2
@@ -82,7 +83,7 @@ func (n *Nearest) measure(dst *vec.Matrix, points vec.Matrix, scratch *vec.Matri
 		row[len(x)], row[len(x)+1] = vec.Dot(x, x)*(1+1e-5)+1e-12, 1
 	}
 	dst.Resize(points.Rows, num.Padded(len(n.turns)))
-	dst.View().Mul(scratch.View(), n.columns.View().ColRange(0, dst.Cols))
+	n.columns.Mul(*dst, *scratch)
 }
 
 // vote sets dst from the distances to the labels from the given place on, which it spoils.
@@ -130,9 +131,7 @@ func (n *Nearest) Distance(x []float32, turn int) float32 {
 // Recall is part of [Memory].
 func (n *Nearest) Recall(labels []*Label, s Shape) {
 	n.reset(nil)
-	if n.columns.Rows != s.Nodes.Cols+2 {
-		n.columns = vec.Matrix{Rows: s.Nodes.Cols + 2}
-	}
+	n.columns.Reset(s.Nodes.Cols + 2)
 	for _, l := range Newest(labels, max(nearestLabels, nearestPerClass*s.Classes)) {
 		n.Take(l)
 	}
@@ -140,24 +139,17 @@ func (n *Nearest) Recall(labels []*Label, s Shape) {
 
 // Take is part of [Memory].
 func (n *Nearest) Take(l *Label) {
-	at := len(n.turns)
-	if at == n.columns.Cols {
-		wider := vec.NewMatrix(n.columns.Rows, num.Padded(at*3/2)+16)
-		copyRows(wider, n.columns)
-		n.columns = wider
-	}
 	n.add(l)
-	for j, v := range l.Point {
-		n.columns.Data[j*n.columns.Cols+at] = -2 * v
-	}
-	n.columns.Row(len(l.Point))[at], n.columns.Row(len(l.Point) + 1)[at] = 1, vec.Dot(l.Point, l.Point)
+	n.column = append(append(n.column[:0], l.Point...), 1, vec.Dot(l.Point, l.Point))
+	vec.Scale(n.column[:len(l.Point)], -2)
+	n.columns.Append(n.column)
 }
 
 // Fit is part of [Source].
 func (*Nearest) Fit(*Lesson) {}
 
 // Clone is part of [Source].
-func (n *Nearest) Clone() Source { return &Nearest{n.clone(), n.columns.Clone()} }
+func (n *Nearest) Clone() Source { return &Nearest{held: n.clone(), columns: n.columns.Clone()} }
 
 // Code is part of [Source].
 func (*Nearest) Code(*codec.Coder, Shape) {}

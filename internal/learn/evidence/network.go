@@ -41,14 +41,14 @@ func (n *Network) Score(dst []vec.Matrix, p *Points) {
 	copyRows(dst[0], p.Scratch[0])
 }
 
-// Chances makes dst the chance of each class at some embedded points.
+// Chances is part of [Quick].
 func (n *Network) Chances(dst *vec.Matrix, points vec.Matrix, scratch *vec.Matrix) {
 	n.net.Logits(dst, points, scratch)
 	vec.Scale(dst.Data, max(1, num.Log(float32(n.classes))/num.Log(10))/networkTemperature)
 	num.Softmax(*dst, n.classes)
 }
 
-// Classes returns the number of classes that it was taught; 0 while it is asleep.
+// Classes is part of [Quick].
 func (n *Network) Classes() int {
 	if n.net == nil {
 		return 0
@@ -59,7 +59,7 @@ func (n *Network) Classes() int {
 // Fit is part of [Source].
 func (n *Network) Fit(l *Lesson) {
 	j := l.Job
-	if j == nil || j.Points.Rows < leastToTeach || j.Points.Cols < 4 || l.Classes < 2 || l.Classes > ManyClasses {
+	if j == nil || j.Teacher.Rows < leastToTeach || j.Points.Cols < 4 || l.Classes < 2 {
 		return
 	}
 	rows, labels := j.Points.Rows, len(l.Labels)

@@ -1,6 +1,8 @@
 package evidence
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/codec"
 	"github.com/wickml/wick/internal/learn/pool"
 	"github.com/wickml/wick/internal/math/vec"
@@ -21,7 +23,7 @@ func (p *Prior) Score(dst []vec.Matrix, _ *Points) {
 
 // Fit is part of [Source].
 func (p *Prior) Fit(l *Lesson) {
-	p.shares = SizesOf(l.Labels, l.Classes).Mass
+	p.shares = slices.Clone(l.Sizes.Mass)
 	vec.Scale(p.shares, 1/max(vec.Sum(p.shares), 1e-9))
 }
 

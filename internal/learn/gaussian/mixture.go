@@ -1,6 +1,8 @@
 package gaussian
 
 import (
+	"slices"
+
 	"github.com/wickml/wick/internal/learn/logistic"
 	"github.com/wickml/wick/internal/math/linalg"
 	"github.com/wickml/wick/internal/math/num"
@@ -27,7 +29,7 @@ func (c *Classes) Refine(x, chances vec.Matrix, temperature float32) (m *logisti
 	for round := range refinements {
 		counts := c.balance(chances)
 		sums := vec.NewMatrix(chances.Cols, x.Cols)
-		vec.MulAddT(sums, chances, x)
+		vec.Parallel(sums.Rows, 96, func(from, to int) { sums.Slice(from, to).View().Mul(chances.View().ColRange(from, to).T(), x.View()) })
 		next := &Classes{Counts: make([]float32, classes), Means: sums.Slice(0, classes).Clone(), Within: squares.Clone()}
 		vec.Scale(next.Means.Data, weight)
 		for k, count := range c.Counts {
@@ -45,7 +47,7 @@ func (c *Classes) Refine(x, chances vec.Matrix, temperature float32) (m *logisti
 		if m = next.Linear(1); m == nil {
 			break
 		}
-		m.Chances(&chances, x)
+		m.AllChances(chances, x)
 	}
 	return nil
 }
@@ -55,21 +57,24 @@ func (c *Classes) Refine(x, chances vec.Matrix, temperature float32) (m *logisti
 func (c *Classes) balance(chances vec.Matrix) (counts []float32) {
 	priors := vec.Matrix{Rows: 1, Cols: chances.Cols, Data: append(logPriors(c.Counts), make([]float32, chances.Cols-len(c.Counts))...)}
 	num.Softmax(priors, len(c.Counts))
+	// Rows are scaled only at the end, so that each round reads them once.
+	factors := slices.Repeat([]float32{1}, chances.Cols)
 	for round := 0; ; round++ {
 		counts = make([]float32, chances.Cols)
 		for i := range chances.Rows {
-			vec.Axpy(counts, 1, chances.Row(i))
+			row := chances.Row(i)
+			scale := 1 / max(vec.Dot(row, factors), 1e-30)
+			if vec.Axpy(counts, scale, row); round == balancings {
+				vec.MulElems(row, factors)
+				vec.Scale(row, scale)
+				vec.Flush(row)
+			}
 		}
-		if round == balancings {
+		if vec.MulElems(counts, factors); round == balancings {
 			return counts
 		}
 		for k, count := range counts {
-			counts[k] = priors.Data[k] * float32(chances.Rows) / (count + 1e-3)
+			factors[k] *= priors.Data[k] * float32(chances.Rows) / (count + 1e-3)
 		}
-		for i := range chances.Rows {
-			vec.MulElems(chances.Row(i), counts)
-		}
-		vec.Shares(chances)
-		vec.Flush(chances.Data)
 	}
 }

@@ -1,8 +1,6 @@
 package heldout
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/wickml/wick/internal/learn/evidence"
@@ -132,7 +130,7 @@ func (e *scored) leastLikelyNoise(chances vec.Matrix) float32 {
 	for i := range tops {
 		tops[i] = vec.Max(chances.Row(i))
 	}
-	strong := num.Quantile(slices.Clone(tops), 0.6)
+	strong := num.Quantile(tops, 0.6)
 	var wrong, all [2]float32 // where it is strong, and elsewhere
 	for i, l := range e.labels {
 		part := 0

@@ -16,6 +16,9 @@ import (
 // usualTau suits graphs in many dimensions.
 const usualTau = 0.01
 
+// The graph is of use if it cuts the held-out loss by this share, and by so many standard errors.
+const leastGain, clearGain = 0.1, 2
+
 // Usual is the tuning before any label.
 var Usual = evidence.Tuning{Tau: usualTau, Sharpness: 8, Noise: usualNoise}
 
@@ -43,8 +46,10 @@ type Tuner struct {
 // the verdicts on the rest.
 func (t *Tuner) Tune(judge bool) {
 	t.choosePlaces()
-	trial, _ := evidence.Problem(t.Spread, t.Classes, 256)
-	t.Tuning.Gamma, t.Tuning.Tau = ridge.BestGamma(trial), t.tau()
+	if t.Tuning.Tau = t.tau(); t.Classes <= evidence.ManyClasses {
+		trial, _ := evidence.Problem(t.Spread, t.Classes, 256)
+		t.Tuning.Gamma = ridge.BestGamma(trial)
+	}
 	for range 3 {
 		t.holdOut()
 		t.blend()
@@ -90,7 +95,7 @@ func (t *Tuner) tau() float32 {
 func (t *Tuner) holdOut() {
 	t.sizes, t.folds = evidence.SizesOf(t.Spread, t.Classes), t.spreadFolds()
 	problem, places := evidence.Problem(t.Spread, t.Classes, evidence.KernelLabels)
-	t.Kernel, t.kernelRow = ridge.Fit(problem, t.Tuning.Gamma, &t.kernel), make(map[int]int)
+	t.Kernel, t.kernelRow = evidence.FitKernel(problem, t.Tuning.Gamma, &t.kernel), make(map[int]int)
 	for row, place := range places {
 		t.kernelRow[place] = row
 	}
@@ -105,6 +110,13 @@ func (t *Tuner) blend() {
 	}
 	fit := t.scored.fit(usual, weightSpread, t.Tuning.Noise)
 	t.weights, t.Tuning.Noise, t.Tuning.Error = fit.weights, fit.noise, fit.errors
+
+	if t.Forest != nil {
+		without := *t.scored
+		without.scores[graph] = vec.Matrix{}
+		losses := without.fit(usual, weightSpread, fit.noise).losses
+		t.Tuning.LabelsSuffice = vec.Sum(fit.losses) > (1-leastGain)*vec.Sum(losses) || ridge.Advantage(fit.losses, losses) < clearGain
+	}
 
 	alone := scored{labels: t.scored.labels, bias: t.bias}
 	alone.scores[kernel], alone.scores[prior] = t.scored.scores[kernel], t.scored.scores[prior]
@@ -125,10 +137,12 @@ func (t *Tuner) gather(places []int) *scored {
 		copy(e.scores[prior].Row(i), priors)
 		e.scores[prior].Row(i)[l.Class] = evidence.LogPrior(t.sizes.Mass[l.Class] - l.Mass())
 	}
-	t.Kernel.Score(&e.scores[kernel], points, new(vec.Matrix))
-	for i, place := range places {
-		if row, ok := t.kernelRow[place]; ok {
-			copy(e.scores[kernel].Row(i), t.kernel.Row(row))
+	if t.Kernel.Columns() > 0 {
+		t.Kernel.Score(&e.scores[kernel], points, new(vec.Matrix))
+		for i, place := range places {
+			if row, ok := t.kernelRow[place]; ok {
+				copy(e.scores[kernel].Row(i), t.kernel.Row(row))
+			}
 		}
 	}
 	if t.Forest != nil {

@@ -14,7 +14,7 @@ const fewestToJudge = 4
 
 // judge sets every label's verdict, and returns the number whose doubt changed much.
 func (t *Tuner) judge() int {
-	verdicts, boost := make([]evidence.Verdict, len(t.Spread)), evidence.Newcomers(t.Spread, t.Classes)
+	verdicts, boost := make([]evidence.Verdict, len(t.Spread)), evidence.Newcomers(t.Spread, t.sizes)
 	vec.Parallel(len(t.Spread), 256, func(from, to int) {
 		places := make([]int, to-from)
 		for i := range places {

@@ -98,12 +98,17 @@ func (o *objective) value(gradient, at []float32) (loss float32) {
 
 // Chances makes dst the chance of each class at each row of x.
 func (m *Model) Chances(dst *vec.Matrix, x vec.Matrix) {
-	num.Zeroed(dst, x.Rows, m.Weights.Cols)
+	dst.Resize(x.Rows, m.Weights.Cols)
 	for i := range x.Rows {
-		copy(dst.Row(i), m.Bias)
+		clear(dst.Row(i)[copy(dst.Row(i), m.Bias):])
 	}
 	vec.MulAdd(*dst, x, m.Weights)
 	num.Softmax(*dst, len(m.Bias))
+}
+
+// AllChances is [Model.Chances] on all cores, for a dst of the right shape.
+func (m *Model) AllChances(dst, x vec.Matrix) {
+	vec.Parallel(x.Rows, 192, func(from, to int) { m.Chances(new(dst.Slice(from, to)), x.Slice(from, to)) })
 }
 
 // Code stores or restores a model of the given number of features, and at most the given classes.

@@ -30,9 +30,8 @@ const tile = 48
 type scratch struct {
 	residuals   []float32
 	moments     []Moment
-	outliers    []Outlier // as far as a point's vector alone shows
-	rest        []int     // the places of the points that the pool answers
-	pooled      Batch     // those points
+	rest        []int // the places of the points that the pool answers
+	pooled      Batch // those points
 	asks        [tile]pool.Ask
 	answers     [tile]pool.Answer
 	combiner    pool.Combiner
@@ -45,39 +44,90 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-// Answer fills out, which must have a row for each vector of src, using every core.
-// A point's answer depends only on its vector and its moment.
-func (m *Model) Answer(out Batch, src packed.Source, at func(point int) Moment) {
-	// Each stage takes many points in turn, so that what it reads stays in the cache.
-	vec.Parallel(src.Len, num.Clamp(src.Len/(16*tile), 1, 8)*tile, func(from, to int) {
+// grain returns how many of n points a core takes at a time. Each stage takes
+// them all in turn, so that what it reads stays in the cache.
+func grain(n int) int { return num.Clamp(n/(16*tile), 1, 8) * tile }
+
+// Prepare does the part of [Model.Answer] that no label bears on, and so may run beside [Model.Try].
+func (m *Model) Prepare(out Batch, src packed.Source, quick bool) {
+	vec.Parallel(src.Len, grain(src.Len), func(from, to int) {
 		s := scratches.Get().(*scratch)
 		defer scratches.Put(s)
-		part, raw := out.slice(from, to), src.Slice(from, to)
-		s.residuals, s.moments, s.outliers = num.Resized(s.residuals, raw.Len), s.moments[:0], s.outliers[:0]
+		m.prepare(out.slice(from, to), src.Slice(from, to), quick, s)
+	})
+}
+
+// prepare embeds some points. Each result gets what its vector alone shows of an
+// outlier and, if points may be quick, the network's answer.
+func (m *Model) prepare(b Batch, raw packed.Source, quick bool, s *scratch) {
+	s.residuals = num.Resized(s.residuals, raw.Len)
+	m.Space.Embed(b.Points, raw, s.residuals)
+	for i, residual := range s.residuals {
+		b.Results[i] = Result{Outlier: byResidual(residual)}
+	}
+	if quick && m.HasShortcut() {
+		m.eachSure(b.Points, func(i int, a pool.Answer) { b.Results[i].Answer = a })
+	}
+}
+
+// Task is some points to be answered.
+type Task struct {
+	packed.Source
+	Quick    bool // some may take the shortcut
+	Prepared bool // by [Model.Prepare], in the same batch
+
+	// At sets the moments of the points from the given place on.
+	At func(dst []Moment, from int)
+	// Then, if set, is given the results in order, while later points are still being answered.
+	Then func(results []Result, from int)
+}
+
+// Task returns the task of answering some points at this one moment.
+func (at Moment) Task(src packed.Source) Task {
+	return Task{Source: src, At: func(dst []Moment, _ int) {
+		for i := range dst {
+			dst[i] = at
+		}
+	}}
+}
+
+// Answer fills out, which must have a row for each point, using every core.
+// A point's answer depends only on its vector and its moment.
+func (m *Model) Answer(out Batch, t Task) {
+	vec.InOrder(t.Len, grain(t.Len), func(from, to int) {
+		s := scratches.Get().(*scratch)
+		defer scratches.Put(s)
+		part, raw := out.slice(from, to), t.Slice(from, to)
 		if !m.Features.IsPlain() { // several sources read each vector, and making one is dear
 			raw.Load(&s.raw, 0, raw.Len)
 			raw.Fill = func(dst []float32, i int) { copy(dst, s.raw.Row(i)) }
 		}
-		m.Space.Embed(part.Points, raw, s.residuals)
-		for i, residual := range s.residuals {
-			outlier := byResidual(residual)
-			if !m.Features.IsPlain() && m.Features.IsBlank(s.raw.Row(i)) {
-				outlier = Far
-			}
-			s.moments, s.outliers = append(s.moments, at(from+i)), append(s.outliers, outlier)
+		if !t.Prepared {
+			m.prepare(part, raw, t.Quick, s)
 		}
+		for i := 0; i < raw.Len && !m.Features.IsPlain(); i++ {
+			if m.Features.IsBlank(s.raw.Row(i)) {
+				part.Results[i].Outlier = Far
+			}
+		}
+		s.moments = num.Resized(s.moments, raw.Len)
+		t.At(s.moments, from)
 		rest := m.takeShortcut(part, s)
 		s.pooled.Clear()
 		pooled := s.pooled.Extend(len(rest), part.Points.Cols)
 		for k, i := range rest {
 			copy(pooled.Points.Row(k), part.Points.Row(i))
-			s.moments[k], s.outliers[k] = s.moments[i], s.outliers[i]
+			s.moments[k], pooled.Results[k].Outlier = s.moments[i], part.Results[i].Outlier
 		}
 		m.pool(pooled, raw.Pick(rest), s)
 		for k, i := range rest {
 			part.Links[i], part.Results[i] = pooled.Links[k], pooled.Results[k]
 		}
 		s.all.Raw, s.some.Raw = packed.Source{}, packed.Source{} // or the pool would keep the caller's vectors
+	}, func(from, to int) {
+		if t.Then != nil {
+			t.Then(out.Results[from:to], from)
+		}
 	})
 }
 
@@ -101,7 +151,7 @@ func (m *Model) pool(b Batch, raw packed.Source, s *scratch) {
 			m.score(source, dst, s.pick(points))
 		})
 		for i := range n {
-			outlier := m.outlier(p.Embedded.Row(i), &p.Links[i], s.outliers[first+i], p.Turns[i].Known)
+			outlier := m.outlier(p.Embedded.Row(i), &p.Links[i], part.Results[i].Outlier, p.Turns[i].Known)
 			if outlier == Inlier && s.answers[i].Class[0] < 0 {
 				outlier = Unreached
 			}

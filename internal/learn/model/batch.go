@@ -28,6 +28,14 @@ func (b *Batch) Extend(n, dims int) Batch {
 	return b.slice(from, from+n)
 }
 
+// Room returns the part that [Batch.Extend] would, which keeps what is written to it.
+func (b *Batch) Room(n, dims int) Batch {
+	from := len(b.Links)
+	part := b.Extend(n, dims)
+	*b = b.slice(0, from)
+	return part
+}
+
 func extended[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s[:len(s)+n]

@@ -90,13 +90,15 @@ func (m *Model) Lesson(classes int) *evidence.Lesson {
 // need one do.
 func (m *Model) Fit(l *evidence.Lesson) {
 	m.Tuning, m.classes, m.columns, m.absent = l.Tuning, l.Classes, l.Classes, nil
-	for class, count := range evidence.SizesOf(l.Labels, l.Classes).Count {
+	l.Sizes = evidence.NewSizes(l.Classes)
+	for _, label := range l.Labels { // one pass, as each label is a cache miss
+		label.Trust = label.Mass()
+		l.Sizes.Add(label)
+	}
+	for class, count := range l.Sizes.Count {
 		if count == 0 {
 			m.absent = append(m.absent, int32(class))
 		}
-	}
-	for _, label := range l.Labels {
-		label.Trust = label.Mass()
 	}
 	weights := m.Pool.Weights()
 	vec.Parallel(len(m.sources), 1, func(s, _ int) {
@@ -193,8 +195,8 @@ func (m *Model) Code(c *codec.Coder, nodes vec.Matrix) (whole bool) {
 		}})
 	}
 	sections = append(sections, codec.Section{Tag: "shortcut", Version: 1, Derived: true, Walk: func(c *codec.Coder) {
-		m.shortcut.code(c, m.Space.Dims, Find[*evidence.Network](m).Classes())
-	}})
+		m.shortcut.code(c, m.Space.Dims, m.quick().Classes())
+	}}, codec.Section{Tag: "suffice", Version: 1, Derived: true, Walk: func(c *codec.Coder) { c.Bool(&m.Tuning.LabelsSuffice) }})
 	if c.Sections(sections...); c.Reading() {
 		m.describe()
 	}

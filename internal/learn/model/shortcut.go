@@ -42,9 +42,17 @@ type places struct {
 // HasShortcut reports whether the network may answer some points alone.
 func (m *Model) HasShortcut() bool { return m.shortcut.sure > 0 }
 
+// quick returns the source that the shortcut asks. Among many classes the discriminant stands in for the network.
+func (m *Model) quick() evidence.Quick {
+	if m.classes > evidence.ManyClasses {
+		return Find[*evidence.Discriminant](m)
+	}
+	return Find[*evidence.Network](m)
+}
+
 // fitShortcut follows a fit of the sources and the weights.
 func (m *Model) fitShortcut(l *evidence.Lesson) {
-	network, graph := Find[*evidence.Network](m), Find[*evidence.Graph](m)
+	network, graph := m.quick(), Find[*evidence.Graph](m)
 	if m.shortcut = (shortcut{}); !l.Mature || network.Classes() != l.Classes || m.absent != nil {
 		return
 	}
@@ -58,7 +66,14 @@ func (m *Model) fitShortcut(l *evidence.Lesson) {
 		mean += l.Graph.Count(node) / float32(l.Nodes.Rows)
 	}
 	agreed := make([][]int, l.Classes)
-	m.eachSure(l.Nodes, func(node int, class int32) {
+	sure := slices.Repeat([]int32{-1}, l.Nodes.Rows)
+	vec.Parallel(l.Nodes.Rows, 8*tile, func(from, to int) {
+		m.eachSure(l.Nodes.Slice(from, to), func(i int, a pool.Answer) { sure[from+i] = a.Class[0] })
+	})
+	for node, class := range sure {
+		if class < 0 {
+			continue
+		}
 		switch share := graph.Shares().Row(node)[class]; {
 		// The graph must go on telling near-copies, or they would flood the sample.
 		case !graph.Reached(int32(node)), graph.Moved(node) && share < 0.5, l.Graph.Count(int32(node)) > 4*mean:
@@ -66,7 +81,7 @@ func (m *Model) fitShortcut(l *evidence.Lesson) {
 		case share >= 0.5:
 			agreed[class] = append(agreed[class], node)
 		}
-	})
+	}
 	for class, nodes := range agreed {
 		for _, k := range num.Spread(len(nodes), mostLandmarks) {
 			m.shortcut.classes[class].landmarks.Append(l.Nodes.Row(nodes[k]))
@@ -104,23 +119,19 @@ func sureFrom(records []*pool.Record, variant int) (sure float32) {
 	return sure
 }
 
-// eachSure calls f for the rows of points that the network is sure of.
-func (m *Model) eachSure(points vec.Matrix, f func(row int, class int32)) {
+// eachSure calls f with the network's answer for the rows of points that it is sure of.
+func (m *Model) eachSure(points vec.Matrix, f func(row int, a pool.Answer)) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
+	network, chances := m.quick(), &s.all.Scratch[0]
 	for from := 0; from < points.Rows; from += tile {
-		chances := s.chances(m, points.Slice(from, min(from+tile, points.Rows)))
+		network.Chances(chances, points.Slice(from, min(from+tile, points.Rows)), &s.all.Scratch[1])
 		for i := range chances.Rows {
-			if class := num.ArgMax(chances.Row(i)); chances.Row(i)[class] >= m.shortcut.sure {
-				f(from+i, int32(class))
+			if a := pool.Rank(chances.Row(i)[:network.Classes()]); a.Share[0] >= m.shortcut.sure {
+				f(from+i, a)
 			}
 		}
 	}
-}
-
-func (s *scratch) chances(m *Model, points vec.Matrix) vec.Matrix {
-	Find[*evidence.Network](m).Chances(&s.all.Scratch[0], points, &s.all.Scratch[1])
-	return s.all.Scratch[0]
 }
 
 func (p *places) dispute(point []float32, turn int) {
@@ -133,8 +144,8 @@ func (p *places) dispute(point []float32, turn int) {
 // disputeLabels notes the new labels that contradict the network, so that each bears on the next point near it.
 func (m *Model) disputeLabels(labels []*evidence.Label, points vec.Matrix) {
 	if m.HasShortcut() {
-		m.eachSure(points, func(i int, class int32) {
-			if labels[i].Class != class {
+		m.eachSure(points, func(i int, a pool.Answer) {
+			if class := a.Class[0]; labels[i].Class != class {
 				m.shortcut.classes[class].dispute(points.Row(i), labels[i].Turn)
 			}
 		})
@@ -156,28 +167,19 @@ func (p *places) allow(point []float32, turn int, reach, far float32) bool {
 	return false
 }
 
-// takeShortcut answers what it may of some embedded points, and returns the places of the rest.
-func (m *Model) takeShortcut(part Batch, s *scratch) (rest []int) {
-	rest = s.rest[:0]
-	for from := 0; from < part.Points.Rows; from += tile {
-		to := min(from+tile, part.Points.Rows)
-		var chances vec.Matrix
-		if m.HasShortcut() && slices.ContainsFunc(s.moments[from:to], func(m Moment) bool { return m.Quick }) {
-			chances = s.chances(m, part.Points.Slice(from, to))
-		}
-		for i := from; i < to; i++ {
-			if moment := &s.moments[i]; chances.Rows > 0 && moment.Quick && s.outliers[i] == Inlier {
-				a := pool.Rank(chances.Row(i - from)[:len(m.shortcut.classes)])
-				if a.Share[0] >= m.shortcut.sure && m.shortcut.classes[a.Class[0]].allow(part.Points.Row(i), moment.Turn, m.shortcut.reach, m.outliers.far) {
-					part.Links[i], part.Results[i] = diffuse.Link{}, Result{a, moment.View, Inlier}
-					continue
-				}
-			}
-			rest = append(rest, i)
+// takeShortcut lets the network's answer stand for what it may of some prepared points, and returns the places of the rest.
+func (m *Model) takeShortcut(part Batch, s *scratch) []int {
+	s.rest = s.rest[:0]
+	for i := range part.Results {
+		r, moment := &part.Results[i], &s.moments[i]
+		if r.Share[0] > 0 && moment.Quick && r.Outlier == Inlier &&
+			m.shortcut.classes[r.Class[0]].allow(part.Points.Row(i), moment.Turn, m.shortcut.reach, m.outliers.far) {
+			part.Links[i], r.View = diffuse.Link{}, moment.View
+		} else {
+			s.rest = append(s.rest, i)
 		}
 	}
-	s.rest = rest
-	return rest
+	return s.rest
 }
 
 func (s *shortcut) code(c *codec.Coder, dims, classes int) {

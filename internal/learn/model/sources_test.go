@@ -63,6 +63,7 @@ func newFixture(t *testing.T) *fixture {
 	l := &f.lesson
 	l.Graph, l.Far, l.Usual, l.Weight, l.Effort = graph, graph.Far(), graph.Scale().Usual, 1, evidence.Afresh
 	l.Labels, l.Spread, l.Changes = labels[:labelled], labels[:labelled], labelled
+	l.Sizes = evidence.SizesOf(l.Labels, classes)
 	l.Job = &evidence.Job{Context: t.Context(), Raw: all.Slice(0, sampled), Points: sample, Teacher: teacher, Spacing: l.Usual, AGR: agr}
 	l.Block = &evidence.Block{Graph: graph, Points: sample, Fresh: labelled}
 	f.points = evidence.Points{Raw: all.Slice(sampled, all.Len), Embedded: embedded.Slice(sampled, all.Len)}

@@ -33,7 +33,7 @@ func (m *Model) Try(trials []Trial) {
 	evidence.Encode(labels, m.Features)
 	raw, residuals := evidence.Vectors(labels, m.Space.Width), make([]float32, len(labels))
 	points, links := vec.NewMatrix(raw.Len, m.Space.Dims), make([]diffuse.Link, raw.Len)
-	const grain = 12
+	const grain = tile / 2
 	vec.Parallel(raw.Len, grain, func(from, to int) {
 		m.Space.Embed(points.Slice(from, to), raw.Slice(from, to), residuals[from:to])
 		diffuse.Locate(links[from:to], points.Slice(from, to), &m.Index)
@@ -74,16 +74,21 @@ func (m *Model) Try(trials []Trial) {
 	}
 }
 
-// scoreAll returns the scores of every variant, in the memory of room.
+// scoreAll returns the scores of every variant, in the memory of room. One that sleeps has no rows.
 func (m *Model) scoreAll(p *evidence.Points, room *vec.Matrix) []vec.Matrix {
 	variants := m.Pool.Variants()
-	num.Zeroed(room, len(variants)*p.Raw.Len, num.Padded(m.columns))
+	room.Resize(len(variants)*p.Raw.Len, num.Padded(m.columns))
 	scores := make([]vec.Matrix, len(variants))
-	for v := range scores {
-		scores[v] = room.Slice(v*p.Raw.Len, (v+1)*p.Raw.Len)
-	}
 	for source := range m.sources {
-		if from, to := m.Pool.Span(source); !variants[from].Asleep || !variants[to-1].Asleep {
+		from, to := m.Pool.Span(source)
+		awake := false
+		for v := from; v < to; v++ {
+			if !variants[v].Asleep {
+				scores[v], awake = room.Slice(v*p.Raw.Len, (v+1)*p.Raw.Len), true
+				clear(scores[v].Data)
+			}
+		}
+		if awake {
 			m.score(source, scores[from:to], p)
 		}
 	}

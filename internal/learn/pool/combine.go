@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wickml/wick/internal/math/num"
@@ -112,19 +113,35 @@ func (c *Combiner) close(asks []Ask, source int) {
 
 // Rank returns the answer that some scores give.
 func Rank(scores []float32) Answer {
-	a, total := Answer{Class: [3]int32{-1, -1, -1}}, float32(0)
-	// The sum runs in order, so that it does not depend on how many classes have no score.
+	// A key sorts as its score does, and then as the lower class. Among the first few
+	// classes, a branch on whether one leads would often be mispredicted.
+	const few = 16
+	var first, second, third uint64
 	for class, score := range scores {
-		if total += score; score > a.Share[2] {
-			k := 2
-			for ; k > 0 && score > a.Share[k-1]; k-- {
-				a.Class[k], a.Share[k] = a.Class[k-1], a.Share[k-1]
-			}
-			a.Class[k], a.Share[k] = int32(class), score
+		key := uint64(max(int32(math.Float32bits(score)), 0))<<32 | uint64(^uint32(class))
+		if class < few || key > third {
+			first, key = max(first, key), min(first, key)
+			second, third = max(second, key), max(third, min(second, key))
 		}
 	}
-	for k := range a.Share {
-		a.Share[k] /= max(total, 1e-30)
+	a, total := Answer{Class: [3]int32{-1, -1, -1}}, sum(scores)
+	for k, key := range [...]uint64{first, second, third} {
+		if bits := uint32(key >> 32); bits > 0 {
+			a.Class[k], a.Share[k] = int32(^key), math.Float32frombits(bits)/max(total, 1e-30)
+		}
 	}
 	return a
+}
+
+// sum gives each class a fixed place in the sum, so that further classes with no score change nothing.
+func sum(scores []float32) float32 {
+	var a, b, c, d float32
+	for ; len(scores) >= 4; scores = scores[4:] {
+		a, b, c, d = a+scores[0], b+scores[1], c+scores[2], d+scores[3]
+	}
+	var last [3]float32
+	for i, score := range scores {
+		last[i] = score
+	}
+	return (a + last[0]) + (b + last[1]) + (c + last[2]) + d
 }

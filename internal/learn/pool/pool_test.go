@@ -188,3 +188,24 @@ func TestTheRecordOutlivesAChangeOfSources(t *testing.T) {
 		t.Errorf("%d records give the weights %v", len(later.records), of)
 	}
 }
+
+func TestRankAgainstSorting(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		scores := make([]float32, 1+random.IntN(40))
+		var classes []int32
+		for class := range scores {
+			if scores[class] = float32(max(0, random.IntN(12)-6)); scores[class] > 0 {
+				classes = append(classes, int32(class))
+			}
+		}
+		slices.SortStableFunc(classes, func(a, b int32) int { return int(scores[b] - scores[a]) })
+		want := Answer{Class: [3]int32{-1, -1, -1}}
+		for k, class := range classes[:min(3, len(classes))] {
+			want.Class[k], want.Share[k] = class, scores[class]/vec.Sum(scores)
+		}
+		if got := Rank(scores); got != want {
+			t.Fatalf("%v gives %v, not %v", scores, got, want)
+		}
+	}
+}

@@ -32,18 +32,15 @@ type Record struct {
 	totals []float32 // of each variant's scores for all classes, until the record is added
 }
 
-// NewRecord returns the record of the given row of each variant's scores.
+// NewRecord returns the record of the given row of each variant's scores. The first must have rows.
 func NewRecord(scores []vec.Matrix, row int) *Record {
 	total := make([]float32, scores[0].Cols)
 	r := &Record{Classes: make([]int32, 0, keptClasses), totals: make([]float32, len(scores))}
 	for v, m := range scores {
-		vec.Axpy(total, 1, m.Row(row))
-		// Each class has a fixed place in the sum, so that those with no score change nothing.
-		var sums [4]float32
-		for scores := m.Row(row); len(scores) >= len(sums); scores = scores[len(sums):] {
-			sums = [4]float32{sums[0] + scores[0], sums[1] + scores[1], sums[2] + scores[2], sums[3] + scores[3]}
+		if m.Rows > 0 {
+			vec.Axpy(total, 1, m.Row(row))
+			r.totals[v] = sum(m.Row(row))
 		}
-		r.totals[v] = sums[0] + sums[1] + sums[2] + sums[3]
 	}
 	for len(r.Classes) < keptClasses && vec.Max(total) > 0 {
 		class := num.ArgMax(total)
@@ -52,7 +49,9 @@ func NewRecord(scores []vec.Matrix, row int) *Record {
 	r.Scores = vec.NewMatrix(len(r.Classes), len(scores))
 	for k, class := range r.Classes {
 		for v, m := range scores {
-			r.Scores.Row(k)[v] = m.Row(row)[class]
+			if m.Rows > 0 {
+				r.Scores.Row(k)[v] = m.Row(row)[class]
+			}
 		}
 	}
 	return r

@@ -31,11 +31,16 @@ type Model struct {
 	centers *linalg.Centers
 }
 
+// Unsolved returns a model of some points that has no classes.
+func Unsolved(points vec.Matrix, gamma float32) *Model {
+	return &Model{points: points, gamma: gamma, centers: linalg.NewCenters(points, gamma)}
+}
+
 // Fit solves p, which must have a point. If heldOut is not nil, it is set to the
 // scores that each point would get from the others alone.
 func Fit(p Problem, gamma float32, heldOut *vec.Matrix) *Model {
 	n := p.Points.Rows
-	m := &Model{points: p.Points, gamma: gamma, centers: linalg.NewCenters(p.Points, gamma)}
+	m := Unsolved(p.Points, gamma)
 	m.coeffs = p.targets()
 	if heldOut != nil {
 		*heldOut = m.coeffs.Clone()
@@ -123,7 +128,7 @@ func (m *Model) Code(c *codec.Coder, dims int) {
 	c.Matrix(&m.points)
 	c.Matrix(&m.coeffs)
 	c.Float(&m.gamma)
-	c.Check(m.points.Rows > 0 && m.points.Cols == dims && m.coeffs.Rows == m.points.Rows, "the kernel model has the wrong shape")
+	c.Check(m.points.Rows > 0 && m.points.Cols == dims && (m.coeffs.Rows == m.points.Rows || m.coeffs.Cols == 0), "the kernel model has the wrong shape")
 	if c.Reading() {
 		m.centers = linalg.NewCenters(m.points, m.gamma)
 	}

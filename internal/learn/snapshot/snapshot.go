@@ -84,7 +84,7 @@ func (f *Fitted) Classify(src packed.Source) (classes []int32, confidence []floa
 	for from := 0; from < src.Len; from += step {
 		part, moment := src.Slice(from, min(from+step, src.Len)), f.Model.Timeless()
 		batch.Clear()
-		f.Model.Answer(batch.Extend(part.Len, f.Model.Space.Dims), part, func(int) model.Moment { return moment })
+		f.Model.Answer(batch.Extend(part.Len, f.Model.Space.Dims), moment.Task(part))
 		for i := range batch.Results {
 			a := policy.Answer(&batch.Results[i])
 			classes[from+i], confidence[from+i] = a.Class[0], a.Chance[0]

@@ -23,28 +23,28 @@ func describe(x vec.Matrix) features {
 		column := columns.Row(j)
 		f.median[j] = num.Quantile(column, 0.5)
 		f.spread[j] = spread(column, f.median[j])
-		f.negative = f.negative || column[0] < 0
-		if column[0] <= f.spread[j]/4 {
+		least := slices.Min(column)
+		if f.negative = f.negative || least < 0; least <= f.spread[j]/4 {
 			f.floored += 1 / float32(x.Cols)
 		}
 	}
 	return f
 }
 
-// spread returns the root mean square deviation of a sorted column, with the
+// spread returns the root mean square deviation of a column, with the
 // outer tenths drawn in so that outliers do not count. A column that seldom
 // leaves its median is measured by a typical departure.
 //
 // An indicator, of 0 and 1, is left as it is. Scaled by its spread, each of a
 // category's many columns would count for more than a whole column of numbers.
-func spread(sorted []float32, median float32) float32 {
-	if ones := slices.Index(sorted, 1); ones > 0 && sorted[0] == 0 && sorted[ones-1] == 0 && sorted[len(sorted)-1] == 1 {
+func spread(column []float32, median float32) float32 {
+	if slices.Contains(column, 0) && slices.Contains(column, 1) && !slices.ContainsFunc(column, func(v float32) bool { return v != 0 && v != 1 }) {
 		return 1
 	}
-	low, high := sorted[len(sorted)/10], sorted[len(sorted)-1-len(sorted)/10]
+	low, high := num.Quantile(column, 0.1), num.Quantile(column, 0.9)
 	if low == high {
 		var departures []float32
-		for _, v := range sorted {
+		for _, v := range column {
 			if v != median {
 				departures = append(departures, num.Abs(v/4-median/4))
 			}
@@ -52,11 +52,11 @@ func spread(sorted []float32, median float32) float32 {
 		return 1.5 * num.Quantile(departures, 0.5)
 	}
 	var sum float64
-	for _, v := range sorted {
+	for _, v := range column {
 		deviation := float64(num.Clamp(v, low, high)) - float64(median)
 		sum += deviation * deviation
 	}
-	return float32(min(1.2*math.Sqrt(sum/float64(len(sorted))), math.MaxFloat32))
+	return float32(min(1.2*math.Sqrt(sum/float64(len(column))), math.MaxFloat32))
 }
 
 // space returns the given metric, scaled to these features, with no projection.

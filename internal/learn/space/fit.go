@@ -1,8 +1,6 @@
 package space
 
 import (
-	"slices"
-
 	"github.com/wickml/wick/internal/math/linalg"
 	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/packed"
@@ -95,7 +93,7 @@ func clipOutliers(x vec.Matrix) {
 	for i := range lengths {
 		lengths[i] = vec.Dot(x.Row(i), x.Row(i))
 	}
-	limit := 9 * num.Quantile(slices.Clone(lengths), 0.95)
+	limit := 9 * num.Quantile(lengths, 0.95)
 	for i, length := range lengths {
 		if length > limit && limit > 0 {
 			vec.Scale(x.Row(i), num.Sqrt(limit/length))

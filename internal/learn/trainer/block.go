@@ -12,11 +12,10 @@ import (
 	"github.com/wickml/wick/summary"
 )
 
-// Past matureAt points, most teach the graph nothing new. It then takes one in matureStride,
+// In a mature stream the graph takes one point in matureStride,
 // which keeps the density true, and all that are labelled or lie outside what it covers.
 // While the network answers most points alone, it takes one in shortcutStride.
 const (
-	matureAt       = 1 << 16
 	matureStride   = 3
 	shortcutStride = 8
 )
@@ -26,7 +25,7 @@ func (t *Trainer) taken(number int) bool {
 	if t.Model.HasShortcut() {
 		return number%shortcutStride == 0
 	}
-	return number < matureAt || number%matureStride == 0
+	return number < evidence.MatureAt || number%matureStride == 0
 }
 
 // Absorb takes the pending points into the graph, but for those that have been erased.

@@ -34,7 +34,7 @@ func (t *Trainer) fit(f *Facts, effort evidence.Effort, rebuilt bool) {
 	l := m.Lesson(f.Classes)
 	l.Graph, l.Moves, l.Far, l.Usual = t.Graph, t.moves, t.Graph.Far(), t.Graph.Scale().Usual
 	l.Labels, l.Spread, l.Changes, l.Removed, l.Rebuilt = f.Labels, t.spread(f), f.Changes, f.Removed, rebuilt
-	if l.Seed, l.Effort, l.Mature = t.Seed, effort, f.Points >= matureAt; f.Removed {
+	if l.Seed, l.Effort, l.Mature = t.Seed, effort, f.Points >= evidence.MatureAt; f.Removed {
 		l.Effort = evidence.Afresh
 	}
 	if t.Gradient {

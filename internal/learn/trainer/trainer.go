@@ -8,14 +8,12 @@ package trainer
 
 import (
 	"math"
-	"slices"
 
 	"github.com/wickml/wick/internal/learn/answer"
 	"github.com/wickml/wick/internal/learn/evidence"
 	"github.com/wickml/wick/internal/learn/features"
 	"github.com/wickml/wick/internal/learn/model"
 	"github.com/wickml/wick/internal/learn/pool"
-	"github.com/wickml/wick/internal/math/packed"
 	"github.com/wickml/wick/summary"
 )
 
@@ -79,34 +77,6 @@ func moment(weights *pool.Weights, l last, number int) model.Moment {
 		m.View = pool.AnyOrder
 	}
 	return m
-}
-
-// Answer takes in the next points of the stream, the first of which has the given
-// number, and the labels that come with them or before them. It returns each point's
-// result, by the labels that came before it. Both lists may be empty.
-func (t *Trainer) Answer(src packed.Source, first int, trials []model.Trial) []model.Result {
-	weights, lasts := []*pool.Weights{t.Pool.Weights()}, []last{t.last}
-	for _, trial := range trials {
-		t.last.turn, t.last.came = trial.Label.Turn+1, trial.Label.Came
-		lasts = append(lasts, t.last)
-	}
-	if t.Model == nil {
-		return slices.Repeat([]model.Result{model.NoLabels}, src.Len)
-	}
-	if len(trials) > 0 {
-		t.Model.Try(trials)
-	}
-	for _, trial := range trials {
-		weights = append(weights, trial.After)
-	}
-	part := t.block.Extend(src.Len, t.Model.Space.Dims)
-	t.Model.Answer(part, src, func(point int) model.Moment {
-		known, _ := slices.BinarySearchFunc(trials, first+point+1, func(t model.Trial, came int) int { return t.Label.Came - came })
-		m := moment(weights[known], lasts[known], first+point)
-		m.Quick = !t.taken(first+point) && t.Precision == 0 // a promise rests on the pool's own shares
-		return m
-	})
-	return part.Results
 }
 
 // Next returns what would answer the point of the given number, if it were the next.

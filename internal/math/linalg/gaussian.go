@@ -10,10 +10,11 @@ import (
 type Centers struct {
 	gamma float32
 	mean  []float32
-	// columns has a column for each centre c. If expanded, it is 2 gamma c, then 1,
-	// then -gamma |c|², with the mean taken from c. Otherwise it is c itself.
-	columns  vec.Matrix
-	expanded bool
+	count int
+	// expanded has a column for each centre c: 2 gamma c, then 1, then -gamma |c|²,
+	// with the mean taken from c. Where that would be inexact, plain has c itself.
+	expanded vec.Panels
+	plain    vec.Matrix
 }
 
 // NewCenters prepares a copy of centers for Gaussian.
@@ -22,18 +23,19 @@ func NewCenters(centers vec.Matrix, gamma float32) *Centers {
 	// to |c|². Up to this exponent, that is within about 1e-4 of the kernel's value.
 	const maxExponent = 128
 
-	c := &Centers{gamma: gamma, mean: ColumnMeans(centers), expanded: true}
-	rows := vec.NewMatrix(centers.Rows, centers.Cols+2)
+	c := &Centers{gamma: gamma, mean: ColumnMeans(centers), count: centers.Rows}
+	column := make([]float32, centers.Cols+2)
+	c.expanded.Reset(len(column))
 	for i := range centers.Rows {
-		row := rows.Row(i)
-		exponent := c.center(row, centers.Row(i))
+		exponent := c.center(column, centers.Row(i))
 		if !(exponent >= -maxExponent) {
-			return &Centers{gamma: gamma, mean: c.mean, columns: centers.T()}
+			c.expanded, c.plain = vec.Panels{}, centers.T()
+			break
 		}
-		vec.Scale(row, 2*gamma)
-		row[centers.Cols], row[centers.Cols+1] = 1, exponent
+		vec.Scale(column, 2*gamma)
+		column[centers.Cols], column[centers.Cols+1] = 1, exponent
+		c.expanded.Append(column)
 	}
-	c.columns = rows.T()
 	return c
 }
 
@@ -49,13 +51,13 @@ var scratchPool = sync.Pool{New: func() any { return new(vec.Matrix) }}
 
 // Gaussian sets dst[i][j] = exp(-gamma |x_i - c_j|²). It uses one core.
 func Gaussian(dst, x vec.Matrix, c *Centers) {
-	if dst.Rows != x.Rows || dst.Cols != c.columns.Cols || dst.Cols > 0 && x.Cols != len(c.mean) {
+	if dst.Rows != x.Rows || dst.Cols != c.count || dst.Cols > 0 && x.Cols != len(c.mean) {
 		panic("linalg: shapes do not match")
 	}
 	if dst.Cols == 0 {
 		return
 	}
-	if !c.expanded {
+	if c.expanded.Cols == 0 {
 		for i := range x.Rows {
 			c.direct(dst.Row(i), x.Row(i))
 		}
@@ -71,7 +73,7 @@ func Gaussian(dst, x vec.Matrix, c *Centers) {
 			row := points.Row(i)
 			row[x.Cols], row[x.Cols+1] = c.center(row, x.Row(from+i)), 1
 		}
-		vec.Mul(out, *points, c.columns)
+		c.expanded.Mul(out, *points)
 		vec.Exp(out.Data)
 	}
 }
@@ -79,7 +81,7 @@ func Gaussian(dst, x vec.Matrix, c *Centers) {
 func (c *Centers) direct(dst, x []float32) {
 	clear(dst)
 	for j, v := range x {
-		vec.AddSqDiff(dst, c.columns.Row(j), v)
+		vec.AddSqDiff(dst, c.plain.Row(j), v)
 	}
 	vec.Scale(dst, -c.gamma)
 	vec.Exp(dst)

@@ -36,8 +36,12 @@ func Padded(columns int) int { return (max(columns, 1) + 15) &^ 15 }
 
 // Fill sets every value in dst to v.
 func Fill[T float32 | int32](dst []T, v T) {
-	for i := range dst {
+	const short = 32 // past this, copying is quicker
+	for i := range dst[:min(len(dst), short)] {
 		dst[i] = v
+	}
+	for n := short; n < len(dst); {
+		n += copy(dst[n:], dst[:min(n, 1<<12)])
 	}
 }
 
@@ -62,14 +66,17 @@ func Spread(n, limit int) []int {
 	return places
 }
 
-// Quantile sorts x and returns the value below which lies the share q of it,
-// or 0 if x is empty.
+// Quantile returns the value below which lies the share q of x, or 0 if x is empty.
 func Quantile(x []float32, q float32) float32 {
 	if len(x) == 0 {
 		return 0
 	}
-	slices.Sort(x)
-	return x[min(len(x)-1, int(q*float32(len(x))))]
+	keys, place := make([]uint64, len(x)), min(len(x)-1, int(q*float32(len(x))))
+	for i, v := range x {
+		keys[i] = uint64(vec.SortKey(v))<<32 | uint64(i)
+	}
+	vec.SelectLeast(keys, place)
+	return x[uint32(slices.Min(keys[place:]))]
 }
 
 // Never is a logit whose probability is zero.

@@ -25,3 +25,25 @@ func TestLeaderAgainstSorting(t *testing.T) {
 		}
 	}
 }
+
+func TestQuantileAgainstSorting(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		x, q := make([]float32, 1+random.IntN(80)), float32(random.IntN(11))/10
+		for i := range x {
+			x[i] = float32(random.IntN(41)-30) / 4
+		}
+		if got, want := Quantile(x, q), slices.Sorted(slices.Values(x))[min(len(x)-1, int(q*float32(len(x))))]; got != want {
+			t.Fatalf("quantile %g of %v is %g, not %g", q, x, got, want)
+		}
+	}
+}
+
+func TestFillReachesEveryValue(t *testing.T) {
+	for _, n := range []int{0, 31, 32, 33, 100, 20_000} {
+		x := make([]int32, n+1)
+		if Fill(x[:n], 7); slices.Index(x, 0) != n {
+			t.Errorf("of %d values it leaves number %d", n, slices.Index(x, 0))
+		}
+	}
+}

@@ -25,7 +25,7 @@ func TestRowsAreCompactAndAsExactAsPromised(t *testing.T) {
 }
 
 func TestOnlyAWideEmbeddingIsKeptInAByteAValue(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
+	var random *rand.Rand
 	normal := func(int) float64 { return random.NormFloat64() / 40 }
 	for name, c := range map[string]struct {
 		width  int
@@ -39,6 +39,7 @@ func TestOnlyAWideEmbeddingIsKeptInAByteAValue(t *testing.T) {
 		"columns in other units":  {1536, func(j int) float64 { return normal(j) * math.Pow(10, float64(j%4)) }, false},
 		"one value dwarfs others": {1536, func(j int) float64 { return normal(j) + float64(max(0, 1-j)) }, false},
 	} {
+		random = rand.New(rand.NewPCG(1, 1))
 		for range 50 {
 			x, got := make([]float32, c.width), make([]float32, c.width)
 			for j := range x {

@@ -93,3 +93,20 @@ func benchmarkProduct(b *testing.B, s [3]int, product func(dst, a, b Matrix), le
 		b.ReportMetric(float64(2*s[0]*s[1]*s[2])*float64(b.N)/float64(b.Elapsed()), "GFLOPS")
 	})
 }
+
+func TestPanelsMultiplyAsAMatrixDoes(t *testing.T) {
+	var p Panels
+	for _, cols := range []int{200, 1, 64, 65} { // each in the memory of the last
+		a, columns := normal(seeded(1), 5, 9), normal(seeded(cols), cols, 9)
+		p.Reset(a.Cols)
+		for j := range cols {
+			p.Append(columns.Row(j))
+		}
+		got, want := NewMatrix(a.Rows, roundUp(cols, lanes)), NewMatrix(a.Rows, roundUp(cols, lanes))
+		p.Mul(got, a)
+		want.View().ColRange(0, cols).Mul(a.View(), columns.View().T())
+		if err := differ(got.Data, want.Data); err != nil {
+			t.Errorf("%d columns: %v", cols, err)
+		}
+	}
+}

@@ -77,3 +77,24 @@ func Parallel(n, grain int, work func(from, to int)) {
 		panic(*err)
 	}
 }
+
+// InOrder is [Parallel], and calls then on each piece once it and all before it are worked.
+// Those calls come one at a time, while other cores go on with later pieces.
+func InOrder(n, grain int, work, then func(from, to int)) {
+	grain = max(grain, 1)
+	var mu sync.Mutex
+	worked, next := make([]bool, n/grain+2), 0
+	Parallel(n, grain, func(from, to int) {
+		work(from, to)
+		mu.Lock()
+		worked[from/grain] = true
+		// Whoever works the piece that is next goes on to those that were worked meanwhile.
+		for mine := from/grain == next; mine; mine = worked[next] {
+			mu.Unlock()
+			then(from, min(from+grain, n))
+			mu.Lock()
+			from, next = from+grain, next+1
+		}
+		mu.Unlock()
+	})
+}

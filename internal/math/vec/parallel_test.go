@@ -3,6 +3,7 @@ package vec
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,4 +24,26 @@ func TestParallelPanicsInItsCaller(t *testing.T) {
 		begun.Wait()
 		panic("broken")
 	})
+}
+
+func TestInOrderFollowsTheWorkOnePieceAtATime(t *testing.T) {
+	for _, n := range []int{0, 1, 7, 8, 9, 5000} {
+		worked, next := make([]bool, n), 0
+		InOrder(n, 8, func(from, to int) {
+			for i := from; i < to; i++ {
+				worked[i] = true
+			}
+			if from%24 == 0 {
+				runtime.Gosched()
+			}
+		}, func(from, to int) {
+			if from != next || slices.Contains(worked[from:to], false) {
+				t.Errorf("of %d, [%d, %d) follows %d", n, from, to, next)
+			}
+			next = to
+		})
+		if next != n {
+			t.Errorf("it stops at %d of %d", next, n)
+		}
+	}
 }
