@@ -85,7 +85,7 @@ func (l *Learner) code(c *codec.Coder) (whole bool) {
 		{Tag: "features", Version: 1, Walk: l.schema.Code},
 		{Tag: "classes", Version: 1, Walk: l.classes.code},
 		{Tag: "window", Version: 2, Walk: func(c *codec.Coder) { l.window.code(c, l.schema.Layout, len(l.classes.all)) }},
-		{Tag: "sample", Version: 1, Walk: func(c *codec.Coder) { l.reservoir.code(c, l.schema.Layout) }},
+		{Tag: "sample", Version: 2, Walk: func(c *codec.Coder) { l.reservoir.code(c, &l.window, l.schema.Layout) }},
 		{Tag: "labels", Version: 2, Walk: func(c *codec.Coder) { l.labels.code(c, l.schema.Layout, len(l.classes.all)) }},
 		{Tag: "ledger", Version: 2, Walk: func(c *codec.Coder) { l.ledger.code(c, l.schema.Layout, len(l.classes.all)) }},
 		{Tag: "past", Version: 1, Walk: l.window.past.code},

@@ -34,6 +34,13 @@ func (p *past) reserve(window int) {
 
 func (p *past) bucket(key uint64) *pastBucket { return &p.buckets[key&uint64(len(p.buckets)-1)] }
 
+func (b *pastBucket) entries() []uint64 {
+	if n := slices.Index(b[:], 0); n >= 0 {
+		return b[:n]
+	}
+	return b[:]
+}
+
 func (b *pastBucket) find(key uint64) int {
 	for i := range b {
 		if (b[i]^key)&^printMask == 0 {
@@ -68,14 +75,14 @@ func (p *past) remove(key uint64) {
 
 // code stores each bucket as the number of its entries, and those.
 func (p *past) code(c *codec.Coder) {
-	size := len(p.buckets)
-	data := make([]byte, 0, size)
+	size, entries := len(p.buckets), 0
 	for i := range p.buckets {
-		b := p.buckets[i][:]
-		if n := slices.Index(b, 0); n >= 0 {
-			b = b[:n]
-		}
-		data = append(slices.Grow(data, 1+8*len(b)), byte(len(b)))
+		entries += len(p.buckets[i].entries())
+	}
+	data := make([]byte, 0, size+8*entries)
+	for i := range p.buckets {
+		b := p.buckets[i].entries()
+		data = append(data, byte(len(b)))
 		for _, entry := range b {
 			data = binary.LittleEndian.AppendUint64(data, entry)
 		}

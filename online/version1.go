@@ -27,7 +27,7 @@ func (l *Learner) readVersion1(c *codec.Coder) {
 	classes := len(l.classes.all)
 	nodes := l.trainer.ReadVersion1(c, &trainer.Facts{Layout: l.schema.Layout, Classes: classes})
 	l.window.code(c, l.schema.Layout, classes)
-	l.reservoir.code(c, l.schema.Layout)
+	l.reservoir.code(c, &l.window, l.schema.Layout)
 	sources := l.labels.readVersion1(c, l.schema.Width, classes, nodes)
 	l.ledger.readWaitingVersion1(c)
 	l.trainer.ReadFitsVersion1(c, len(l.labels.all))

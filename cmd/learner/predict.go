@@ -35,7 +35,7 @@ func (c *predictCommand) Run(ctx context.Context, root *commands, std cli.IO) er
 			return cli.Usagef("--predictions would overwrite the input %s", input)
 		}
 	}
-	go cli.PaceCollector(ctx)
+	cli.PaceCollector()
 	if c.From != "" {
 		file, err := modelfile.Load(c.From)
 		if err != nil {

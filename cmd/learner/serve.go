@@ -60,7 +60,7 @@ func (f *httpFlags) serve(ctx context.Context, bus *cli.Bus, connect connector, 
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go cli.PaceCollector(ctx)
+	cli.PaceCollector()
 	if os.Getenv("GOMAXPROCS") == "" {
 		vec.SpareThreads()
 	}

@@ -53,7 +53,7 @@ func (c *streamCommand) Run(ctx context.Context, std cli.IO) (err error) {
 	if err := c.check(); err != nil {
 		return cli.Usagef("%v", err)
 	}
-	go cli.PaceCollector(ctx)
+	cli.PaceCollector()
 	c.badRows.Log = std.Err
 	c.Reading.Input, c.Reading.OnBadRow, c.Reading.ExpectedWidth = std.In, c.badRows.Report, c.Learner.Width
 	c.Reading.LongNotes = c.Learner.LearnNote

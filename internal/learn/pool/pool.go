@@ -52,6 +52,8 @@ const (
 	stiffness = 3
 	// A variant with less than this share of the weight is not worth computing for an answer.
 	negligible = 0.02
+	// The weights are at their optimum once a sweep moves none by more than this.
+	settled = 1e-4
 )
 
 // Pool holds the record of some sources, and the weights that follow from it.
@@ -150,11 +152,12 @@ func (s *sums) add(r *Record) {
 // Solve brings the weights to their optimum.
 func (p *Pool) Solve() { p.descend(64) }
 
-// descend takes some sweeps of coordinate descent, from the last weights.
+// descend takes at most so many sweeps of coordinate descent, from the last weights.
 func (p *Pool) descend(sweeps int) {
 	copy(p.fitted[Usual], p.usual[Usual])
 	for view, w := range p.fitted[:Usual] {
-		for range sweeps {
+		for sweep, moved := 0, float32(1); sweep < sweeps && moved > settled; sweep++ {
+			moved = 0
 			for v, variant := range p.variants {
 				if !variant.in(View(view)) {
 					w[v] = 0
@@ -162,7 +165,8 @@ func (p *Pool) descend(sweeps int) {
 				}
 				row := p.gram.Row(v)
 				slope := p.target[v] - vec.Dot(row, w) + stiffness*(p.usual[view][v]-w[v])
-				w[v] = max(0, w[v]+slope/(row[v]+stiffness))
+				next := max(0, w[v]+slope/(row[v]+stiffness))
+				w[v], moved = next, max(moved, num.Abs(next-w[v]))
 			}
 		}
 	}
