@@ -51,7 +51,7 @@ func (f *Forest) VoteHeldOut(dst, x []float32, place int) {
 	for tree := place % Folds; tree < len(f.roots); tree += Folds {
 		at := f.roots[tree]
 		for f.nodes[at].feature >= 0 {
-			at = f.nodes[at].child(x, at)
+			at = f.nodes[at].child(x)
 		}
 		dst[f.nodes[at].next] += Folds / float32(len(f.roots))
 	}
@@ -65,20 +65,16 @@ func above(x, threshold float32) (side int) {
 	return side
 }
 
-// child returns where x goes from the node at the given place. In a leaf it stays.
-// A branch for that would often be mispredicted.
-func (n *node) child(x []float32, place int32) int32 {
-	leaf := n.feature >> 31
-	return (n.next+int32(above(x[n.feature&^leaf], n.threshold)))&^leaf | place&leaf
-}
+func (n *node) child(x []float32) int32 { return n.next + int32(above(x[n.feature], n.threshold)) }
 
 // descend takes x down several trees side by side, so that no step waits for the one before.
 func (f *Forest) descend(at *[Folds]int32, x []float32) {
-	for nodes, moved := f.nodes, int32(1); moved != 0; {
-		moved = 0
+	for moving := true; moving; {
+		moving = false
 		for k, place := range at {
-			at[k] = nodes[place].child(x, place)
-			moved |= at[k] ^ place
+			if n := &f.nodes[place]; n.feature >= 0 {
+				at[k], moving = n.child(x), true
+			}
 		}
 	}
 }
