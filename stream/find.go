@@ -40,26 +40,22 @@ func DecodeFindRequest(body []byte) (q FindRequest, err error) {
 		return q, err
 	}
 	err = decodeObject(body, func(r *reader, object token) {
-		for r.more(&object) {
-			switch key, value := r.key(), r.next(); key {
-			case "class":
-				q.Class = r.text(key, value)
-			case "answer":
-				q.Answer = r.text(key, value)
-			case "unknown":
-				q.Unknown = r.is(key, value, kindBool) && value.bits == 1
-			case "min_confidence":
-				q.MinConfidence = r.float(key, value)
-			case "max_confidence":
-				q.MaxConfidence = r.float(key, value)
-			case "nodes":
-				r.library(value, &q.Nodes)
-			default:
-				r.ignore(value)
-			}
+		var m struct {
+			Class  scalar `json:"class"`
+			Answer scalar `json:"answer"`
+
+			Unknown       bool    `json:"unknown"`
+			MinConfidence float64 `json:"min_confidence"`
+			MaxConfidence float64 `json:"max_confidence"`
+			Nodes         []int32 `json:"nodes"`
+		}
+		r.library(object, &m)
+		q.Filter = Filter{
+			Class: m.Class.name(r, "class"), Answer: m.Answer.name(r, "answer"), Unknown: m.Unknown,
+			MinConfidence: float32(m.MinConfidence), MaxConfidence: float32(m.MaxConfidence), Nodes: m.Nodes,
 		}
 	})
-	if err == nil && (min(q.MinConfidence, q.MaxConfidence) < 0 || max(q.MinConfidence, q.MaxConfidence) > 1) {
+	if err == nil && !(min(q.MinConfidence, q.MaxConfidence) >= 0 && max(q.MinConfidence, q.MaxConfidence) <= 1) {
 		err = errors.New("a confidence is from 0 to 1")
 	}
 	q.Limit, q.After = common.Limit, common.After

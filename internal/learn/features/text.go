@@ -69,11 +69,12 @@ func fitText(texts [][]byte, seed uint64) *text {
 	}
 	var vectors vec.Matrix // G G'A
 	for step := range textSteps {
-		if step > 0 {
-			mixtures = d.Apply(vectors)
+		if step == 0 {
+			t.a = dt.Apply(mixtures)
+		} else {
+			t.a = dt.ApplyBoth(d, vectors)
 		}
-		t.a = dt.Apply(mixtures)
-		vectors = g.Apply(gt.Apply(t.a))
+		vectors = g.ApplyBoth(gt, t.a)
 		gram := vec.NewMatrix(t.a.Cols, t.a.Cols)
 		vec.MulAddT(gram, t.a, vectors)
 		inverse := linalg.InverseFactor(gram) // makes G'A orthonormal

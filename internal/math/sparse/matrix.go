@@ -4,6 +4,7 @@ package sparse
 import (
 	"slices"
 
+	"github.com/wickml/wick/internal/math/num"
 	"github.com/wickml/wick/internal/math/vec"
 )
 
@@ -130,7 +131,8 @@ func (m *Matrix) Apply(x vec.Matrix) vec.Matrix {
 
 // MulAdd sets dst += m x.
 func (m *Matrix) MulAdd(dst, x vec.Matrix) {
-	vec.Parallel(m.Rows, 16384, func(from, to int) {
+	const work = 1 << 22 // multiplications that are worth a core
+	vec.Parallel(m.Rows, 1+work/(1+len(m.value)*x.Cols/max(m.Rows, 1)), func(from, to int) {
 		vec.SparseMulAdd(dst.Slice(from, to), x, m.start[from:to+1], m.index, m.value)
 	})
 }
@@ -180,4 +182,24 @@ func (m merger) addRow(scale float32, from *Matrix, i int) {
 			m.after[j] = len(m.index)
 		}
 	}
+}
+
+// ApplyBoth returns m (right x). It takes a few columns at a time, so the product between is never held whole.
+func (m *Matrix) ApplyBoth(right *Matrix, x vec.Matrix) vec.Matrix {
+	const band = 2 * vec.Lanes
+	dst := vec.NewMatrix(m.Rows, x.Cols)
+	vec.Parallel(x.Cols, max(band, x.Cols/2/band*band), func(from, to int) {
+		var in, between, out vec.Matrix
+		for ; from < to; from += band {
+			end := min(from+band, to)
+			in.Resize(x.Rows, end-from)
+			in.View().Copy(x.View().ColRange(from, end))
+			num.Zeroed(&between, right.Rows, in.Cols)
+			num.Zeroed(&out, m.Rows, in.Cols)
+			right.MulAdd(between, in)
+			m.MulAdd(out, between)
+			dst.View().ColRange(from, end).Copy(out.View())
+		}
+	})
+	return dst
 }
