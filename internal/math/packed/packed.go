@@ -22,6 +22,9 @@ type Row = []byte
 // Size returns the length of x's Row. It depends on x's values alone, not on the
 // type that they came in.
 func Size(x vec.Vector) int {
+	if x.Floats == nil {
+		return x.Len()
+	}
 	var room [1024]uint8
 	for part := range slices.Chunk(x.Floats, len(room)) {
 		switch {

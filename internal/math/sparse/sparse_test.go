@@ -3,6 +3,7 @@ package sparse_test
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/wickml/wick/internal/math/sparse"
@@ -67,5 +68,17 @@ func TestSolveReportsAnIndefiniteSystem(t *testing.T) {
 	b := vec.Matrix{Rows: 2, Cols: 1, Data: []float32{1, 1}}
 	if err := system.Solve(vec.NewMatrix(2, 1), b, 1e-5); !errors.Is(err, sparse.ErrDiverged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestApplyBothIsApplyTwice(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	a, _ := random(20, 9, rng)
+	b, _ := random(9, 14, rng)
+	for _, cols := range []int{1, 32, 50, 256} {
+		_, x := random(14, cols, rng)
+		if got, want := a.ApplyBoth(b, x), a.Apply(b.Apply(x)); !slices.Equal(got.Data, want.Data) {
+			t.Errorf("%d columns give %v, not %v", cols, got.Data, want.Data)
+		}
 	}
 }
