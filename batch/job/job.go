@@ -78,7 +78,7 @@ func (j *job) chooseSpace() {
 	width, asked := j.features.Width(), j.features.Metric(j.Metric)
 	labelled := evidence.Labelled(j.labels, width, len(j.Classes))
 	metric, weights := space.Choose(asked, j.rows, labelled, nil)
-	if len(j.labels) >= leastTreeLabels && len(j.Classes) > 1 && len(j.Classes) <= evidence.ManyClasses && (width <= tableWidth || !metric.Angular() && metric != space.Raw) {
+	if len(j.labels) >= leastTreeLabels && len(j.Classes) > 1 && (width <= tableWidth || !metric.Angular() && metric != space.Raw) {
 		var importance []float32
 		j.forest, importance = evidence.Grow(evidence.TreeLabels(j.labels, width), evidence.Shape{Width: width, Classes: len(j.Classes)}, 12*forest.Folds, j.Seed)
 		if !metric.Angular() {
@@ -110,12 +110,15 @@ func (j *job) learnSample(ctx context.Context) {
 		return
 	}
 	l := j.tuner.Lesson
-	// Where the labels suffice, the network is still of use to a mature stream, since it is quick.
-	teach := l.Classes <= evidence.ManyClasses && (!l.Tuning.LabelsSuffice || j.Points >= evidence.MatureAt)
-	l.Job = &evidence.Job{Context: ctx, Raw: j.rows, Points: j.points, Spacing: j.spacing()}
+	rows := j.rows.Len
+	if l.Classes > evidence.ManyClasses { // no network is taught
+		rows = min(rows, evidence.MixturePoints)
+	}
+	l.Job = &evidence.Job{Context: ctx, Raw: j.rows.Slice(0, rows), Points: j.points.Slice(0, rows), Spacing: j.spacing()}
 	vec.Together(func() { l.Job.AGR = j.regularize() }, func() {
-		if teach {
-			l.Job.Teacher = j.tuner.Teach(j.rows, j.points, j.links, model.Find[*evidence.Graph](j.model).Shares())
+		// Where the labels suffice, only a mature stream has a use for the network: it is quick.
+		if !l.Tuning.LabelsSuffice || j.Points >= evidence.MatureAt {
+			l.Job.Teacher = j.tuner.Teach(l.Job.Raw, l.Job.Points, j.links, model.Find[*evidence.Graph](j.model).Shares())
 		}
 	})
 	j.model.Fit(l)

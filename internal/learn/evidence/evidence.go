@@ -148,7 +148,7 @@ type Job struct {
 	Context context.Context // a source that it interrupts stays unfitted
 	Raw     packed.Source
 	Points  vec.Matrix // Raw, embedded
-	Teacher vec.Matrix // logits for Points, by the held-out blend; empty if no network is to be taught
+	Teacher vec.Matrix // logits for Points, by the held-out blend; empty where the labels suffice
 	Spacing float32    // the usual squared distance from a point to its second node
 	AGR     vec.Matrix // each class's share at each node; may be empty
 }

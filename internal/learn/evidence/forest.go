@@ -122,7 +122,7 @@ func (f *Forest) vote(dst []float32, leaves []int32, count int32, factors []floa
 func (f *Forest) Fit(l *Lesson) {
 	labels := Newest(l.Labels, afford(l, treeLabels(l.Width)))
 	switch {
-	case len(labels) < leastToFit || l.Classes > ManyClasses:
+	case len(labels) < leastToFit || l.Classes > ManyClasses && l.Space.Metric.Angular():
 		*f = Forest{}
 	case f.due(l, len(labels)):
 		trees := forestTrees

@@ -15,7 +15,8 @@ import (
 const KernelLabels = 1024
 
 // ManyClasses is the number past which the kernel has too few labels of each. It then sleeps,
-// as do the network, AGR, the trees and the linear source, whose cost grows with the classes and whose gain does not.
+// as do the network, AGR, the linear source and, on embeddings, the forest,
+// whose cost grows with the classes and whose gain does not.
 const ManyClasses = KernelLabels / 4
 
 // Kernel is kernel ridge regression on the newest labels of each class.
@@ -67,16 +68,12 @@ func (k *Kernel) Fit(l *Lesson) {
 		if gamma == 0 {
 			gamma = ridge.Gamma(p.Points)
 		}
-		k.use(FitKernel(p, gamma, nil), l)
+		if l.Classes > ManyClasses { // it only tells distances
+			k.use(ridge.Unsolved(p.Points, gamma), l)
+		} else {
+			k.use(ridge.Fit(p, gamma, nil), l)
+		}
 	}
-}
-
-// FitKernel is [ridge.Fit]. Among many classes the model has none, and only tells distances.
-func FitKernel(p ridge.Problem, gamma float32, heldOut *vec.Matrix) *ridge.Model {
-	if p.Classes > ManyClasses {
-		return ridge.Unsolved(p.Points, gamma)
-	}
-	return ridge.Fit(p, gamma, heldOut)
 }
 
 func (k *Kernel) use(model *ridge.Model, l *Lesson) {

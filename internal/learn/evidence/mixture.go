@@ -16,10 +16,11 @@ import (
 // the sample. It suits embeddings, whose classes are compact, while each has few labels.
 type Mixture struct{ whole }
 
+// MixturePoints is the most points of the sample that the mixture is fitted to.
+const MixturePoints = 8192
+
 const (
 	mixtureShare = 2
-	// It is fitted to at most so many points of the sample.
-	mixturePoints = 8192
 	// It is fitted in at most so many principal components.
 	mixtureDims = 384
 	// With this many labels a class, the sample would hardly move it.
@@ -36,12 +37,12 @@ func (s *Mixture) Variants() []pool.Variant {
 // Fit is part of [Source].
 func (s *Mixture) Fit(l *Lesson) {
 	j := l.Job
-	if j == nil || l.Space.Metric != space.Unit || l.Space.Dims == l.Width || j.Raw.Len < leastToTeach || l.Classes < 2 || len(l.Labels) > mixtureLabels*l.Classes {
+	if j == nil || l.Space.Metric != space.Unit || l.Space.Dims == l.Width || j.Teacher.Rows < leastToTeach || l.Classes < 2 || len(l.Labels) > mixtureLabels*l.Classes {
 		return
 	}
 	s.space = space.Whole(j.Raw, space.Unit, nil)
 	// Half as many rows give the subspace. The mixture is the same under any rotation of it.
-	mean, basis := linalg.Subspace(s.space.EmbedAll(j.Raw.Spread(min(mixturePoints/2, 1<<22/l.Width))), mixtureDims, l.Seed)
+	mean, basis := linalg.Subspace(s.space.EmbedAll(j.Raw.Spread(min(MixturePoints/2, 1<<22/l.Width))), mixtureDims, l.Seed)
 	if basis.Cols == 0 {
 		return
 	}
@@ -57,19 +58,11 @@ func (s *Mixture) Fit(l *Lesson) {
 		})
 		return points
 	}
+	rows := num.Spread(j.Raw.Len, MixturePoints)
+	chances := vec.Select(j.Teacher, rows)
+	vec.Softmax(chances)
 	classes := gaussian.Labelled(project(Vectors(l.Labels, l.Width)), Classes(l.Labels), Masses(l.Labels), l.Classes)
-	m := classes.Linear(mixtureTemperature)
-	if rows := num.Spread(j.Raw.Len, mixturePoints); m != nil && 2*len(l.Labels) < mixturePoints { // or they would hardly move it
-		points, chances := project(j.Raw.Pick(rows)), vec.NewMatrix(len(rows), num.Padded(l.Classes))
-		if j.Teacher.Rows > 0 {
-			chances = vec.Select(j.Teacher, rows)
-			vec.Softmax(chances)
-		} else {
-			m.AllChances(chances, points)
-		}
-		m = classes.Refine(points, chances, mixtureTemperature)
-	}
-	if m != nil {
+	if m := classes.Refine(project(j.Raw.Pick(rows)), chances, mixtureTemperature); m != nil {
 		onRaw := &logistic.Model{Weights: vec.NewMatrix(l.Width, m.Weights.Cols), Bias: m.Bias}
 		vec.Mul(onRaw.Weights, basis, m.Weights)
 		onRaw.Shift(mean)

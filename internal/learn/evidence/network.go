@@ -59,7 +59,7 @@ func (n *Network) Classes() int {
 // Fit is part of [Source].
 func (n *Network) Fit(l *Lesson) {
 	j := l.Job
-	if j == nil || j.Teacher.Rows < leastToTeach || j.Points.Cols < 4 || l.Classes < 2 {
+	if j == nil || j.Teacher.Rows < leastToTeach || j.Points.Cols < 4 || l.Classes < 2 || l.Classes > ManyClasses {
 		return
 	}
 	rows, labels := j.Points.Rows, len(l.Labels)

@@ -46,10 +46,8 @@ type Tuner struct {
 // the verdicts on the rest.
 func (t *Tuner) Tune(judge bool) {
 	t.choosePlaces()
-	if t.Tuning.Tau = t.tau(); t.Classes <= evidence.ManyClasses {
-		trial, _ := evidence.Problem(t.Spread, t.Classes, 256)
-		t.Tuning.Gamma = ridge.BestGamma(trial)
-	}
+	trial, _ := evidence.Problem(t.Spread, t.Classes, 256)
+	t.Tuning.Gamma, t.Tuning.Tau = ridge.BestGamma(trial), t.tau()
 	for range 3 {
 		t.holdOut()
 		t.blend()
@@ -95,7 +93,7 @@ func (t *Tuner) tau() float32 {
 func (t *Tuner) holdOut() {
 	t.sizes, t.folds = evidence.SizesOf(t.Spread, t.Classes), t.spreadFolds()
 	problem, places := evidence.Problem(t.Spread, t.Classes, evidence.KernelLabels)
-	t.Kernel, t.kernelRow = evidence.FitKernel(problem, t.Tuning.Gamma, &t.kernel), make(map[int]int)
+	t.Kernel, t.kernelRow = ridge.Fit(problem, t.Tuning.Gamma, &t.kernel), make(map[int]int)
 	for row, place := range places {
 		t.kernelRow[place] = row
 	}
@@ -111,7 +109,7 @@ func (t *Tuner) blend() {
 	fit := t.scored.fit(usual, weightSpread, t.Tuning.Noise)
 	t.weights, t.Tuning.Noise, t.Tuning.Error = fit.weights, fit.noise, fit.errors
 
-	if t.Forest != nil {
+	if t.Forest != nil && !t.Space.Metric.Angular() {
 		without := *t.scored
 		without.scores[graph] = vec.Matrix{}
 		losses := without.fit(usual, weightSpread, fit.noise).losses
@@ -137,12 +135,10 @@ func (t *Tuner) gather(places []int) *scored {
 		copy(e.scores[prior].Row(i), priors)
 		e.scores[prior].Row(i)[l.Class] = evidence.LogPrior(t.sizes.Mass[l.Class] - l.Mass())
 	}
-	if t.Kernel.Columns() > 0 {
-		t.Kernel.Score(&e.scores[kernel], points, new(vec.Matrix))
-		for i, place := range places {
-			if row, ok := t.kernelRow[place]; ok {
-				copy(e.scores[kernel].Row(i), t.kernel.Row(row))
-			}
+	t.Kernel.Score(&e.scores[kernel], points, new(vec.Matrix))
+	for i, place := range places {
+		if row, ok := t.kernelRow[place]; ok {
+			copy(e.scores[kernel].Row(i), t.kernel.Row(row))
 		}
 	}
 	if t.Forest != nil {
