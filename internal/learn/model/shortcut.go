@@ -42,7 +42,7 @@ type places struct {
 // HasShortcut reports whether the network may answer some points alone.
 func (m *Model) HasShortcut() bool { return m.shortcut.sure > 0 }
 
-// quick returns the source that the shortcut asks. Among many classes the discriminant stands in for the network.
+// quick returns the network or, among many classes, the discriminant, which then does all that is said of the network here.
 func (m *Model) quick() evidence.Quick {
 	if m.classes > evidence.ManyClasses {
 		return Find[*evidence.Discriminant](m)
@@ -52,11 +52,11 @@ func (m *Model) quick() evidence.Quick {
 
 // fitShortcut follows a fit of the sources and the weights.
 func (m *Model) fitShortcut(l *evidence.Lesson) {
-	network, graph := m.quick(), Find[*evidence.Graph](m)
-	if m.shortcut = (shortcut{}); !l.Mature || network.Classes() != l.Classes || m.absent != nil {
+	quick, graph := m.quick(), Find[*evidence.Graph](m)
+	if m.shortcut = (shortcut{}); !l.Mature || quick.Classes() != l.Classes || m.absent != nil {
 		return
 	}
-	source, _ := m.Pool.Span(slices.IndexFunc(m.sources, func(e entry) bool { return e.Source == network }))
+	source, _ := m.Pool.Span(slices.IndexFunc(m.sources, func(e entry) bool { return e.Source == quick }))
 	if m.shortcut.sure = sureFrom(m.Pool.Records(), source); m.shortcut.sure == 0 {
 		return
 	}
@@ -123,11 +123,11 @@ func sureFrom(records []*pool.Record, variant int) (sure float32) {
 func (m *Model) eachSure(points vec.Matrix, f func(row int, a pool.Answer)) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	network, chances := m.quick(), &s.all.Scratch[0]
+	quick, chances := m.quick(), &s.all.Scratch[0]
 	for from := 0; from < points.Rows; from += tile {
-		network.Chances(chances, points.Slice(from, min(from+tile, points.Rows)), &s.all.Scratch[1])
+		quick.Chances(chances, points.Slice(from, min(from+tile, points.Rows)), &s.all.Scratch[1])
 		for i := range chances.Rows {
-			if a := pool.Rank(chances.Row(i)[:network.Classes()]); a.Share[0] >= m.shortcut.sure {
+			if a := pool.Rank(chances.Row(i)[:quick.Classes()]); a.Share[0] >= m.shortcut.sure {
 				f(from+i, a)
 			}
 		}

@@ -140,8 +140,6 @@ func sum(scores []float32) float32 {
 		a, b, c, d = a+scores[0], b+scores[1], c+scores[2], d+scores[3]
 	}
 	var last [3]float32
-	for i, score := range scores {
-		last[i] = score
-	}
+	copy(last[:], scores)
 	return (a + last[0]) + (b + last[1]) + (c + last[2]) + d
 }
