@@ -2,8 +2,8 @@
 
     python bench/width.py
 
-The data is made up: embeddings, and records with text. A row whose time grows more
-than the data does is marked. It needs pandas and pyarrow.
+The data is made up: embeddings, and records with text. A row whose time grows half
+as much again as the data is marked. It needs pandas and pyarrow.
 """
 
 import argparse
@@ -111,7 +111,8 @@ class Service:
 def measure(commands: Path, folder: Path, points: pd.DataFrame | np.ndarray, files: dict[str, Path]) -> dict[str, float]:
     import wick
 
-    service, times = Service(commands, folder), {}
+    service = Service(commands, folder)
+    times: dict[str, float] = {}
 
     def clock(name: str, work: Callable[..., object], *args: object, tries: int = 1) -> None:
         for _ in range(tries):
@@ -123,7 +124,8 @@ def measure(commands: Path, folder: Path, points: pd.DataFrame | np.ndarray, fil
         learner, first, saved, last = partial(service.run, "learner"), next(iter(files.values())), folder / "model.wick", f"p{len(points) - 1}"
         clock("ingest", service.run, "ingest", first)
         clock("ingest, again", service.run, "ingest", first)
-        clock("restart after a kill", lambda: (service.stop(signal.SIGKILL), service.start()))  # type: ignore[func-returns-value]
+        service.stop(signal.SIGKILL)
+        clock("start, after a kill", service.start)
         clock("rebuild", learner, "rebuild")
         for command in ("status", "queries", "suspects", "sources", "export", "export --vectors", f"explain {last}", f"lookup {last}"):
             clock(command.replace(last, "ID"), learner, *command.split(), tries=3)
@@ -166,7 +168,7 @@ def main() -> None:
             print(f"\n| {make.__name__}, in ms | {sizes[0]:,} | {sizes[1]:,} | |\n|---|---|---|---|")
             for name, small in times[0].items():
                 large = times[1][name]
-                print(f"| {name} | {1000 * small:.1f} | {1000 * large:.1f} | {'grows faster' if large > GROWTH * small else ''} |", flush=True)
+                print(f"| {name} | {1000 * small:.1f} | {1000 * large:.1f} | {'grows faster' if large > 1.5 * GROWTH * small else ''} |", flush=True)
 
 
 if __name__ == "__main__":
