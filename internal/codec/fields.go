@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/wickml/wick/internal/math/vec"
 )
@@ -108,21 +107,9 @@ func Numbers[T float32 | int32](c *Coder, s *[]T) {
 		c.tail, _ = binary.Append(c.tail, binary.LittleEndian, *s) // cannot fail for these types
 		return
 	}
-	// The slice grows as its bytes arrive, so that a damaged length cannot exhaust memory.
-	const step = 1 << 14
-	var read []T
-	room := make([]byte, 4*min(n, step))
-	for len(read) < n && c.err == nil {
-		from, more := len(read), min(n-len(read), step)
-		if from == cap(read) {
-			read = slices.Grow(read, min(n-from, max(step, 7*from)))
-		}
-		c.fill(room[:4*more])
-		read = read[:from+more]
-		_, _ = binary.Decode(room, binary.LittleEndian, read[from:]) // cannot fail for these types
-	}
-	if n > 0 && c.err == nil {
-		*s = read
+	if p := c.readLong(4 * n); len(p) > 0 {
+		*s = make([]T, n)
+		_, c.err = binary.Decode(p, binary.LittleEndian, *s)
 	}
 }
 

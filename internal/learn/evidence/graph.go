@@ -66,11 +66,11 @@ func (g *Graph) Fit(l *Lesson) {
 	follow(l, &g.field, &g.shares)
 	sizes := l.SpreadSizes()
 	scale, boost := sizes.Scale(), Newcomers(l.Spread, sizes)
-	g.operator.Reset(l.Graph.Edges(), l.Tuning.Tau)
-	g.hops = Hops(&g.operator, l.Spread, l.Nodes.Rows, l.Far)
 	for class, factor := range boost {
 		scale[class] *= num.Pow(factor, boostPower)
 	}
+	g.operator.Reset(l.Graph.Edges(), l.Tuning.Tau)
+	g.hops = Hops(&g.operator, l.Spread, l.Nodes.Rows, l.Far)
 	g.solve(l, scale)
 	if g.then.Rows > 0 {
 		follow(l, &g.then)
